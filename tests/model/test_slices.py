@@ -1,0 +1,30 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from viewer.model.slices import Lane, LaneKind, build_slices
+
+LANES = [Lane(LaneKind.DEVICE, "Stream 1", 1), Lane(LaneKind.PYTHON, "Thread 7", 7)]
+
+
+def build(items):
+    lane, start, length = np.array(items, np.int64).reshape(-1, 3).T
+    count = len(lane)
+    names = np.arange(count, dtype=np.int32)
+    return build_slices(LANES, lane, start, start + length, names, start, [str(n) for n in names])
+
+
+@given(st.lists(st.tuples(st.integers(0, 1), st.integers(0, 40), st.integers(0, 15)), max_size=40))
+def test_no_slice_is_lost_and_none_overlap_in_a_row(items):
+    slices, position = build(items)
+    assert [(s.start, s.length) for s in map(slices.span_of, position)] == [item[1:] for item in items]
+    assert [slices.lane_of(index).name for index in position] == [LANES[item[0]].name for item in items]
+    for row in (row for lane in slices.lanes for row in lane.rows):
+        assert (slices.start[row][1:] >= slices.end[row][:-1]).all()
+
+
+def test_children_lie_below_their_parents():
+    slices, position = build([(1, 2, 3), (1, 0, 10), (1, 5, 5), (1, 5, 1), (1, 10, 2)])
+    (lane,) = slices.lanes
+    assert slices.stack_at(lane, 5) == list(position[[1, 2, 3]])
+    assert list(slices.parents(lane)[position]) == [position[1], -1, position[1], position[2], -1]

@@ -1,0 +1,1 @@
+"""A simulated vllm-ascend capture in the real file format."""

@@ -1,0 +1,1 @@
+"""A capture as columns. No input or output."""

@@ -1,0 +1,35 @@
+"""Names for the column types, and the index that means "none"."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Int64s = NDArray[np.int64]
+Int32s = NDArray[np.int32]
+Int8s = NDArray[np.int8]
+Ints = NDArray[np.signedinteger[Any]]
+Floats = NDArray[np.float64]
+Bools = NDArray[np.bool_]
+
+NONE = -1
+
+
+class Span(NamedTuple):
+    """A stretch of time in nanoseconds since the epoch; the end is not part of it."""
+
+    start: int
+    end: int
+
+    @property
+    def length(self) -> int:
+        return self.end - self.start
+
+
+def take(column: NDArray[Any], index: Ints, missing: object = NONE) -> NDArray[Any]:
+    """`column[index]`, with `missing` wherever the index is NONE."""
+    if len(column) == 0:
+        return np.full(len(index), missing, column.dtype)
+    values: NDArray[Any] = column[index]
+    values[index == NONE] = missing
+    return values

@@ -1,0 +1,98 @@
+"""What was known about the server and its load when a capture was made. Never holds a secret.
+
+This is a stored format: a field may be added with a default, but not renamed or removed.
+"""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Latency:
+    mean_s: float
+    p50_s: float | None = None
+    p99_s: float | None = None
+
+
+@dataclass(frozen=True)
+class RequestRecord:
+    """Times are nanoseconds since the epoch, by the client's clock."""
+
+    sent_ns: int
+    first_token_ns: int | None = None
+    ended_ns: int | None = None
+    prompt_tokens: int | None = None
+    output_tokens: int | None = None
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class ServingFigures:
+    source: str = "load"  # "load" (our requests), "metrics" (the server's counters) or a result file's name
+    duration_s: float | None = None
+    request_count: int | None = None
+    failed_count: int | None = None
+    prompt_tokens: int | None = None
+    output_tokens: int | None = None
+    tokens_per_second: float | None = None  # output tokens
+    time_to_first_token: Latency | None = None
+    time_per_token: Latency | None = None
+    end_to_end: Latency | None = None
+
+
+@dataclass(frozen=True)
+class MetricsSample:
+    """One reading of /metrics, summed over models and engines."""
+
+    time_ns: int
+    in_flight: int | None = None  # our own requests that were open then
+    running: float | None = None
+    waiting: float | None = None
+    kv_cache_usage: float | None = None
+    prompt_tokens: float | None = None  # this and the rest count up from the server's start
+    generation_tokens: float | None = None
+    preemptions: float | None = None
+    prefix_cache_hits: float | None = None
+    prefix_cache_queries: float | None = None
+
+
+@dataclass(frozen=True)
+class LoadRecord:
+    kind: str = ""  # "text", "image", "audio", "bodies", "command", "timer" or "manual"
+    requests: int | None = None
+    concurrency: int | None = None
+    prompt_tokens: int | None = None
+    max_tokens: int | None = None
+
+
+@dataclass(frozen=True)
+class ServerRecord:
+    url: str = ""
+    ssh_host: str | None = None
+    model: str | None = None
+    profile_dir: str | None = None
+    # "vllm", "vllm_ascend", "torch_npu", "cann", "driver"
+    versions: dict[str, str] = field(default_factory=dict)
+    # Launch options by their dashed name, "" for a switch: {"--enforce-eager": ""}. None if not discovered.
+    flags: dict[str, str] | None = None
+    environment: dict[str, str] = field(default_factory=dict)  # only variables that bear on speed
+    npu_smi: str | None = None
+
+
+@dataclass(frozen=True)
+class CaptureRecord:
+    label: str = ""
+    created: str = ""  # ISO 8601, with the offset
+    outputs: tuple[str, ...] = ()  # the capture's folders and files, as POSIX paths relative to the record
+    simulated: bool = False
+    server: ServerRecord = field(default_factory=ServerRecord)
+    other_servers: tuple[ServerRecord, ...] = ()  # further instances profiled at the same time
+    load: LoadRecord | None = None
+    profile_started_ns: int | None = None  # by the client's clock
+    profile_stopped_ns: int | None = None
+    clock_offset_ns: int | None = None  # the server's clock minus the client's, where it was measured
+    profiled: ServingFigures | None = None
+    unprofiled: ServingFigures | None = None  # the same load with the profiler off
+    profiler_overhead: float | None = None  # 0.3: a token took 30% longer under the profiler
+    requests: tuple[RequestRecord, ...] = ()  # of the profiled run
+    metrics: tuple[MetricsSample, ...] = ()
+    warnings: tuple[str, ...] = ()

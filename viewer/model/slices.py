@@ -1,0 +1,176 @@
+"""Every timed event of a rank, in lanes of rows."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from itertools import pairwise
+
+import numpy as np
+
+from viewer.model.arrays import NONE, Bools, Int32s, Int64s, Ints, Span
+from viewer.model.nesting import stack_depths
+
+
+class LaneKind(StrEnum):
+    """In the order that a launch passes through them, which is the order on the timeline."""
+
+    PYTHON = "python"  # Python frames
+    FRAMEWORK = "framework"  # torch operators, scopes and step marks
+    GC = "gc"
+    QUEUE = "queue"  # Enqueue and Dequeue
+    RUNTIME = "runtime"  # CANN calls, or CUDA's
+    DEVICE = "device"  # one stream
+    COMMUNICATION = "communication"  # whole collectives
+    COMMUNICATION_PLANE = "communication_plane"  # their sub-tasks, which repeat device slices
+    OVERLAP = "overlap"  # the vendor's Overlap Analysis; slices bear the four names below
+    FRONTEND = "frontend"  # vLLM's API server process
+    OTHER = "other"
+
+
+OVERLAP_COMPUTING = "Computing"
+OVERLAP_COMMUNICATION = "Communication"
+OVERLAP_EXPOSED = "Communication(Not Overlapped)"
+OVERLAP_FREE = "Free"
+
+
+@dataclass(frozen=True)
+class Lane:
+    kind: LaneKind
+    name: str  # as in the trace: "Thread 59186", "Stream 46"
+    thread: int = NONE  # the OS thread id of a host lane, or a stream's number
+    row_bounds: tuple[int, ...] = ()  # row d holds the slices from row_bounds[d] up to row_bounds[d + 1]
+
+    @property
+    def indexes(self) -> slice:
+        return slice(self.row_bounds[0], self.row_bounds[-1])
+
+    @property
+    def rows(self) -> list[slice]:
+        return [slice(first, stop) for first, stop in pairwise(self.row_bounds)]
+
+
+@dataclass(frozen=True)
+class Slices:
+    """Columns sorted by lane, row and start. Slices in a row never overlap, so its ends are sorted too.
+
+    A slice is known everywhere by its index here.
+    """
+
+    start: Int64s  # nanoseconds since the epoch
+    end: Int64s
+    name: Int32s  # index into `names`
+    origin: Int64s  # where its reader finds the slice's arguments (a byte offset, a row id), or NONE
+    names: list[str]  # distinct, with object addresses stripped
+    lanes: tuple[Lane, ...]
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def name_of(self, index: int) -> str:
+        return self.names[self.name[index]]
+
+    def span_of(self, index: int) -> Span:
+        return Span(int(self.start[index]), int(self.end[index]))
+
+    def lanes_of(self, *kinds: LaneKind, thread: int | None = None) -> Iterator[Lane]:
+        return (lane for lane in self.lanes if lane.kind in kinds and thread in (None, lane.thread))
+
+    def lane_numbers(self, indexes: Ints) -> Int64s:
+        return np.searchsorted([lane.row_bounds[0] for lane in self.lanes], indexes, side="right") - 1
+
+    def lane_of(self, index: int) -> Lane:
+        return self.lanes[int(self.lane_numbers(np.array([index]))[0])]
+
+    def threads_of(self, indexes: Ints) -> Int64s:
+        """The thread of each slice; NONE for the index NONE."""
+        threads = np.array([*(lane.thread for lane in self.lanes), NONE], np.int64)
+        return threads[self.lane_numbers(indexes)]
+
+    def names_where(self, test: Callable[[str], object]) -> Bools:
+        """For each distinct name, whether it passes."""
+        return np.fromiter((bool(test(name)) for name in self.names), bool, len(self.names))
+
+    def select(self, wanted_names: Bools, *kinds: LaneKind, thread: int | None = None) -> Int64s:
+        """The slices with a wanted name on such lanes, by start."""
+        found = [np.empty(0, np.int64)]
+        if wanted_names.any():
+            found += [
+                np.flatnonzero(wanted_names[self.name[lane.indexes]]) + lane.indexes.start
+                for lane in self.lanes_of(*kinds, thread=thread)
+            ]
+        indexes = np.concatenate(found)
+        return indexes[np.argsort(self.start[indexes], kind="stable")]
+
+    def within(self, row: slice, span: Span) -> slice:
+        """The part of a row that overlaps the span."""
+        first = row.start + int(np.searchsorted(self.end[row], span.start, side="right"))
+        stop = row.start + int(np.searchsorted(self.start[row], span.end, side="left"))
+        return slice(first, max(first, stop))
+
+    def covering(self, row: slice, times: Int64s) -> Int64s:
+        """For each time, the slice of the row that runs then, or NONE."""
+        index = row.start + np.searchsorted(self.start[row], times, side="right") - 1
+        return np.where((index >= row.start) & (self.end[index] > times), index, NONE)
+
+    def innermost(self, lane: Lane, times: Int64s) -> Int64s:
+        """For each time, the deepest slice of the lane that runs then, or NONE."""
+        found = np.full(len(times), NONE, np.int64)
+        for row in lane.rows:
+            np.maximum(found, self.covering(row, times), out=found)
+        return found
+
+    def stack_at(self, lane: Lane, time: int) -> list[int]:
+        """The slices of the lane that run at a time, outermost first."""
+        found = (int(self.covering(row, np.array([time]))[0]) for row in lane.rows)
+        return [index for index in found if index != NONE]
+
+    def parents(self, lane: Lane) -> Int32s:
+        """For each slice of the lane, the one in the row above in which it starts, or NONE."""
+        rows = lane.rows
+        parents = [np.full(rows[0].stop - rows[0].start, NONE, np.int32)]
+        parents += [self.covering(above, self.start[row]).astype(np.int32) for above, row in pairwise(rows)]
+        return np.concatenate(parents)
+
+    @property
+    def extent(self) -> Span | None:
+        rows = [row for lane in self.lanes for row in lane.rows]
+        if not rows:
+            return None
+        return Span(
+            min(int(self.start[row.start]) for row in rows), max(int(self.end[row.stop - 1]) for row in rows)
+        )
+
+
+def build_slices(
+    lanes: Sequence[Lane],
+    lane: Ints,
+    start: Int64s,
+    end: Int64s,
+    name: Int32s,
+    origin: Int64s,
+    names: list[str],
+) -> tuple[Slices, Int32s]:
+    """Arrange unsorted columns, in which `lane` indexes `lanes`. Empty lanes are dropped.
+
+    Also returns, for each input row, the index that it got.
+    """
+    kinds = list(LaneKind)
+    counts = np.bincount(lane, minlength=len(lanes))
+    firsts = np.cumsum(counts) - counts
+    by_lane = np.argsort(lane, kind="stable")
+    order = np.empty(len(lane), np.int32)
+    built: list[Lane] = []
+    filled = 0
+    for number in sorted(np.flatnonzero(counts), key=lambda n: (kinds.index(lanes[n].kind), lanes[n].thread)):
+        members = by_lane[firsts[number] : firsts[number] + counts[number]]
+        members = members[np.lexsort((-end[members], start[members]))]
+        depth = stack_depths(start[members], end[members])
+        order[filled : filled + len(members)] = members[np.argsort(depth, kind="stable")]
+        row_sizes = np.bincount(depth)
+        bounds = filled + np.cumsum([0, *row_sizes[row_sizes > 0]])
+        built.append(replace(lanes[number], row_bounds=tuple(bounds.tolist())))
+        filled += len(members)
+    del by_lane
+    position = np.empty(len(order), np.int32)
+    position[order] = np.arange(len(order), dtype=np.int32)
+    return Slices(start[order], end[order], name[order], origin[order], names, tuple(built)), position

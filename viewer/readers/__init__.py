@@ -1,0 +1,1 @@
+"""Finding captures and reading each format into the model."""

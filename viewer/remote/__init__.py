@@ -1,0 +1,1 @@
+"""Capturing from a vLLM server, and pulling the result home."""

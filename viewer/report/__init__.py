@@ -1,0 +1,1 @@
+"""Reports for readers who lack the app."""

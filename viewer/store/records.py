@@ -1,0 +1,32 @@
+"""The serving record that is saved beside a capture."""
+
+from pathlib import Path
+
+from viewer.model.record import CaptureRecord
+from viewer.store.documents import read_document, write_document
+
+RECORD_NAME = "capture_record.json"
+RECORD_VERSION = 1
+
+# From a trace file up through ASCEND_PROFILER_OUTPUT, the rank's folder and an instance's folder.
+_LEVELS_ABOVE = 4
+
+
+def write_record(folder: Path, record: CaptureRecord) -> None:
+    write_document(folder / RECORD_NAME, record, RECORD_VERSION)
+
+
+def read_record(folder: Path) -> CaptureRecord | None:
+    return read_document(folder / RECORD_NAME, CaptureRecord, RECORD_VERSION)
+
+
+def find_record(source: Path) -> CaptureRecord | None:
+    """The record of the capture that `source`, a rank's folder or one of its files, belongs to."""
+    source = source.resolve()
+    for folder in [source, *source.parents][: _LEVELS_ABOVE + 1]:
+        if (folder / RECORD_NAME).is_file():
+            record = read_record(folder)
+            # A stray record higher up must not lend its figures to another capture.
+            if record and any(source.is_relative_to(folder / output) for output in record.outputs):
+                return record
+    return None

@@ -1,0 +1,1 @@
+"""Errors, progress, translation and resources: what every layer needs."""

@@ -1,0 +1,24 @@
+"""The colours that carry meaning, shared by the window and the report.
+
+Hues come from the colour-blind-safe sets of Okabe and Ito and of Paul Tol, and read on light and dark.
+"""
+
+ACTIVITY_COLOURS = {
+    "computing": "#009E73",
+    "communication": "#0072B2",
+    "idle": "#B4BAC4",
+}
+
+CAUSE_COLOURS = {
+    "host": "#E69F00",
+    "launch": "#56B4E9",
+    "device_wait": "#6A5ACD",
+    "sync": "#D55E00",
+    "copy": "#F0E442",
+    "compile": "#AA3377",
+    "gc": "#8C6D31",
+    "waiting_for_work": "#F4B6C8",
+    "unknown": "#7A808A",
+}
+
+STEP_COLOURS = {"prefill": "#CC79A7", "decode": "#4477AA", "other": "#8A919C"}
