@@ -1,0 +1,60 @@
+"""Statistics of many groups of durations at once."""
+
+import numpy as np
+import pandas as pd
+
+from viewer.model.arrays import NONE, Floats, Int64s, Ints
+
+
+def duration_statistics(group: Ints, duration_ns: Int64s, example: Ints) -> pd.DataFrame:
+    """Indexed by each group that occurs: count, mean_ns, min_ns, max_ns, p50_ns, p99_ns and slice.
+
+    `slice` is the `example` of the group's longest member. Percentiles interpolate, as NumPy's do.
+    """
+    counts = np.bincount(group)
+    present = np.flatnonzero(counts)
+    count = counts[present]
+    first = np.cumsum(count) - count
+    ordered = _sorted_within_groups(group, duration_ns, counts)
+
+    def percentile(share: float) -> Floats:
+        place = (count - 1) * share
+        low, high = ordered[first + place.astype(np.int64)], ordered[first + np.ceil(place).astype(np.int64)]
+        return np.asarray(low + (high - low) * (place % 1), np.float64).round()
+
+    longest = np.zeros(len(counts), np.int64)
+    longest[present] = ordered[first + count - 1]
+    slices = np.full(len(counts), NONE, np.int64)
+    holders = np.flatnonzero(duration_ns == longest[group])[::-1]
+    slices[group[holders]] = example[holders]
+    columns = {
+        "count": count,
+        "mean_ns": np.round(np.add.reduceat(ordered, first) / count),
+        "min_ns": ordered[first],
+        "max_ns": longest[present],
+        "p50_ns": percentile(0.5),
+        "p99_ns": percentile(0.99),
+        "slice": slices[present],
+    }
+    return pd.DataFrame(columns, index=present)
+
+
+def sums_by(group: Ints, values_ns: Int64s, size: int) -> Int64s:
+    """A double holds any sum below 104 days exactly."""
+    return np.bincount(group, values_ns, minlength=size).astype(np.int64)
+
+
+def shares_of(values: Ints) -> Floats:
+    return np.asarray(values / max(int(values.sum()), 1), np.float64)
+
+
+def _sorted_within_groups(group: Ints, duration_ns: Int64s, counts: Int64s) -> Int64s:
+    bits = int(duration_ns.max(initial=0)).bit_length()
+    if bits + len(counts).bit_length() > 63 or duration_ns.min(initial=0) < 0:
+        return duration_ns[np.lexsort((duration_ns, group))]
+    # Sorting one packed key is ten times quicker than an indirect sort by two.
+    packed = group.astype(np.int64) << bits
+    packed |= duration_ns
+    packed.sort()
+    packed &= (1 << bits) - 1
+    return packed
