@@ -1,0 +1,40 @@
+"""One finding: what is wrong, the evidence, the most to be gained, and what to do."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QFrame
+
+from viewer.analysis.findings.finding import Finding
+from viewer.support.i18n import _
+from viewer.ui.theme import MARGIN, SPACING
+from viewer.ui.widgets.controls import Button, CommandLine
+from viewer.ui.widgets.icons import Glyph
+from viewer.ui.widgets.layout import column, row
+from viewer.ui.widgets.text import Label
+
+
+class FindingCard(QFrame):
+    evidence_requested = Signal(object)  # the Finding
+
+    def __init__(self, finding: Finding) -> None:
+        super().__init__()
+        self.finding = finding
+        self.setProperty("role", "card")
+        heading = row((Label(finding.title, "heading", wrap=True, selectable=True), 1))
+        if finding.span is not None:
+            self.evidence_button = Button(_("Show on timeline"), self._request_evidence, "link")
+            heading.addWidget(self.evidence_button, alignment=Qt.AlignmentFlag.AlignTop)
+        body = column(heading, spacing=SPACING - 2)
+        for text, role in ((finding.evidence, "muted"), (finding.gain, "success"), (finding.remedy, "")):
+            if text:
+                body.addWidget(Label(text, role, wrap=True, selectable=True))
+        if finding.command:
+            self.command = CommandLine(finding.command)
+            body.addWidget(self.command)
+        glyph = Glyph("warning", "warning", 20) if finding.alarm else Glyph("info", "accent", 20)
+        layout = row(glyph, (body, 1), spacing=SPACING + 2)
+        layout.setAlignment(glyph, Qt.AlignmentFlag.AlignTop)
+        layout.setContentsMargins(MARGIN - 2, MARGIN - 4, MARGIN - 2, MARGIN - 2)
+        self.setLayout(layout)
+
+    def _request_evidence(self) -> None:
+        self.evidence_requested.emit(self.finding)
