@@ -49,6 +49,7 @@ class RankInfo:
     versions: dict[str, str] = field(default_factory=dict)  # "torch_npu", "cann", "vllm"
     environment: dict[str, str] = field(default_factory=dict)
     simulated: bool = False
+    cut_short: bool = False  # the trace is truncated, so its Overlap Analysis lanes may be partial
     types_inferred: bool = False  # kernel types come from their names, as at Level0
 
 
@@ -60,7 +61,8 @@ class Rank:
       `slice` and `start_ns` are NONE and the rank has no device lanes;
     - KERNEL_TEXT_COLUMNS, categorical, with "" for what is not recorded;
     - where recorded, float32 counters under the vendor's names, such as `aic_mac_ratio`, `aiv_time(us)`,
-      `cube_utilization(%)` and `block_num`.
+      `cube_utilization(%)` and `block_num`;
+    - where model ids are recorded, `in_graph` (bool): the kernel has a real one.
     """
 
     number: int | None
@@ -73,7 +75,7 @@ class Rank:
     slice_count: int | None = None  # complete events read; None for a format without events
     skipped_events: int = 0
     counters: tuple[Counter, ...] = ()
-    # The vendor's op_statistic.csv where there are no kernel rows: type, core, count, total_ns, min_ns, max_ns.
+    # op_statistic.csv, where there are no kernel rows: type, core, count, total_ns, min_ns, max_ns.
     operator_totals: pd.DataFrame | None = None
     # name, size_bytes, allocated_ns, released_ns (NONE if never released).
     allocations: pd.DataFrame | None = None

@@ -1,0 +1,86 @@
+"""The order in which a rank is analysed."""
+
+import numpy as np
+
+from viewer.analysis import causes, host
+from viewer.analysis.activity import find_activity
+from viewer.analysis.chains import clock_skew, find_chains
+from viewer.analysis.gap_table import build_gap_table
+from viewer.analysis.kernel_sequence import find_landmarks
+from viewer.analysis.phases import find_phases, no_phases
+from viewer.analysis.profile import Profile
+from viewer.analysis.stacks import weigh_stacks
+from viewer.analysis.step_bounds import find_step_bounds, find_waits
+from viewer.analysis.steps import build_steps, kernel_issue_times, overall_mode
+from viewer.model.arrays import NONE
+from viewer.model.intervals import Intervals
+from viewer.model.rank import Rank
+from viewer.support.i18n import N_, _
+from viewer.support.notice import Notice
+from viewer.support.progress import Progress
+from viewer.support.units import format_duration
+
+_SKEW = N_(
+    "Some kernels start up to {skew} before their launch call: the host's and the device's clocks differ. "
+    "No time was shifted, so launch time may read long and device wait short."
+)
+_KINDS_GUESSED = N_(
+    "Prefill and decode are inferred from the length of each step, because shapes are not recorded. "
+    "Level1 records them."
+)
+
+
+def analyse(rank: Rank, progress: Progress | None = None) -> Profile:
+    progress = progress or Progress()
+    slices, notices = rank.slices, list(rank.notices)
+
+    progress.report(_("Linking kernels to their launches"), 0.0)
+    activity = find_activity(rank)
+    chains = find_chains(rank)
+    if skew := clock_skew(rank):
+        notices.append(Notice(_SKEW, skew=format_duration(skew)))
+
+    progress.report(_("Finding steps"), 0.25)
+    is_vllm = host.is_from_vllm(rank)
+    thread = host.find_main_thread(rank, chains)
+    quiet = host.quiet_time(rank, thread, activity) if is_vllm else Intervals.empty()
+    landmarks = (
+        find_landmarks(rank, kernel_issue_times(rank, chains), quiet) if is_vllm and activity else None
+    )
+    bounds = find_step_bounds(slices, thread, landmarks, is_vllm)
+    waits, phases, phases_inferred = (Intervals.empty(), False), no_phases(), False
+    if is_vllm and (extent := slices.extent):
+        waits = find_waits(slices, thread, bounds, quiet, activity)
+        phases, phases_inferred = find_phases(slices, thread, landmarks, waits[0], extent)
+    steps, kinds_guessed = build_steps(rank, activity, chains, bounds, phases, thread)
+    if kinds_guessed:
+        notices.append(Notice(_KINDS_GUESSED))
+
+    progress.report(_("Explaining idle time"), 0.45)
+    nothing = np.empty(0, np.int64)
+    gaps, sides, pieces = Intervals.empty(), causes.GapSides(nothing, nothing, nothing), causes.no_pieces()
+    if activity:
+        gaps, sides = activity.idle, causes.find_gap_sides(rank, activity, chains)
+        pieces = causes.find_idle_pieces(rank, gaps, chains, sides, waits, phases)
+
+    progress.report(_("Weighing the host's stacks"), 0.65)
+    stacks, culprit = weigh_stacks(slices, gaps, sides.thread, progress)
+    return Profile(
+        rank=rank,
+        activity=activity,
+        chains=chains,
+        pieces=pieces,
+        gaps=build_gap_table(rank, gaps, chains, sides, pieces, culprit, steps, skew),
+        stacks=stacks,
+        steps=steps,
+        # Without a host thread the phases serve only to bound the steps.
+        phases=phases if thread != NONE else no_phases(),
+        step_evidence=bounds.evidence if len(steps) else "",
+        phases_inferred=phases_inferred,
+        execution_mode=overall_mode(rank, chains, steps),
+        is_vllm=is_vllm,
+        main_thread=thread,
+        causes_not_recorded=causes.causes_not_recorded(rank, pieces, chains) if activity else (),
+        clock_skew_ns=skew,
+        notices=tuple(notices),
+    )

@@ -1,0 +1,193 @@
+"""The host's call stacks, weighted by the device's idle time beneath them."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from viewer.analysis import vocabulary
+from viewer.analysis.lookup import largest_per_group, sum_per_group
+from viewer.analysis.profile import FlameGraph, IdleStacks, Profile
+from viewer.model.arrays import NONE, Int64s, Span, take
+from viewer.model.intervals import Intervals
+from viewer.model.slices import Lane, LaneKind, Slices
+from viewer.support.progress import Progress
+
+# Bounds the working memory: each slice takes some hundred bytes while its batch is weighed.
+_SLICES_PER_BATCH = 250_000
+_ROOT = 0
+
+
+def idle_stacks(profile: Profile, span: Span | None = None) -> IdleStacks:
+    if span is None or profile.activity is None:
+        return profile.stacks
+    gaps = profile.activity.idle
+    threads = profile.gaps["thread"].to_numpy()[gaps.touching(span)]
+    return weigh_stacks(profile.rank.slices, gaps.clipped(span), threads, Progress())[0]
+
+
+def stack_lane(slices: Slices, thread: int) -> Lane | None:
+    """A thread's Python stack; without one, its scopes and operators."""
+    return next(slices.lanes_of(LaneKind.PYTHON, LaneKind.FRAMEWORK, thread=thread), None)
+
+
+def function_at(slices: Slices, thread: int, time: int) -> str:
+    """The function that stands for the thread's stack at a time, or ""."""
+    lane = stack_lane(slices, thread)
+    names = [slices.name_of(index) for index in slices.stack_at(lane, time)] if lane else []
+    return next(filter(vocabulary.is_own_code, reversed(names)), names[-1] if names else "")
+
+
+def weigh_stacks(
+    slices: Slices, gaps: Intervals, threads: Int64s, progress: Progress
+) -> tuple[IdleStacks, Int64s]:
+    """The stacks of each gap's thread, and for each gap the name of the function that fills most of it."""
+    tree = _CallTree(slices)
+    shares = [np.empty((3, 0), np.int64)]
+    for thread in np.unique(threads[threads != NONE]):
+        if (lane := stack_lane(slices, int(thread))) is None:
+            continue
+        numbers = np.flatnonzero(threads == thread)
+        idle = gaps.where(threads == thread)
+        for span in _batches(slices, lane, Span(int(idle.start[0]), int(idle.end[-1]))):
+            progress.check()
+            stretches, node, leaf = tree.innermost(lane, span)
+            pieces, gap, stretch = idle.overlaps(stretches)
+            length, node = pieces.end - pieces.start, node[stretch]
+            tree.add_idle(node, length, leaf[stretch])
+            shares.append(_sum_pairs(numbers[gap], tree.function[node], length))
+    gap, function, length = _sum_pairs(*np.concatenate(shares, axis=1))
+    culprit = take(function, largest_per_group(gap, length, len(gaps)))
+    return IdleStacks(tree.flame_graph(gaps.total), tree.functions()), culprit
+
+
+def _sum_pairs(gap: Int64s, function: Int64s, length: Int64s) -> Int64s:
+    """Each distinct pair of gap and named function with its summed length, as three rows."""
+    known = function != NONE
+    number, keys = pd.factorize(gap[known] << 32 | function[known])
+    return np.stack([keys >> 32, keys & 0xFFFFFFFF, sum_per_group(number, length[known], len(keys))])
+
+
+def _batches(slices: Slices, lane: Lane, span: Span) -> Iterator[Span]:
+    stride = 1000
+    sample = np.sort(slices.start[lane.indexes][::stride])
+    cuts = sample[(sample > span.start) & (sample < span.end)][:: _SLICES_PER_BATCH // stride][1:]
+    return (Span(*edges) for edges in pairwise([span.start, *np.unique(cuts).tolist(), span.end]))
+
+
+class _CallTree:
+    """The distinct call paths seen so far, as columns by node."""
+
+    def __init__(self, slices: Slices) -> None:
+        self._slices = slices
+        self._is_own_code = slices.names_where(vocabulary.is_own_code)
+        self._is_step_mark = slices.names_where(vocabulary.STEP_MARK.search)
+        self._is_step_mark |= slices.names_where(vocabulary.STEP_ANNOTATION.match)
+        self._nodes: dict[tuple[int, int], int] = {}
+        self._parent, self._name, self._depth, self._function = [NONE], [NONE], [0], [NONE]
+        self._idle = np.zeros(1, np.int64)
+        self._example = np.full(1, NONE, np.int64)
+        self._example_idle = np.zeros(1, np.int64)
+
+    @property
+    def function(self) -> Int64s:
+        """For each node, the name of its innermost frame outside torch and Python, else its own."""
+        return np.array(self._function, np.int64)
+
+    def innermost(self, lane: Lane, span: Span) -> tuple[Intervals, Int64s, Int64s]:
+        """The span cut at every call and return, with the node and the slice on top in each stretch."""
+        slices = self._slices
+        above: list[tuple[slice, Int64s]] = []
+        calls, returns = [], []
+        for row in (slices.within(whole, span) for whole in lane.rows):
+            if row.stop == row.start:
+                continue
+            start, end = slices.start[row], slices.end[row]
+            parent, parent_node = self._parents(above, start + (end - start) // 2, span)
+            node = self._children(parent_node, slices.name[row])
+            above.append((row, node))
+            real = end > start
+            calls.append((start[real], node[real], np.arange(row.start, row.stop)[real]))
+            returns.append((end[real], parent_node[real], parent[real]))
+        if not calls:
+            return Intervals.empty(), np.empty(0, np.int64), np.empty(0, np.int64)
+        # At one instant, returns come first from the inside out, then calls from the outside in.
+        time, node, leaf = map(np.concatenate, zip(*reversed(returns), *calls, strict=True))
+        order = np.argsort(time, kind="stable")
+        time = time[order].clip(span.start, span.end)
+        lasting = np.flatnonzero(time[1:] > time[:-1])
+        return Intervals(time[lasting], time[lasting + 1]), node[order[lasting]], leaf[order[lasting]]
+
+    def add_idle(self, node: Int64s, length: Int64s, leaf: Int64s) -> None:
+        new = (0, len(self._parent) - len(self._idle))
+        self._idle = np.pad(self._idle, new) + sum_per_group(node, length, len(self._parent))
+        longest = largest_per_group(node, length, len(self._parent))
+        better = take(length, longest, 0) > np.pad(self._example_idle, new)
+        self._example = np.where(
+            better, take(leaf, longest), np.pad(self._example, new, constant_values=NONE)
+        )
+        self._example_idle = np.where(better, take(length, longest), np.pad(self._example_idle, new))
+
+    def flame_graph(self, all_idle: int) -> FlameGraph:
+        parent, depth, total = np.array(self._parent), np.array(self._depth), self._idle.copy()
+        for level in range(int(depth.max()), 0, -1):
+            np.add.at(total, parent[depth == level], total[depth == level])
+        total[_ROOT] = all_idle
+        kept = np.flatnonzero((total > 0) | (depth == 0))
+        return FlameGraph(
+            parent=np.where(kept == _ROOT, NONE, np.searchsorted(kept, parent[kept])).astype(np.int32),
+            depth=depth[kept].astype(np.int32),
+            name=["", *(self._slices.names[self._name[node]] for node in kept[1:])],
+            idle_ns=total[kept],
+            example=self._example[kept].astype(np.int32),
+        )
+
+    def functions(self) -> pd.DataFrame:
+        nodes = np.flatnonzero((self._idle > 0) & (self.function != NONE))
+        number, names = pd.factorize(self.function[nodes])
+        best = nodes[largest_per_group(number, self._example_idle[nodes], len(names))]
+        table = pd.DataFrame(
+            {
+                "name": pd.Series([self._slices.names[name] for name in names], dtype=object),
+                "idle_ns": sum_per_group(number, self._idle[nodes], len(names)),
+                "slice": self._example[best],
+            }
+        )
+        return table.sort_values("idle_ns", ascending=False, kind="stable", ignore_index=True)
+
+    def _parents(
+        self, above: list[tuple[slice, Int64s]], middle: Int64s, span: Span
+    ) -> tuple[Int64s, Int64s]:
+        """A slice that overlaps its neighbour lies a row too deep, so its parent may be further up."""
+        middle = middle.clip(span.start, span.end - 1)
+        parent, node = np.full(len(middle), NONE, np.int64), np.full(len(middle), _ROOT, np.int64)
+        orphans = np.arange(len(middle))
+        for row, nodes in reversed(above):
+            found = self._slices.covering(row, middle[orphans])
+            adopted = found != NONE
+            parent[orphans[adopted]], node[orphans[adopted]] = (
+                found[adopted],
+                nodes[found[adopted] - row.start],
+            )
+            if not len(orphans := orphans[~adopted]):
+                break
+        return parent, node
+
+    def _children(self, parents: Int64s, names: np.ndarray) -> Int64s:
+        number, keys = pd.factorize(parents << 32 | names)
+        return np.array([self._child(key >> 32, key & 0xFFFFFFFF) for key in keys.tolist()], np.int64)[number]
+
+    def _child(self, parent: int, name: int) -> int:
+        # Step marks are numbered, and would split every path by step.
+        if self._is_step_mark[name]:
+            return parent
+        if (parent, name) not in self._nodes:
+            self._nodes[parent, name] = len(self._parent)
+            owner = self._function[parent]
+            inherits = owner != NONE and self._is_own_code[owner] and not self._is_own_code[name]
+            self._parent.append(parent)
+            self._name.append(name)
+            self._depth.append(self._depth[parent] + 1)
+            self._function.append(owner if inherits else name)
+        return self._nodes[parent, name]
