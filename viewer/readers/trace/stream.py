@@ -1,0 +1,100 @@
+"""Reading one file's events, block by block, over all cores."""
+
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from viewer.readers.trace import limits
+from viewer.readers.trace.blocks import Block, TraceFile
+from viewer.readers.trace.envelope import read_closing, read_opening
+from viewer.readers.trace.origins import origin_of
+from viewer.readers.trace.scanning import Scan, scan_block, scan_text
+from viewer.readers.trace.table import EventTable
+from viewer.readers.trace.times import LATEST_NS
+from viewer.support.errors import ViewerError
+from viewer.support.i18n import _
+from viewer.support.progress import Progress
+from viewer.support.workers import core_count, map_in_workers
+
+BLOCK_BYTES = 8_000_000
+# A worker takes as long to start as this much takes to parse.
+BYTES_PER_WORKER = 24_000_000
+# More would outrun the one process that joins their results, and each needs 60 MB.
+_MOST_WORKERS = 8
+
+
+@dataclass(frozen=True)
+class FileFacts:
+    metadata: dict[str, Any]
+    truncated: bool
+    corrupt: bool  # its compression is damaged
+
+
+def read_file(path: Path, number: int, frontend: bool, table: EventTable, progress: Progress) -> FileFacts:
+    """Add the file's events to the table."""
+    mark = table.mark()
+    with explained(path):
+        limits.check_file_count(number + 1)
+        file = TraceFile(path, number)
+        start, metadata = read_opening(file)
+        rest = _read_events(file, start, frontend, table, progress)
+        complete = rest.startswith(b"]")
+        if complete:
+            metadata |= read_closing(rest)
+    base = str(metadata.get("baseTimeNanoseconds"))
+    if base.isdecimal() and len(base) < 20 and int(base) < LATEST_NS // 2:
+        table.shift_since(mark, int(base))
+    return FileFacts(metadata, not complete, file.corrupt)
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except limits.PastLimit as error:
+        raise error.about(path) from None
+    except OSError as error:
+        raise ViewerError(
+            path,
+            _("The file could not be read: {reason}.").format(reason=error.strerror or error),
+            _("Check that the file exists and that you may read it."),
+        ) from error
+
+
+def _read_events(file: TraceFile, start: int, frontend: bool, table: EventTable, progress: Progress) -> bytes:
+    """Returns the text after the last whole event."""
+    stage = _("Reading {file}").format(file=file.path.name)
+    progress.report(stage, 0)
+    rest = b""
+    with closing(_scanned_blocks(file, start, frontend)) as scans:
+        for block, scan in scans:
+            origin = origin_of(file.number, block.offset - len(rest))
+            if scan:
+                seam, unread = scan_text(rest + scan.head, origin, frontend, progress)
+            if scan and not unread:
+                table.extend(seam)
+                events, rest = scan.table, scan.tail
+            else:
+                text = block.read()
+                if not text.strip(b"\0"):
+                    break  # a full disk or a broken download leaves zeros
+                events, rest = scan_text(rest + text, origin, frontend, progress)
+            table.extend(events)
+            limits.check_event_size(len(rest))
+            limits.check_broken_events(table.broken)
+            progress.report(stage, block.share)
+    return rest
+
+
+def _scanned_blocks(
+    file: TraceFile, start: int, frontend: bool
+) -> Generator[tuple[Block, Scan | None], None, None]:
+    workers = min(core_count(), _MOST_WORKERS, file.likely_text_size // BYTES_PER_WORKER)
+    with closing(file.blocks(BLOCK_BYTES, start)) as blocks:
+        if workers < 2:
+            yield from ((block, None) for block in blocks)
+            return
+        with closing(map_in_workers(scan_block, ((block, frontend) for block in blocks), workers)) as scans:
+            yield from ((job[0], scan) for job, scan in scans)
