@@ -1,0 +1,13 @@
+"""Open a capture, and get its profiles and tables. This is the public Python interface.
+
+>>> with open_capture("rank0_ascend_pt") as capture:
+...     operators = capture.table("operators")
+"""
+
+from viewer.api.capture import Capture, find_runs, open_capture
+from viewer.api.tables import TABLES
+from viewer.model.arrays import Span
+from viewer.support.errors import Cancelled, ViewerError
+from viewer.support.progress import Progress
+
+__all__ = ["TABLES", "Cancelled", "Capture", "Progress", "Span", "ViewerError", "find_runs", "open_capture"]

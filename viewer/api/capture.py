@@ -1,0 +1,182 @@
+"""A capture whose ranks are read when they are asked for."""
+
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+
+from viewer.analysis.profile import Profile
+from viewer.api.loading import load_profile, text_size
+from viewer.api.tables import table_of
+from viewer.model.arrays import Span
+from viewer.model.record import CaptureRecord
+from viewer.readers import discovery
+from viewer.readers.formats import read_args
+from viewer.readers.source import Run
+from viewer.store.records import find_record
+from viewer.support.errors import ViewerError
+from viewer.support.i18n import N_, _
+from viewer.support.notice import Notice
+from viewer.support.progress import Progress
+from viewer.support.workers import core_count
+
+_POLL_SECONDS = 0.05
+_BYTES_IN_PARALLEL = 2_000_000_000
+_MOST_RANKS_IN_PARALLEL = 8
+_RANK_LEFT_OUT = N_("{rank} is left out. {subject}: {cause} {remedy}")
+_RECORD_LEFT_OUT = N_("The serving record is left out. {subject}: {cause} {remedy}")
+
+
+def find_runs(path: str | PathLike[str], progress: Progress | None = None) -> list[Run]:
+    """The runs in a folder, file or archive. A run is the ranks that were profiled together."""
+    return discovery.find_runs(Path(path).expanduser().absolute(), progress or Progress())
+
+
+def open_capture(
+    path_or_run: str | PathLike[str] | Run, progress: Progress | None = None, *, run: int | str | None = None
+) -> "Capture":
+    """Find a capture's ranks without reading them. `run` picks one of several, by label or number."""
+    if isinstance(path_or_run, Run):
+        return Capture(path_or_run)
+    runs = find_runs(path_or_run, progress)
+    if run is None and len(runs) == 1:
+        return Capture(runs[0])
+    choices = {str(number): found for number, found in enumerate(runs, 1)} | {
+        r.label: r for r in reversed(runs)
+    }
+    if chosen := choices.get(str(run)):
+        return Capture(chosen)
+    listed = "".join(f"\n  {number}. {found.label}" for number, found in enumerate(runs, 1))
+    if run is None:
+        cause = _("It holds several runs:{runs}").format(runs=listed)
+    else:
+        cause = _("It holds no run {run}. Its runs are:{runs}").format(run=run, runs=listed)
+    raise ViewerError(path_or_run, cause, _("Open one run's folder, or choose a run with --run."))
+
+
+class Capture:
+    """An `index` counts through `sources`, which are in rank order. All methods are safe across threads."""
+
+    def __init__(self, run: Run) -> None:
+        self.path = run.path
+        self.sources = run.ranks
+        self.record: CaptureRecord | None = None
+        self._notices = list(run.notices)
+        self._loaded: dict[int, Profile] = {}
+        self._failed: dict[int, ViewerError] = {}
+        self._locks = [threading.Lock() for _source in run.ranks]
+        self._closed = False
+        try:
+            self.record = find_record(run.ranks[0].path)
+        except ViewerError as error:
+            self._notices.append(_notice(_RECORD_LEFT_OUT, error))
+        self.label = (self.record and self.record.label) or run.label
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<Capture {self.label!r}: {', '.join(source.label for source in self.sources)}>"
+
+    @property
+    def notices(self) -> tuple[Notice, ...]:
+        """About the capture as a whole, and each rank that failed. A profile has its own as well."""
+        failures = sorted(self._failed.copy().items())
+        return (
+            *self._notices,
+            *(_notice(_RANK_LEFT_OUT, e, rank=self.sources[i].label) for i, e in failures),
+        )
+
+    def load(self, index: int = 0, progress: Progress | None = None) -> Profile:
+        """One rank, read and analysed only once."""
+        progress = progress or Progress()
+        index = range(len(self.sources))[index]
+        with _holding(self._locks[index], progress):
+            if profile := self._loaded.get(index):
+                return profile
+            try:
+                profile = replace(load_profile(self.sources[index], progress), record=self.record)
+            except ViewerError as error:
+                self._failed[index] = ViewerError(error.subject, error.cause, error.remedy)
+                raise
+            self._failed.pop(index, None)
+            if not self._closed:
+                self._loaded[index] = profile
+            return profile
+
+    def load_all(self, progress: Progress | None = None) -> list[Profile]:
+        """Every rank that can be read, several at a time. The others become notices, unless all fail."""
+        progress = progress or Progress()
+        if len(self.sources) == 1:
+            return [self.load(0, progress)]
+        shares = [0.0] * len(self.sources)
+        parts = [Progress(partial(_note_share, shares, index)) for index in range(len(shares))]
+        largest = max(1, *map(text_size, self.sources))
+        at_once = max(1, min(core_count(), _MOST_RANKS_IN_PARALLEL, _BYTES_IN_PARALLEL // largest))
+        with ThreadPoolExecutor(at_once) as threads:
+            futures = [threads.submit(self.load, index, part) for index, part in enumerate(parts)]
+            try:
+                while waiting := wait(futures, _POLL_SECONDS).not_done:
+                    text = _("Reading ranks: {done} of {count} done")
+                    done = [
+                        1 if future.done() else share for future, share in zip(futures, shares, strict=True)
+                    ]
+                    progress.report(
+                        text.format(done=len(futures) - len(waiting), count=len(futures)),
+                        sum(done) / len(done),
+                    )
+            finally:
+                for part in parts:
+                    part.cancel()
+        sound = [future for future in futures if not isinstance(future.exception(), ViewerError)]
+        return [future.result() for future in sound or futures]
+
+    def table(self, name: str, index: int = 0, span: Span | None = None) -> pd.DataFrame:
+        """One of TABLES for a rank, whole or within a time range."""
+        return table_of(self.load(index), name, span)
+
+    def summary(self) -> dict[str, Any]:
+        """What `ascend-viewer summary --json` prints."""
+        from viewer.analysis.summary import summarise
+
+        return summarise(self.load_all(), self.notices)
+
+    def slice_args(self, profile: Profile, slice: int) -> dict[str, object]:
+        """All that the capture records about a slice, read from its file."""
+        for index, loaded in self._loaded.copy().items():
+            if loaded.rank is profile.rank:
+                return read_args(self.sources[index], profile.rank, slice)
+        return {}
+
+    def close(self) -> None:
+        """Let go of the ranks. Their memory is freed once the caller holds none of them either."""
+        self._closed = True
+        self._loaded.clear()
+
+
+@contextmanager
+def _holding(lock: threading.Lock, progress: Progress) -> Iterator[None]:
+    while not lock.acquire(timeout=_POLL_SECONDS):
+        progress.check()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _note_share(shares: list[float], index: int, text: str, share: float | None) -> None:
+    shares[index] = max(shares[index], share or 0)
+
+
+def _notice(template: str, error: ViewerError, **values: str) -> Notice:
+    return Notice(template, subject=error.subject, cause=error.cause, remedy=error.remedy, **values)

@@ -1,0 +1,114 @@
+"""Results that took long to work out, kept until their files or this code change.
+
+An entry appears whole, by a rename, and is never written again, so processes share the folder without locks.
+"""
+
+import hashlib
+import os
+import sys
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from viewer import __version__
+from viewer.store.folders import cache_folder
+from viewer.store.packing import Damaged, pack, unpack
+from viewer.support.errors import ViewerError
+from viewer.support.files import replacing
+
+T = TypeVar("T")
+
+LIMIT_VARIABLE = "ASCEND_VIEWER_CACHE_LIMIT_MB"
+_DEFAULT_LIMIT_MB = 5000
+_SUFFIX = ".columns"
+_ABANDONED_SECONDS = 3600
+_SAMPLE_BYTES = 1 << 20
+_PACKAGES_THAT_COMPUTE = ("support", "model", "store", "readers", "analysis", "api")
+
+
+def cache_key(files: Iterable[Path], description: str) -> str:
+    """Changes with the code, the description, and each file's place, size, times and first and last bytes."""
+    digest = hashlib.sha256(_code_identity() + ascii(description).encode())
+    for path in files:
+        digest.update(_file_identity(path))
+    return digest.hexdigest()[:40]
+
+
+def load(key: str, kind: type[T], verify: bool = True) -> T | None:
+    """None if there is no sound entry. Verifying reads the file once, which a fresh entry can go without."""
+    path = _entry(key)
+    try:
+        value = unpack(path, verify)
+    except (OSError, Damaged):
+        return None
+    with suppress(OSError):
+        os.utime(path)  # the least recently used go first
+    return value if isinstance(value, kind) else None
+
+
+def store(key: str, value: object) -> bool:
+    """False when the entry could not be written, which costs only time."""
+    try:
+        with replacing(_entry(key)) as temporary, temporary.open("wb") as stream:
+            pack(value, stream)
+    except ViewerError:
+        return False
+    _trim(_entry(key))
+    return True
+
+
+def _entry(key: str) -> Path:
+    return cache_folder() / "profiles" / f"{key}{_SUFFIX}"
+
+
+def _trim(newest: Path) -> None:
+    entries = []
+    for path in newest.parent.glob("*"):
+        with suppress(OSError):
+            status = path.stat()
+            if path.suffix == _SUFFIX:
+                entries.append((path == newest, status.st_mtime_ns, status.st_size, path))
+            elif path.suffix == ".tmp" and time.time() - status.st_mtime > _ABANDONED_SECONDS:
+                path.unlink()
+    excess = sum(entry[2] for entry in entries) - _limit_bytes()
+    for is_newest, _used, size, path in sorted(entries):
+        if excess > 0 and not is_newest:
+            with suppress(OSError):  # Windows keeps a file that is mapped
+                path.unlink()
+                excess -= size
+
+
+def _limit_bytes() -> int:
+    chosen = os.environ.get(LIMIT_VARIABLE, "")
+    return (int(chosen) if chosen.isdecimal() else _DEFAULT_LIMIT_MB) * 10**6
+
+
+def _file_identity(path: Path) -> bytes:
+    """The bytes catch a change within one tick of the clock, and a copy that keeps the old times."""
+    try:
+        with path.open("rb") as stream:
+            status = os.fstat(stream.fileno())
+            sample = stream.read(_SAMPLE_BYTES)
+            stream.seek(max(len(sample), status.st_size - _SAMPLE_BYTES))
+            sample += stream.read(_SAMPLE_BYTES)
+    except OSError as error:
+        return ascii((path, error.errno)).encode()
+    return ascii((path.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)).encode() + sample
+
+
+@cache
+def _code_identity() -> bytes:
+    digest = hashlib.sha256(ascii((__version__, np.__version__, pd.__version__)).encode())
+    if getattr(sys, "frozen", False):
+        digest.update(_file_identity(Path(sys.executable)))  # it holds the code
+    package = Path(__file__).parent.parent
+    for name in _PACKAGES_THAT_COMPUTE:
+        for source in sorted((package / name).rglob("*.py")):
+            digest.update(source.read_bytes())
+    return digest.digest()

@@ -1,0 +1,167 @@
+"""Dataclasses, arrays and tables in one file whose arrays are mapped, not read.
+
+The file is a fixed head, a JSON outline, and the arrays. Unlike a pickle it holds no instructions: it can
+only name data classes that this package has already imported, and their constructors are not run.
+"""
+
+import dataclasses
+import json
+import mmap
+import struct
+import sys
+import zlib
+from enum import Enum
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from viewer.support.notice import Notice
+
+_MAGIC = b"ASCVIEW1"
+_HEAD = struct.Struct("<8sQI")  # the magic, the outline's size, and the CRC of all after the head
+_ALIGNMENT = 64
+_PLAIN = (str, int, float, bool, type(None))
+_ARRAY_KINDS = "biuf"
+_TEXT_AND_NULLABLE_TYPES = ("object", "str", "string", "boolean", "Int32", "Int64", "Float32", "Float64")
+_CHECK_BYTES = 1 << 20
+
+
+class Damaged(Exception):
+    """The file is not what `pack` wrote."""
+
+
+def pack(value: object, stream: BinaryIO) -> None:
+    packer = _Packer()
+    outline = json.dumps(packer.outline(value)).encode()
+    outline += b" " * (-(_HEAD.size + len(outline)) % _ALIGNMENT)
+    stream.write(bytes(_HEAD.size))
+    checksum = 0
+    for part in (outline, *packer.parts):
+        stream.write(part)
+        checksum = zlib.crc32(part, checksum)
+    stream.seek(0)
+    stream.write(_HEAD.pack(_MAGIC, len(outline), checksum))
+
+
+def unpack(path: Path, verify: bool = True) -> object:
+    """The mapping is private, so nothing that is done to an array reaches the file."""
+    with path.open("rb") as stream:
+        try:
+            magic, outline_size, checksum = _HEAD.unpack(stream.read(_HEAD.size))
+            if magic != _MAGIC or (verify and _checksum(stream) != checksum):
+                raise Damaged
+            mapped = memoryview(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_COPY))[_HEAD.size :]
+            return _restore(json.loads(bytes(mapped[:outline_size])), mapped[outline_size:])
+        except (struct.error, ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
+            raise Damaged from error
+
+
+def _checksum(stream: BinaryIO) -> int:
+    checksum = 0
+    while part := stream.read(_CHECK_BYTES):
+        checksum = zlib.crc32(part, checksum)
+    return checksum
+
+
+class _Packer:
+    def __init__(self) -> None:
+        self.parts: list[bytes | memoryview] = []
+        self._size = 0
+
+    def outline(self, value: Any) -> Any:
+        """A plain value stands for itself; anything else becomes a list that starts with its kind."""
+        if type(value) in _PLAIN:
+            return value
+        if isinstance(value, Enum):
+            return ["enum", _class_name(value), value.name]
+        if isinstance(value, np.generic):
+            return value.item()
+        if isinstance(value, np.ndarray):
+            return self._array(value)
+        if isinstance(value, pd.DataFrame):
+            index = len(value) if value.index.equals(pd.RangeIndex(len(value))) else self._column(value.index)
+            return ["table", index, [[name, self._column(column)] for name, column in value.items()]]
+        if isinstance(value, Notice):
+            return ["notice", value.template, self.outline(value.values)]
+        if dataclasses.is_dataclass(value):
+            fields = [self.outline(getattr(value, field.name)) for field in dataclasses.fields(value)]
+            return ["record", _class_name(value), fields]
+        if isinstance(value, dict):
+            return ["dict", self.outline(list(value)), self.outline(list(value.values()))]
+        if isinstance(value, tuple):
+            return [
+                "tuple",
+                _class_name(value) if hasattr(value, "_fields") else None,
+                self.outline([*value]),
+            ]
+        if isinstance(value, list):
+            plain = set(map(type, value)).issubset(_PLAIN)
+            return ["plain", value] if plain else ["list", [self.outline(item) for item in value]]
+        raise TypeError(f"cannot store a {type(value).__name__}")
+
+    def _array(self, array: NDArray[Any]) -> list[Any]:
+        if array.dtype.kind not in _ARRAY_KINDS:
+            raise TypeError(f"cannot store an array of {array.dtype}")
+        offset, padding = self._size, -array.nbytes % _ALIGNMENT
+        self.parts += [np.ascontiguousarray(array).reshape(-1).view(np.uint8).data, bytes(padding)]
+        self._size += array.nbytes + padding
+        return ["array", array.dtype.str, array.shape, offset]
+
+    def _column(self, column: "pd.Series[Any] | pd.Index[Any]") -> list[Any]:
+        if isinstance(values := column.array, pd.Categorical):
+            return ["categorical", self._array(values.codes), self._column(values.categories), values.ordered]
+        if isinstance(column.dtype, np.dtype) and column.dtype.kind in _ARRAY_KINDS:
+            return self._array(column.to_numpy())
+        if str(column.dtype) not in _TEXT_AND_NULLABLE_TYPES:
+            raise TypeError(f"cannot store a column of {column.dtype}")
+        return ["column", str(column.dtype), self.outline(column.to_numpy(object, na_value=None).tolist())]
+
+
+def _restore(outline: Any, data: memoryview) -> Any:
+    match outline:
+        case ["plain", list(items)]:
+            return items
+        case ["list", list(items)]:
+            return [_restore(item, data) for item in items]
+        case ["tuple", name, items]:
+            return tuple.__new__(_known_class(name) if name else tuple, _restore(items, data))
+        case ["dict", keys, values]:
+            return dict(zip(_restore(keys, data), _restore(values, data), strict=True))
+        case ["enum", name, member]:
+            return _known_class(name).__members__[member]
+        case ["notice", str(template), values]:
+            return Notice(template, **_restore(values, data))
+        case ["record", name, values]:
+            record = object.__new__(_known_class(name))
+            for field, value in zip(dataclasses.fields(record), values, strict=True):
+                object.__setattr__(record, field.name, _restore(value, data))
+            return record
+        case ["array", str(dtype), shape, int(offset)] if np.dtype(dtype).kind in _ARRAY_KINDS:
+            return np.frombuffer(data, dtype, int(np.prod(shape)), offset).reshape(shape)
+        case ["column", dtype, values] if dtype in _TEXT_AND_NULLABLE_TYPES:
+            return pd.Index(_restore(values, data), dtype=dtype)
+        case ["categorical", codes, categories, ordered]:
+            return pd.Categorical.from_codes(_restore(codes, data), _restore(categories, data), ordered)
+        case ["table", index, columns]:
+            rows = pd.RangeIndex(index) if isinstance(index, int) else _restore(index, data)
+            return pd.DataFrame({name: _restore(column, data) for name, column in columns}, rows, copy=False)
+        case list() | dict():
+            raise Damaged
+    return outline
+
+
+def _class_name(value: object) -> str:
+    return f"{type(value).__module__}:{type(value).__name__}"
+
+
+def _known_class(name: str) -> Any:
+    module, _colon, attribute = name.partition(":")
+    found = vars(sys.modules[module])[attribute]
+    if not isinstance(found, type) or not found.__module__.startswith("viewer."):
+        raise Damaged
+    if not (dataclasses.is_dataclass(found) or issubclass(found, Enum | tuple)):
+        raise Damaged
+    return found
