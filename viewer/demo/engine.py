@@ -64,7 +64,7 @@ def engine_turn_ns(scenario: Scenario, requests: int) -> int:
 def wait_program(scenario: Scenario, phase: Phase) -> Program:
     """Wait until the thread's `resume_at`."""
     program = Program(scenario)
-    frames = (f"{_CORE}(1589): _process_input_queue", *_QUEUE_GET)
+    frames: tuple[str, ...] = (f"{_CORE}(1589): _process_input_queue", *_QUEUE_GET)
     if scenario.separate_worker:
         frames = (
             f"{_BROADCAST}(748): dequeue",

@@ -61,10 +61,11 @@ def _prepare_inputs(program: Program, batch: Batch) -> None:
         for _buffer in range(3):
             with program.frames(_COPY_TO_DEVICE, us=22):
                 program.launch(tasks.copy("host to device"))
-        for kind in _INPUT_KERNELS:
+        for number, kind in enumerate(_INPUT_KERNELS):
             program.work(110)
             task = tasks.vector(kind, (batch.tokens,), data_type="INT32")
-            program.launch(task, stall_ns=program.plant("launch", len(_INPUT_KERNELS)))
+            # A stall before the capture's first kernel would lie outside the window.
+            program.launch(task, stall_ns=program.plant("launch", len(_INPUT_KERNELS) - 1) if number else 0)
 
 
 def _build_attention_metadata(program: Program, batch: Batch) -> None:

@@ -3,9 +3,11 @@
 import csv
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from viewer.demo.communication_file import CommunicationFile
 from viewer.demo.scenario import Scenario
 from viewer.demo.tasks import CUBE, VECTOR, Role, Shape, Task
 from viewer.demo.trace_file import NO_MODEL, microseconds
@@ -66,6 +68,8 @@ class Tables:
         file = files.enter_context((folder / "kernel_details.csv").open("w", encoding="utf-8", newline=""))
         self._kernels = csv.writer(file)
         self._kernels.writerow(self._columns)
+        has_collectives = self._detailed and scenario.ranks > 1
+        self._communication = CommunicationFile(folder, files) if has_collectives else None
 
     @property
     def operators(self) -> dict[str, tuple[int, int]]:
@@ -76,6 +80,8 @@ class Tables:
         if row.task.role is Role.COLLECTIVE:
             # A collective that runs on vector cores is listed twice.
             self._write(row._replace(name="AivKernel"))
+            if self._communication:
+                self._communication.add(row.name, row.task, row.start, row.end)
         else:
             key, ns = (row.task.type, row.task.core), row.end - row.start
             count, total, least, most = self._statistics.get(key, (0, 0, ns, ns))
@@ -97,6 +103,8 @@ class Tables:
             preparing_ns,
         )
         self._write_file("step_trace_time.csv", _STEP_COLUMNS, [["", *(ns / 1000 for ns in times)]])
+        if self._communication:
+            self._communication.finish()
         if self._detailed:
             whole = sum(total for _count, total in self.operators.values())
             rows = [
@@ -135,7 +143,7 @@ class Tables:
             cells += [2 * blocks if task.core == "MIX_AIC" else 0, "NO"]
             cells += [
                 *_tensors(task.inputs, task.data_type),
-                *_tensors([task.output], task.data_type),
+                *_tensors((task.output,), task.data_type),
                 _MISSING,
             ]
             if self._has_pipes:
@@ -149,7 +157,8 @@ def _blocks(task: Task) -> int:
     return min(2 * _CUBE_CORES, 1 + task.bytes // 2048)
 
 
-def _tensors(shapes: Sequence[Shape], data_type: str) -> tuple[str, str, str]:
+@lru_cache(maxsize=1024)
+def _tensors(shapes: tuple[Shape, ...], data_type: str) -> tuple[str, str, str]:
     text = ";".join(",".join(map(str, shape)) for shape in shapes)
     return f'"{text}"', ";".join([data_type] * len(shapes)), ";".join(["ND"] * len(shapes))
 

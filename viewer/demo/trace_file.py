@@ -204,7 +204,8 @@ class TraceFile:
         self.slice_count += 1
         self._host.append(
             f'{{"ph": "X", "name": "{name}", "pid": {self._pid}, "tid": {tid}, '
-            f'"ts": "{microseconds(start)}", "dur": {(end - start) / 1000}, "cat": "{category}", "args": {{{args}}}}}, '
+            f'"ts": "{microseconds(start)}", "dur": {(end - start) / 1000}, "cat": "{category}", '
+            f'"args": {{{args}}}}}, '
         )
 
     def _vendor_slice(self, name: str, pid: int, tid: int, start: int, end: int, args: str) -> None:
