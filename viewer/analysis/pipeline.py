@@ -1,5 +1,7 @@
 """The order in which a rank is analysed."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from viewer.analysis import causes, host
@@ -9,6 +11,7 @@ from viewer.analysis.gap_table import build_gap_table
 from viewer.analysis.kernel_sequence import find_landmarks
 from viewer.analysis.phases import find_phases, no_phases
 from viewer.analysis.profile import Profile
+from viewer.analysis.sanity import suspicious_share
 from viewer.analysis.stacks import weigh_stacks
 from viewer.analysis.step_bounds import find_step_bounds, find_waits
 from viewer.analysis.steps import build_steps, kernel_issue_times, overall_mode
@@ -65,7 +68,7 @@ def analyse(rank: Rank, progress: Progress | None = None) -> Profile:
 
     progress.report(_("Weighing the host's stacks"), 0.65)
     stacks, culprit = weigh_stacks(slices, gaps, sides.thread, progress)
-    return Profile(
+    profile = Profile(
         rank=rank,
         activity=activity,
         chains=chains,
@@ -84,3 +87,5 @@ def analyse(rank: Rank, progress: Progress | None = None) -> Profile:
         clock_skew_ns=skew,
         notices=tuple(notices),
     )
+    doubt = suspicious_share(profile)
+    return replace(profile, notices=(*notices, doubt)) if doubt else profile

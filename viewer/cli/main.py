@@ -1,7 +1,6 @@
 """The `ascend-viewer` command: picks the subcommand, and turns failures into messages and exit statuses."""
 
 import io
-import multiprocessing
 import sys
 from importlib import import_module
 
@@ -11,6 +10,7 @@ from viewer import __version__
 from viewer.cli.console import printable
 from viewer.support.errors import Cancelled, ViewerError
 from viewer.support.i18n import _
+from viewer.support.workers import serve_if_worker
 
 # Each module in this package has a function `command`. It imports NumPy, pandas and Qt only when it runs,
 # which keeps --help quick, and marks its help for translation in the constant HELP.
@@ -28,7 +28,7 @@ _HELP_FLAGS = ("-h", "--help")
 
 
 def main(arguments: list[str] | None = None) -> None:
-    multiprocessing.freeze_support()
+    serve_if_worker()
     arguments = sys.argv[1:] if arguments is None else arguments
     _tolerate_narrow_encodings()
     if arguments == ["--version"]:

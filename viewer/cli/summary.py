@@ -1,0 +1,43 @@
+"""`ascend-viewer summary`."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from viewer.cli.console import progress_bar, say, warn
+from viewer.support.i18n import N_, _
+
+if TYPE_CHECKING:
+    from viewer.analysis.profile import Profile
+    from viewer.api import Capture
+
+HELP = N_("Print where the time went, why the NPU was idle, and what to change.")
+
+
+def command(
+    path: Annotated[Path, typer.Argument(help=_("A capture folder, trace, table, database or archive."))],
+    as_json: Annotated[bool, typer.Option("--json", help=_("Print JSON for scripts."))] = False,
+    run: Annotated[str | None, typer.Option(help=_("Which run to read, where PATH holds several."))] = None,
+) -> None:
+    from viewer.analysis.summary import summarise
+    from viewer.api import open_capture
+
+    with progress_bar() as progress:
+        capture = open_capture(path, progress, run=run)
+        profiles = capture.load_all(progress)
+    if as_json:
+        print(json.dumps(summarise(profiles, capture.notices), indent=2, allow_nan=False))
+    else:
+        print_summary(capture, profiles)
+
+
+def print_summary(capture: "Capture", profiles: Sequence["Profile"]) -> None:
+    from viewer.analysis.summary import collect_warnings
+    from viewer.report.text import summary_text
+
+    say(summary_text(capture.label, profiles))
+    for warning in collect_warnings(profiles, capture.notices):
+        warn(warning)
