@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable
 
-from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QGuiApplication, QKeyEvent
-from PySide6.QtWidgets import QFrame, QLineEdit, QPushButton, QSizePolicy, QTabBar, QToolButton
+from PySide6.QtWidgets import QFrame, QLayout, QLineEdit, QPushButton, QSizePolicy, QTabBar, QToolButton
 
 from viewer.support.i18n import _
 from viewer.ui.widgets.icons import icon
@@ -117,3 +117,37 @@ class Segments(QTabBar):
 
     def minimumSizeHint(self) -> QSize:
         return self.sizeHint()
+
+
+class PanelButton(Button):
+    """A button that holds a layout in place of a text. Roles: tile, row."""
+
+    def __init__(self, name: str, content: QLayout, on_click: Callable[[], object], role: str) -> None:
+        super().__init__("", on_click, role)
+        self._content = content
+        self.setLayout(content)
+        self.setAccessibleName(name)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
+
+    def sizeHint(self) -> QSize:
+        return self._content.sizeHint()
+
+    def minimumSizeHint(self) -> QSize:
+        return self._content.minimumSize()
+
+
+class Chip(QFrame):
+    """A state that is in force, with a button that ends it."""
+
+    closed = Signal()
+
+    def __init__(self, close_tooltip: str) -> None:
+        super().__init__()
+        self.setProperty("role", "banner")
+        self.setProperty("tone", "accent")
+        self.label = Label("", "accent")
+        self.close_button = IconButton("close", close_tooltip, self.closed.emit)
+        layout = row(self.label, self.close_button, spacing=2)
+        layout.setContentsMargins(10, 0, 0, 0)
+        self.setLayout(layout)

@@ -1,7 +1,6 @@
 """How durations are spread, on a logarithmic axis."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,7 @@ from PySide6.QtCore import Signal
 from viewer.support.i18n import _
 from viewer.support.units import format_count, format_duration
 from viewer.ui.theme import theme
-from viewer.ui.widgets.plot import Plot, number_ticks, time_ticks
+from viewer.ui.widgets.plot import Plot, count_ticks, time_ticks
 
 
 class DurationHistogram(Plot):
@@ -55,7 +54,7 @@ class DurationHistogram(Plot):
                 x0=low + inset, x1=high - inset, height=heights, brushes=brushes, pen=pg.mkPen(None)
             )
         )
-        self.set_y_ticks(_whole_ticks if self._weight == "count" else time_ticks)
+        self.set_y_ticks(count_ticks if self._weight == "count" else time_ticks)
         self.getAxis("bottom").setTicks([_log_ticks(low[0], high[-1])])
         self.setRange(xRange=(low[0], high[-1]), yRange=(0, max(heights.max(), 1) * 1.05), padding=0)
 
@@ -78,11 +77,6 @@ class DurationHistogram(Plot):
     def _pick_bin(self, x: float, y: float) -> None:
         if (found := self._bin_at(x)) is not None:
             self.bin_clicked.emit(int(found["low_ns"]), int(found["high_ns"]))
-
-
-def _whole_ticks(values: Sequence[float], spacing: float) -> list[str]:
-    texts = number_ticks(values, spacing)
-    return ["" if "." in text else text for text in texts]
 
 
 def _log_ticks(low: float, high: float) -> list[tuple[float, str]]:

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLayout, QScrollArea, QVBoxLayout, QWidget
 
-from viewer.ui.theme import SPACING
+from viewer.ui.theme import MARGIN, SPACING
 
 STRETCH = None
 
@@ -32,6 +32,13 @@ def scrolling(content: QWidget) -> QScrollArea:
     area.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
     area.setWidget(content)
     return area
+
+
+def centred(content: QWidget, widest: int, *, middle: bool = False) -> QWidget:
+    """A page with the content at its top, or in its middle, and no wider than reads well."""
+    content.setMaximumWidth(widest)
+    line = row(STRETCH, (content, 1000), STRETCH, spacing=0)
+    return holding(column(*[STRETCH] * middle, line, STRETCH, spacing=0, margin=MARGIN))
 
 
 def clear_layout(layout: QLayout) -> None:

@@ -34,6 +34,10 @@ def number_ticks(values: Sequence[float], spacing: float) -> list[str]:
     return [f"{round(value, 9):,.10g}" for value in values]
 
 
+def count_ticks(values: Sequence[float], spacing: float) -> list[str]:
+    return ["" if "." in text else text for text in number_ticks(values, spacing)]
+
+
 class _Axis(pg.AxisItem):  # type: ignore[misc]
     def __init__(self, side: str, ticks: TickFormat) -> None:
         super().__init__(side, maxTickLength=0)
@@ -74,6 +78,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         axes["left"].setGrid(255)
         axes["left"].setZValue(-1000)  # the grid lies behind the data
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setAcceptDrops(False)  # a dropped capture is the window's
         self.setMinimumHeight(90)
         self.apply_theme()
         theme_events.changed.connect(self.apply_theme)
@@ -123,8 +128,9 @@ class TimePlot(Plot):
     time_clicked = Signal(object)
     range_dragged = Signal(object)  # a Span
 
-    def __init__(self, y_ticks: TickFormat = number_ticks) -> None:
+    def __init__(self, y_ticks: TickFormat = number_ticks, *, selectable: bool = True) -> None:
         super().__init__(time_ticks, y_ticks)
+        self._selectable = selectable
         self.origin_ns = 0
         self._span = Span(0, 1)
         self._pressed: QPointF | None = None
@@ -145,7 +151,8 @@ class TimePlot(Plot):
             self._band.setRegion((span.start - self.origin_ns, span.end - self.origin_ns))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._pressed = event.position() if event.button() == Qt.MouseButton.LeftButton else None
+        begins = self._selectable and event.button() == Qt.MouseButton.LeftButton
+        self._pressed = event.position() if begins else None
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if span := self._dragged(event.position()):

@@ -31,6 +31,7 @@ class DataTable(QWidget):
     """Rows are named by their position in the frame, however they are sorted and filtered."""
 
     current_changed = Signal(int)  # a row, or NONE
+    columns_chosen = Signal(object)  # by key, whether the user has shown or hidden it
     activated = Signal(int)  # by a double click or Enter
 
     def __init__(
@@ -96,6 +97,7 @@ class DataTable(QWidget):
     def set_column_visible(self, key: str, visible: bool) -> None:
         self._chosen[key] = visible
         self._show_columns()
+        self.columns_chosen.emit(dict(self._chosen))
 
     def copy(self) -> None:
         """The selected rows, or else all, as a spreadsheet takes them."""

@@ -1,0 +1,127 @@
+"""The command that opens the window."""
+
+import os
+import re
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+
+from viewer.cli.console import printable, progress_bar, say
+from viewer.support.errors import ViewerError
+from viewer.support.i18n import N_, _
+from viewer.ui.display import missing_display, qt_not_loaded
+
+HELP = N_("Open captures in the window. This is what runs when no command is given.")
+
+_DEMO_REPORT = "ascend-viewer-demo.html"
+
+
+class ViewName(StrEnum):
+    OVERVIEW = "overview"
+    TIMELINE = "timeline"
+    OPERATORS = "operators"
+    GAPS = "gaps"
+    STEPS = "steps"
+    RANKS = "ranks"
+    MEMORY = "memory"
+
+
+class ThemeName(StrEnum):
+    SYSTEM = "system"
+    LIGHT = "light"
+    DARK = "dark"
+
+
+def command(
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[PATH]...", help=_("A profile folder, trace, table or archive.")),
+    ] = None,
+    view: Annotated[ViewName, typer.Option(help=_("The view to show first."))] = ViewName.OVERVIEW,
+    screenshot: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE.png", help=_("Save a picture of the window once it has loaded, and exit.")
+        ),
+    ] = None,
+    demo: Annotated[
+        bool, typer.Option("--demo", help=_("Open a simulated capture of a slow server."))
+    ] = False,
+    theme: Annotated[ThemeName | None, typer.Option(help=_("The theme for this run."))] = None,
+    size: Annotated[
+        str | None, typer.Option(metavar="WxH", help=_("The window's size, such as 1280x720."))
+    ] = None,
+) -> None:
+    pixels = _parse_size(size) if size is not None else None
+    paths = [Path(os.path.expanduser(path)) for path in paths or ()]  # noqa: PTH111 - this one never raises
+    for path in paths:
+        _require(path)
+
+    def without_window(reason: ViewerError) -> None:
+        if not demo or paths or screenshot:
+            raise reason
+        _print_demo(reason)
+
+    def exit_without_window(reason: ViewerError) -> NoReturn:
+        """Runs inside Qt's last message, from which there is no way back."""
+        status = 1
+        try:
+            without_window(reason)
+            status = 0
+        except Exception as error:
+            print(_("Error: {error}").format(error=printable(error)), file=sys.stderr, flush=True)
+        finally:
+            sys.stdout.flush()
+            os._exit(status)
+
+    if reason := missing_display():
+        return without_window(reason)
+    try:
+        from viewer.ui.application import Launch, run_window
+    except ImportError as error:
+        return without_window(qt_not_loaded(error))
+    opened: list[Path | None] = [*paths, None] if demo else [*paths]
+    return run_window(Launch(opened, view.value, theme, pixels, screenshot), exit_without_window)
+
+
+def _parse_size(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"([1-9]\d{2,3})[xX×]([1-9]\d{2,3})", text.strip())
+    if not match:
+        raise typer.BadParameter(
+            _("Give a width and a height in pixels, such as 1280x720."), param_hint="--size"
+        )
+    return int(match[1]), int(match[2])
+
+
+def _require(path: Path) -> None:
+    try:
+        path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        remedy = _("Check the path. For the list of commands, run: ascend-viewer --help")
+        raise ViewerError(path, _("There is no such file or folder."), remedy) from None
+    except OSError as error:
+        cause = _("It cannot be reached: {reason}.").format(reason=error.strerror)
+        raise ViewerError(path, cause, _("Check the path and its permissions.")) from error
+
+
+def _print_demo(reason: ViewerError) -> None:
+    from viewer import api
+    from viewer.cli.summary import print_summary
+    from viewer.demo import demo_capture
+    from viewer.report.html import write_report
+    from viewer.store.folders import cache_folder
+
+    report = (Path.cwd() if os.access(Path.cwd(), os.W_OK) else cache_folder()) / _DEMO_REPORT
+    with progress_bar() as progress:
+        capture = api.open_capture(demo_capture(progress), progress)
+        profiles = capture.load_all(progress)
+        write_report(profiles, report, label=capture.label, notices=capture.notices, progress=progress)
+    print_summary(capture, profiles)
+    capture.close()
+    say()
+    say(reason)
+    say()
+    say(_("The summary was printed instead, and the report was written to {path}").format(path=report))

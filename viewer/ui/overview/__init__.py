@@ -1,0 +1,1 @@
+"""The first view of a capture: the verdict, the findings and the totals."""

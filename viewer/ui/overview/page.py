@@ -1,0 +1,126 @@
+"""The overview of one rank and range, laid out so that the first screen gives the verdict."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QLayout, QWidget
+
+from viewer.analysis.findings import Finding
+from viewer.support.i18n import _
+from viewer.support.palette import ACTIVITY_COLOURS
+from viewer.ui.document import Document
+from viewer.ui.overview.breakdown import causes_card, phases_card, split_card
+from viewer.ui.overview.content import Content
+from viewer.ui.overview.figures import key_figures
+from viewer.ui.overview.findings import FindingList
+from viewer.ui.overview.metrics import metrics_plot
+from viewer.ui.overview.operators import operators_card
+from viewer.ui.overview.other_ranks import OtherRanksOffer
+from viewer.ui.overview.usage import UsagePlot
+from viewer.ui.theme import GAP, MARGIN
+from viewer.ui.widgets.cards import Card, Facts
+from viewer.ui.widgets.controls import Button
+from viewer.ui.widgets.layout import STRETCH, centred, column, holding, row
+from viewer.ui.widgets.legend import Legend
+from viewer.ui.widgets.text import Label
+
+_WIDEST = 1480
+
+
+class OverviewPage(QWidget):
+    def __init__(self, content: Content, document: Document) -> None:
+        super().__init__()
+        self.content = content
+        self._document = document
+        self.headline = Label(content.headline, "title", wrap=True, selectable=True)
+        self.figures = key_figures(content)
+        sections = column(self.headline, spacing=GAP)
+        if self.figures:
+            sections.addWidget(Card("", row(*((figure, 1) for figure in self.figures), spacing=MARGIN)))
+        sections.addLayout(row((self._main_column(), 5), (self._side_column(), 3), spacing=GAP))
+        self.setLayout(column(centred(holding(sections), _WIDEST)))
+
+    def _main_column(self) -> QLayout:
+        content, document = self.content, self._document
+        unread = len(document.capture.sources) > 1 and document.all_profiles is None
+        return _stacked(
+            self._findings(),
+            OtherRanksOffer(document) if unread else None,
+            phases_card(content),
+            self._linked(operators_card(content, self._reveal_slice), _("All operators"), "operators"),
+            self._serving_card(),
+        )
+
+    def _side_column(self) -> QLayout:
+        return _stacked(
+            split_card(self.content),
+            self._linked(causes_card(self.content), _("Idle gaps"), "gaps"),
+            self._usage_card(),
+            Card(_("How the capture was made"), Facts(self.content.provenance)),
+        )
+
+    def _findings(self) -> FindingList | None:
+        if not (self.content.findings or self.content.totals):
+            return None
+        findings = FindingList(self.content)
+        findings.evidence_requested.connect(self._reveal_evidence)
+        return findings
+
+    def _usage_card(self) -> Card | None:
+        profile, usage = self.content.profile, self.content.usage
+        if usage.empty:
+            return None
+        plot = UsagePlot(usage, profile.origin_ns)
+        plot.range_dragged.connect(self._document.set_range)
+        plot.bin_clicked.connect(self._document.reveal)
+        card = Card(
+            _("{device} use over time").format(device=profile.rank.info.device_kind),
+            plot,
+            tooltip=_("The share of each moment in which the device computed or communicated."),
+        )
+        if usage["communication"].any():
+            labels = {"computing": _("Computing"), "communication": _("Exposed communication")}
+            legend = Legend()
+            legend.set_entries({label: ACTIVITY_COLOURS[key] for key, label in labels.items()})
+            card.body.addWidget(legend)
+        card.body.addWidget(
+            Label(_("Drag to select a range. Click to see it on the timeline."), "caption", wrap=True)
+        )
+        return card
+
+    def _serving_card(self) -> Card | None:
+        profile = self.content.profile
+        plot = metrics_plot(profile.record.metrics) if profile.record else None
+        if not (self.content.serving or plot or profile.is_vllm):
+            return None
+        meaning = _(
+            "Measured while the profiler ran. These figures cover the whole capture, whatever the range."
+        )
+        card = Card(_("Serving"), tooltip=meaning)
+        if self.content.serving:
+            card.body.addWidget(Facts(self.content.serving))
+        else:
+            missing = _(
+                "Throughput and latency are not recorded. Captures made with File > Capture have them."
+            )
+            card.body.addWidget(Label(missing, "muted", wrap=True))
+        if plot:
+            card.body.addSpacing(GAP // 2)
+            card.body.addWidget(plot)
+        return card
+
+    def _linked(self, card: Card | None, text: str, view: str) -> Card | None:
+        if card:
+            card.header.addWidget(Button(text, partial(self._document.view_requested.emit, view), "link"))
+        return card
+
+    def _reveal_evidence(self, finding: Finding) -> None:
+        if finding.span:
+            self._document.set_rank(self._document.index_of(self.content.scene_of(finding)))
+            self._document.reveal(finding.span, finding.slice)
+
+    def _reveal_slice(self, index: int) -> None:
+        self._document.reveal(self.content.profile.rank.slices.span_of(index), index)
+
+
+def _stacked(*cards: QWidget | None) -> QLayout:
+    return column(*filter(None, cards), STRETCH, spacing=GAP)

@@ -1,0 +1,61 @@
+"""How busy the device was, over time."""
+
+import numpy as np
+import pandas as pd
+import pyqtgraph as pg
+from PySide6.QtCore import Signal
+
+from viewer.model.arrays import Span
+from viewer.support.i18n import _
+from viewer.support.palette import ACTIVITY_COLOURS
+from viewer.support.units import format_share
+from viewer.ui.widgets.columns import format_time
+from viewer.ui.widgets.plot import TimePlot, share_ticks
+
+
+class UsagePlot(TimePlot):
+    """Draws the table that `analysis.totals.usage` makes."""
+
+    bin_clicked = Signal(object)  # its Span
+
+    def __init__(self, usage: pd.DataFrame, origin_ns: int) -> None:
+        super().__init__(share_ticks)
+        self._usage = usage
+        edges = np.append(usage["start_ns"], usage["end_ns"].iloc[-1])
+        layers = {
+            "communication": usage["computing"] + usage["communication"],
+            "computing": usage["computing"],
+        }
+        for key, heights in layers.items():
+            if usage[key].any():
+                shape = pg.PlotCurveItem(
+                    (edges - origin_ns).astype(float),
+                    heights.to_numpy(),
+                    stepMode="center",
+                    fillLevel=0,
+                    brush=ACTIVITY_COLOURS[key],
+                    pen=pg.mkPen(None),
+                )
+                self.addItem(shape)
+        self.set_span(Span(int(edges[0]), int(edges[-1])), origin_ns)
+        self.setYRange(0, 1, padding=0)
+        self.setFixedHeight(124)
+        self.describe = self._describe_bin
+        self.time_clicked.connect(self._pick_bin)
+
+    def _bin_at(self, time_ns: int) -> int:
+        return min(int(np.searchsorted(self._usage["end_ns"], time_ns, side="right")), len(self._usage) - 1)
+
+    def _pick_bin(self, time_ns: int) -> None:
+        row = self._bin_at(time_ns)
+        self.bin_clicked.emit(
+            Span(int(self._usage["start_ns"].iloc[row]), int(self._usage["end_ns"].iloc[row]))
+        )
+
+    def _describe_bin(self, x: float, y: float) -> str:
+        row = self._bin_at(self.origin_ns + round(x))
+        return _("At {time}\nComputing: {computing}\nExposed communication: {communication}").format(
+            time=format_time(self._usage["start_ns"].iloc[row] - self.origin_ns),
+            computing=format_share(self._usage["computing"].iloc[row]),
+            communication=format_share(self._usage["communication"].iloc[row]),
+        )

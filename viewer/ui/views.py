@@ -1,0 +1,46 @@
+"""The views of a capture. Each is imported and built when it is first shown."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+
+from viewer.support.i18n import N_
+from viewer.ui.document import Document
+from viewer.ui.view import View
+
+
+@dataclass(frozen=True)
+class ViewEntry:
+    title: str
+    class_name: str  # in `viewer.ui.<key>.view`
+    applies: Callable[[Document], bool] = lambda document: True
+
+
+def _has_ranks(document: Document) -> bool:
+    """A lone rank has its collectives to show."""
+    transfers = document.profile.rank.transfers if document.profile else None
+    return len(document.capture.sources) > 1 or (transfers is not None and len(transfers) > 0)
+
+
+def _has_memory(document: Document) -> bool:
+    rank = document.profile.rank if document.profile else None
+    return rank is not None and (
+        (rank.allocations is not None and len(rank.allocations) > 0)
+        or any(counter.unit == "B" for counter in rank.counters)
+    )
+
+
+VIEWS = {
+    "overview": ViewEntry(N_("Overview"), "OverviewView"),
+    "timeline": ViewEntry(N_("Timeline"), "TimelineView"),
+    "operators": ViewEntry(N_("Operators"), "OperatorsView"),
+    "gaps": ViewEntry(N_("Idle gaps"), "GapsView"),
+    "steps": ViewEntry(N_("Steps"), "StepsView"),
+    "ranks": ViewEntry(N_("Ranks"), "RanksView", _has_ranks),
+    "memory": ViewEntry(N_("Memory"), "MemoryView", _has_memory),
+}
+
+
+def view_class(key: str) -> type[View]:
+    found: type[View] = getattr(import_module(f"viewer.ui.{key}.view"), VIEWS[key].class_name)
+    return found
