@@ -2,42 +2,52 @@
 
 import numpy as np
 
-from viewer.model.arrays import Int32s, Int64s
+from viewer.model.arrays import Int32s, Int64s, Ints
+
+
+def by_start(start: Int64s, end: Int64s) -> Int64s:
+    """The order by start, and longest first among equal starts."""
+    order = np.argsort(start, kind="stable")
+    ordered = start[order]
+    # Ties are few, and a second key for all would double the time.
+    tied = np.zeros(len(order), bool)
+    tied[1:] = ordered[1:] == ordered[:-1]
+    tied[:-1] |= tied[1:]
+    members = order[tied]
+    order[tied] = members[np.lexsort((-end[members], ordered[tied]))]
+    return order
+
+
+def by_number(numbers: Ints) -> Int64s:
+    """The stable order of numbers that count from 0. NumPy sorts 16-bit keys in linear time."""
+    return np.argsort(numbers.astype(np.min_scalar_type(numbers.max(initial=0))), kind="stable")
 
 
 def stack_depths(start: Int64s, end: Int64s) -> Int32s:
     """The row of each interval, such that no two in a row overlap and a child lies below its parent.
 
-    The intervals must be sorted by start, and longest first among equal starts.
+    The intervals must be in the order of `by_start`.
     """
-    count = len(start)
     # An empty interval is given one nanosecond here, so that it cannot close before it opens.
-    closed = np.searchsorted(np.sort(np.maximum(end, start + 1)), start, side="right")
-    depth = (np.arange(count) - closed).astype(np.int32)
-    if _rows_are_clean(start, end, depth):
-        return depth
-    return _push_down_overlaps(start, end, depth)
+    closing = np.maximum(end, start + 1)
+    if (closing[:-1] <= start[1:]).all():
+        return np.zeros(len(start), np.int32)
+    closing.sort(kind="stable")
+    depth = np.arange(len(start), dtype=np.int32)
+    depth -= np.searchsorted(closing, start, side="right")
+    del closing
+    order = by_number(depth)
+    rows = np.split(order, np.cumsum(np.bincount(depth))[:-1])
+    if any((start[row[1:]] < end[row[:-1]]).any() for row in rows):
+        _push_down_overlaps(start, end, depth, rows)
+    return depth
 
 
-def _rows_are_clean(start: Int64s, end: Int64s, depth: Int32s) -> bool:
-    order = _by_depth(depth)
-    depth = depth[order]
-    return not ((start[order[1:]] < end[order[:-1]]) & (depth[1:] == depth[:-1])).any()
-
-
-def _by_depth(depth: Int32s) -> Int64s:
-    # NumPy sorts 16-bit keys in linear time.
-    small = depth.max(initial=0) <= np.iinfo(np.int16).max
-    return np.argsort(depth.astype(np.int16) if small else depth, kind="stable")
-
-
-def _push_down_overlaps(start: Int64s, end: Int64s, depth: Int32s) -> Int32s:
+def _push_down_overlaps(start: Int64s, end: Int64s, depth: Int32s, rows: list[Int64s]) -> None:
     """Real traces hold slices that overlap without nesting. Each moves down to a row with room."""
-    order = _by_depth(depth)
-    rows = np.split(order, np.flatnonzero(np.diff(depth[order])) + 1)
-    level, pushed = 0, order[:0]
+    level, pushed = 0, rows[0][:0]
     while level < len(rows) or len(pushed):
-        row = np.sort(np.concatenate([rows[level], pushed])) if level < len(rows) else pushed
+        row = np.sort(np.concatenate([rows[level], pushed]), kind="stable") if level < len(rows) else pushed
         clash = np.zeros(len(row), bool)
         clash[1:] = start[row[1:]] < np.maximum.accumulate(end[row[:-1]])
         # In a chain of clashes every second one fits, once its predecessor has moved down.
@@ -45,7 +55,6 @@ def _push_down_overlaps(start: Int64s, end: Int64s, depth: Int32s) -> Int32s:
             clash = _still_clashing(start[row], end[row], clash)
         depth[row[~clash]] = level
         level, pushed = level + 1, row[clash]
-    return depth
 
 
 def _still_clashing(start: Int64s, end: Int64s, clash: np.ndarray) -> np.ndarray:

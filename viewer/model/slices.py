@@ -1,6 +1,7 @@
 """Every timed event of a rank, in lanes of rows."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from itertools import pairwise
@@ -8,7 +9,9 @@ from itertools import pairwise
 import numpy as np
 
 from viewer.model.arrays import NONE, Bools, Int32s, Int64s, Ints, Span
-from viewer.model.nesting import stack_depths
+from viewer.model.nesting import by_number, by_start, stack_depths
+
+_THREADS = 2
 
 
 class LaneKind(StrEnum):
@@ -156,21 +159,29 @@ def build_slices(
     """
     kinds = list(LaneKind)
     counts = np.bincount(lane, minlength=len(lanes))
-    firsts = np.cumsum(counts) - counts
-    by_lane = np.argsort(lane, kind="stable")
-    order = np.empty(len(lane), np.int32)
+    members = np.split(by_number(lane).astype(np.int32), np.cumsum(counts)[:-1])
+    numbers = sorted(np.flatnonzero(counts), key=lambda n: (kinds.index(lanes[n].kind), lanes[n].thread))
     built: list[Lane] = []
     filled = 0
-    for number in sorted(np.flatnonzero(counts), key=lambda n: (kinds.index(lanes[n].kind), lanes[n].thread)):
-        members = by_lane[firsts[number] : firsts[number] + counts[number]]
-        members = members[np.lexsort((-end[members], start[members]))]
-        depth = stack_depths(start[members], end[members])
-        order[filled : filled + len(members)] = members[np.argsort(depth, kind="stable")]
-        row_sizes = np.bincount(depth)
-        bounds = filled + np.cumsum([0, *row_sizes[row_sizes > 0]])
-        built.append(replace(lanes[number], row_bounds=tuple(bounds.tolist())))
-        filled += len(members)
-    del by_lane
+    # NumPy sorts and gathers without the interpreter's lock.
+    with ThreadPoolExecutor(_THREADS) as threads:
+        sizes = threads.map(lambda number: _sort_into_rows(members[number], start, end), numbers)
+        for number, row_sizes in zip(numbers, sizes, strict=True):
+            bounds = (filled + np.cumsum([0, *row_sizes])).tolist()
+            built.append(replace(lanes[number], row_bounds=tuple(bounds)))
+            filled = bounds[-1]
+        order = np.concatenate([np.empty(0, np.int32), *(members[number] for number in numbers)])
+        members.clear()
+        columns = list(threads.map(lambda column: column[order], (start, end, name, origin)))
     position = np.empty(len(order), np.int32)
     position[order] = np.arange(len(order), dtype=np.int32)
-    return Slices(start[order], end[order], name[order], origin[order], names, tuple(built)), position
+    return Slices(columns[0], columns[1], columns[2], columns[3], names, tuple(built)), position
+
+
+def _sort_into_rows(members: Int32s, start: Int64s, end: Int64s) -> Int64s:
+    """Sort a lane's members in place, by row and start. Returns the size of each row."""
+    members[:] = members[by_start(start[members], end[members])]
+    depth = stack_depths(start[members], end[members])
+    members[:] = members[by_number(depth)]
+    sizes = np.bincount(depth)
+    return sizes[sizes > 0]

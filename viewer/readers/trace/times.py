@@ -16,6 +16,7 @@ _LONGEST_US = 1e14
 _WHOLE_DIGITS = 16
 _FRACTION_DIGITS = 9
 _POWERS = 10 ** np.arange(_FRACTION_DIGITS + 1, dtype=np.int64)
+_ALL_BUT_DIGITS_AND_COMMA = bytes(range(256)).translate(None, b"0123456789,")
 _DOT_TO_COMMA = bytes.maketrans(b".", b",")
 
 
@@ -23,7 +24,10 @@ def parse_times(texts: Sequence[msgspec.Raw]) -> Int64s:
     """Each text is a JSON value: a number, or a number in a string. NO_TIME for anything else."""
     if not texts:
         return np.empty(0, np.int64)
-    times = _plain_decimals(b",".join(texts).translate(None, b'" ') + b",", len(texts))
+    joined = b",".join(texts).translate(None, b'" ') + b","
+    times = _uniform_decimals(joined, len(texts))
+    if times is None:
+        times = _plain_decimals(joined, len(texts))
     return np.array([_any_number(bytes(text)) for text in texts], np.int64) if times is None else times
 
 
@@ -35,6 +39,22 @@ def parse_durations(values: Sequence[float | str | None]) -> Int64s:
         microseconds = np.array([_float(value) for value in values])
     sound = (microseconds >= 0) & (microseconds < _LONGEST_US)
     return np.where(sound, np.rint(np.where(sound, microseconds, 0) * 1000).astype(np.int64), NO_TIME)
+
+
+def _uniform_decimals(text: bytes, count: int) -> Int64s | None:
+    """The usual case: all of one width, with three decimals, so that the digits are the nanoseconds."""
+    width = text.index(b",") + 1
+    if (
+        not len("0.000,") <= width <= _WHOLE_DIGITS + len(".000,")
+        or len(text) != width * count
+        or text[width - 1 :: width] + text[width - 5 :: width] != b"," * count + b"." * count
+    ):
+        return None
+    digits = text.translate(None, _ALL_BUT_DIGITS_AND_COMMA)
+    if len(digits) != (width - 1) * count or digits.count(b",") != count:
+        return None
+    times = np.fromstring(digits[:-1], np.uint64, sep=",")
+    return times.view(np.int64) if times.max() < LATEST_NS else None
 
 
 def _plain_decimals(text: bytes, count: int) -> Int64s | None:
