@@ -1,0 +1,131 @@
+import pytest
+from PySide6.QtCore import QPoint
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QInputDialog, QLabel
+
+from viewer.store.markers import markers_path
+from viewer.support.errors import ViewerError
+from viewer.support.units import format_size
+from viewer.ui.timeline.commands import Command
+from viewer.ui.timeline.key_sheet import KeySheet
+from viewer.ui.timeline.scene import RULER_HEIGHT
+
+
+def test_the_first_screen_holds_the_summary_the_device_and_the_host(served):
+    shown = served.titles_on_screen()
+    assert shown[:5] == ["Steps", "Phases", "Idle causes", "NPU use", "NPU"]
+    assert {"CANN", "Task queue", "Framework ops", "Python stack"} <= set(shown)
+    assert served.titles().count("Python stack") == 1
+    assert "Other threads" in served.titles()
+
+
+def test_lanes_collapse_pin_and_hide(served):
+    served.click(served.header("Host"))
+    assert "CANN" not in served.titles()
+    served.click(served.header("Host"))
+    served.click(served.header("Framework ops", x=served.scene.header_width - 35))
+    served.press("PgDown", "PgDown")
+    assert served.scene.scroll > 0
+    assert served.titles_on_screen()[4] == "Framework ops"
+    served.right_click(served.header("Phases"), "Hide")
+    assert "Phases" not in served.titles()
+    served.choose("lanes", "Phases")
+    assert served.titles()[1] == "Phases"
+
+
+def test_a_deep_stack_shows_part_until_all_is_asked_for(served):
+    def stack():
+        return next(place for place in served.scene.layout.places if place.track.title == "Python stack")
+
+    assert len(stack().depths) < len(stack().track.rows)
+    served.press("PgDown", "PgDown", "PgDown")
+    served.click(QPoint(260, stack().bottom + served.scene.shift_of(stack()) - 8))
+    assert len(stack().depths) == len(stack().track.rows)
+
+
+def test_planes_start_collapsed_and_memory_has_curves(drive, train_document):
+    driver = drive(train_document)
+    assert "Communication planes" in driver.titles_on_screen()
+    assert not [title for title in driver.titles() if title.startswith("Plane")]
+    counter = next(counter for counter in driver.profile.rank.counters if counter.name == "Allocated")
+    point = driver.header("Allocated", x=700)
+    driver.hover(point)
+    value = counter.value[counter.time <= driver.scene.scale.time_at(700)][-1]
+    assert driver.canvas.frame.tooltip()[0] == f"Allocated: {format_size(value)}"
+    assert driver.colour_at(point + QPoint(-40, 28)).name() != "#ffffff"
+
+
+def test_chosen_ranks_share_one_axis(drive, train_document):
+    driver = drive(train_document)
+    labels = [source.label for source in train_document.capture.sources]
+    driver.choose("ranks", labels[1])
+    assert [title for title in driver.titles_on_screen() if title in labels] == labels
+    assert driver.titles().count("Idle causes") == 2
+    train_document.set_rank(1)
+    driver.settle()
+    assert driver.titles().count("Idle causes") == 2
+    assert driver.scene.origin == train_document.profile.origin_ns
+    driver.choose("ranks", "Only the selected rank")
+    assert [source.profile for source in driver.scene.sources] == [train_document.profile]
+
+
+def test_every_real_capture_draws_or_says_why_not(drive, open_document, captures):
+    for folder in sorted(path for path in captures.iterdir() if path.is_dir()):
+        driver = drive(open_document(folder))
+        assert driver.titles() or "no timed events" in driver.scene.notice, folder.name
+        driver.choose("lanes", "Expand all")
+        driver.press("W", "PgDown", "]", "Shift+Down", "Shift+Down", "Shift+Down", "F")
+        assert bool(driver.view.drawer.details.sections) == bool(driver.titles()), folder.name
+        driver.view.hide()
+
+
+def test_markers_are_named_and_kept(served, drive, open_document, served_path):
+    files, time = sorted(served_path.rglob("*")), served.scene.scale.time_at(500)
+    served.hover(QPoint(500, 200))
+    served.press("K")
+    served.drag(700, 900)
+    span = served.view.document.range
+    served.press("K", "Esc")
+    served.double_click(QPoint(510, RULER_HEIGHT + 6))
+    dialog = served.view.findChild(QInputDialog)
+    dialog.setTextValue("slow & <b>")
+    dialog.accept()
+
+    again = drive(open_document(served_path))
+    shown = [(marker.name, marker.start_ns, marker.end_ns) for marker in again.scene.markers]
+    assert shown == [("slow & <b>", time, time), ("Marker 2", *span)]
+    again.click(QPoint(710, RULER_HEIGHT + 6))
+    assert again.view.document.range == span
+    again.choose("markers", "slow && <b>", "Delete")
+    again.right_click(QPoint(710, RULER_HEIGHT + 6), "Delete")
+    assert again.scene.markers == []
+    assert sorted(served_path.rglob("*")) == files
+
+
+def test_damaged_markers_are_reported_and_the_timeline_still_works(drive, open_document, served_path):
+    document = open_document(served_path)
+    path = markers_path(document.capture.sources[0].path)
+    path.parent.mkdir(parents=True)
+    path.write_text("{")
+    driver = drive(document)
+    driver.press("K")
+    assert "damaged" in driver.view.banner.label.text()
+    assert (path.read_text(), driver.titles()[0]) == ("{", "Steps")
+
+
+def test_the_png_is_what_is_on_screen(served, tmp_path, monkeypatch):
+    path, point = tmp_path / "时间线.png", served.header("Steps", x=700)
+    monkeypatch.setattr("PySide6.QtWidgets.QFileDialog.getSaveFileName", lambda *_: (str(path), ""))
+    served.press("Ctrl+Shift+S")
+    assert QImage(str(path)).pixelColor(point + served.canvas.pos()) == served.colour_at(point)
+    with pytest.raises(ViewerError, match="could not be written"):
+        served.view.save_image(path / "inside a file.png")
+
+
+def test_the_sheet_lists_every_key(served):
+    served.press("Shift+?")
+    sheet = served.view.findChild(KeySheet)
+    assert {command.description for command in Command} <= {
+        label.text() for label in sheet.findChildren(QLabel)
+    }
+    sheet.close()

@@ -1,0 +1,133 @@
+"""What lies over the lanes: the range, the selection, the arrows of its chain and the tooltip."""
+
+from itertools import pairwise
+
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPainterPath, QPen
+
+from viewer.model.arrays import Span
+from viewer.ui.theme import faded, theme
+from viewer.ui.timeline.items import Item, Kind
+from viewer.ui.timeline.scene import Scene
+from viewer.ui.timeline.style import Fonts, write
+
+_HEAD = 6
+_TIP_LINE = 17
+_TIP_PADDING = 7
+_WIDEST_TIP = 620
+_STROKE_REACH = 4000  # pixels beyond the canvas; smoothing a longer line takes time
+
+
+def arrows(scene: Scene) -> list[QLineF]:
+    """From each link of the chain to the next on another lane. Within a lane, nesting shows the way."""
+    lines, scale = [], scene.scale
+    for one, other in pairwise(scene.chain):
+        source, target = scene.box_of(one), scene.box_of(other)
+        if source is None or target is None or one.lane == other.lane or source.top() == target.top():
+            continue
+        xs = (scale.x_of(min(max(other.span.start, one.span.start), one.span.end)), target.left())
+        if max(xs) >= scale.left and min(xs) <= scale.right:
+            x1, x2 = (min(max(x, -_STROKE_REACH), scale.right + _STROKE_REACH) for x in xs)
+            ys = (
+                (source.top(), target.bottom())
+                if target.top() < source.top()
+                else (source.bottom(), target.top())
+            )
+            lines.append(QLineF(x1, ys[0], x2, ys[1]))
+    return lines
+
+
+def paint_overlays(painter: QPainter, scene: Scene, hovered: Item | None) -> None:
+    colours, scale = theme(), scene.scale
+    area = QRectF(scale.left, scene.lanes_top, scale.width, scene.height - scene.lanes_top)
+    painter.setClipRect(area)
+    if span := scene.dragged or scene.range:
+        band = _band(scene, span, area)
+        veil = faded(colours.surface, 0.55)
+        painter.fillRect(QRectF(area.topLeft(), band.bottomLeft()).normalized() & area, veil)
+        painter.fillRect(QRectF(band.topRight(), area.bottomRight()).normalized() & area, veil)
+        _paint_edges(painter, band, colours.accent)
+    if scene.revealed:
+        band = _band(scene, scene.revealed, area)
+        painter.fillRect(band, faded(colours.accent, 0.09))
+        _paint_edges(painter, band, faded(colours.accent, 0.6))
+    if hovered and hovered.kind is not Kind.COUNTER:
+        _outline(painter, scene, hovered, area, QPen(faded(colours.text, 0.55), 1))
+    for link in scene.chain:
+        _outline(painter, scene, link, area, QPen(faded(colours.text, 0.8), 1))
+    if scene.selected:
+        _outline(painter, scene, scene.selected, area, QPen(colours.text, 2, j=Qt.PenJoinStyle.MiterJoin))
+    painter.setClipRect(
+        area.adjusted(0, scene.scrolling_top - scene.lanes_top, 0, 0) if _none_fixed(scene) else area
+    )
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    for line in arrows(scene):
+        _paint_arrow(painter, line, colours.text)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+    painter.setClipping(False)
+
+
+def paint_tooltip(painter: QPainter, scene: Scene, point: QPointF, lines: list[str], fonts: Fonts) -> None:
+    """Painted, so that it follows the pointer at once and a name can never be read as markup."""
+    colours = theme()
+    styles = [(fonts.bold, colours.text), *[(fonts.normal, colours.muted)] * (len(lines) - 1)]
+    lines = [line[:300] for line in lines]
+    widest = max(
+        QFontMetrics(style[0]).horizontalAdvance(line) for line, style in zip(lines, styles, strict=True)
+    )
+    width = min(widest + 2 * _TIP_PADDING + 4, _WIDEST_TIP, scene.width - 8)
+    height = len(lines) * _TIP_LINE + _TIP_PADDING + 2
+    top = point.y() + 18 if point.y() + 18 + height < scene.height else point.y() - height - 10
+    box = QRectF(int(min(point.x() + 12, scene.width - width - 4)) + 0.5, int(top) + 0.5, width, height)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(faded(colours.muted, 0.6))
+    painter.setBrush(colours.surface)
+    painter.drawRoundedRect(box, 5, 5)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+    line_box = QRectF(box.left() + _TIP_PADDING, box.top() + 4, width - 2 * _TIP_PADDING, _TIP_LINE)
+    for line, (font, colour) in zip(lines, styles, strict=True):
+        painter.setFont(font)
+        write(painter, line_box, line, colour)
+        line_box.translate(0, _TIP_LINE)
+
+
+def _none_fixed(scene: Scene) -> bool:
+    places = (scene.layout.place_of(link) for link in scene.chain)
+    return not any(place and scene.is_fixed(place) for place in places)
+
+
+def _band(scene: Scene, span: Span, area: QRectF) -> QRectF:
+    left, right = (min(max(int(scene.scale.x_of(t)), area.left() - 2), area.right() + 2) for t in span)
+    return QRectF(left, area.top(), right - left, area.height())
+
+
+def _paint_edges(painter: QPainter, band: QRectF, colour: QColor) -> None:
+    for x in (band.left(), band.right()):
+        painter.fillRect(QRectF(x, band.top(), 1, band.height()), colour)
+
+
+def _outline(painter: QPainter, scene: Scene, item: Item, area: QRectF, pen: QPen) -> None:
+    place, box = scene.layout.place_of(item), scene.box_of(item)
+    if place is None or box is None or (item.depth not in place.depths and item != scene.selected):
+        return
+    box &= area.adjusted(-4, -4, 4, 4)
+    if not box.isEmpty():
+        painter.setClipRect(
+            area if scene.is_fixed(place) else area.adjusted(0, scene.scrolling_top - area.top(), 0, 0)
+        )
+        painter.setPen(pen)
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.drawRect(box.toAlignedRect().adjusted(0, 0, -1, -1 if pen.width() == 1 else 0))
+
+
+def _paint_arrow(painter: QPainter, line: QLineF, colour: QColor) -> None:
+    sign = 1 if line.dy() > 0 else -1
+    tip = line.p2()
+    base = tip - QPointF(0, sign * _HEAD)
+    bend = QPointF(0, sign * max(abs(line.dy()) / 2, 8))
+    path = QPainterPath(line.p1())
+    path.cubicTo(line.p1() + bend, base - bend, base)
+    painter.strokePath(path, QPen(colour, 1.3))
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(colour)
+    painter.drawPolygon([tip, base + QPointF(_HEAD / 2 + 0.5, 0), base - QPointF(_HEAD / 2 + 0.5, 0)])
