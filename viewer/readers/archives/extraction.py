@@ -1,0 +1,149 @@
+"""Unpacking within limits."""
+
+import errno
+import io
+import shutil
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from viewer.readers.archives import members
+from viewer.readers.archives.members import DAMAGE, Member
+from viewer.readers.archives.shelf import Outcome, shelved
+from viewer.readers.text_files import is_gzip
+from viewer.support.errors import ViewerError
+from viewer.support.i18n import N_, _
+from viewer.support.notice import Notice
+from viewer.support.progress import Progress
+from viewer.support.units import format_size
+
+MAX_MEMBERS = 200_000
+MAX_MEMBER_DEPTH = 64
+MAX_BYTES = 2 * 10**12
+# Traces shrink 10 to 30 times. Small archives may expand by any factor.
+MAX_EXPANSION = 200
+ANY_EXPANSION_BYTES = 256 * 10**6
+_SPARE_DISK_BYTES = 100 * 10**6
+_BLOCK_BYTES = 1 << 20
+
+_Lister = Callable[[io.BufferedReader], Iterator[Member]]
+
+
+def is_archive(path: Path) -> bool:
+    return members.container_of(path) is not None
+
+
+def unpack(archive: Path, progress: Progress, outermost: Path | None = None) -> tuple[Path, list[Notice]]:
+    """The folder with the archive's content. An archive within one expands on the `outermost`'s allowance."""
+    lister = members.zip_members if members.container_of(archive) == "zip" else members.tar_members
+    folder, outcome = shelved([archive], _Extraction(archive, lister, progress, outermost or archive).fill)
+    notices = []
+    if outcome.incomplete:
+        text = N_("{file} is cut short or damaged. What could be unpacked is shown.")
+        notices.append(Notice(text, file=archive.name))
+    if outcome.refused:
+        text = N_("Entries of {file} left out as links, or for paths that lead outside it: {count:,}.")
+        notices.append(Notice(text, file=archive.name, count=outcome.refused))
+    return folder, notices
+
+
+def uncompressed(path: Path, progress: Progress) -> Path:
+    """The file itself or, of a gzip file, a copy of its content."""
+    if not is_gzip(path):
+        return path
+    lister = partial(members.only_member, name="data")
+    folder, outcome = shelved([path], _Extraction(path, lister, progress, path).fill)
+    if outcome.incomplete:
+        raise _beyond_repair(path)
+    return folder / "data"
+
+
+class _Extraction:
+    def __init__(self, archive: Path, lister: _Lister, progress: Progress, outermost: Path) -> None:
+        self._archive = archive
+        self._lister = lister
+        self._progress = progress
+        self._size = max(archive.stat().st_size, 1)
+        packed = min(self._size, outermost.stat().st_size)
+        self._limit = min(MAX_BYTES, max(ANY_EXPANSION_BYTES, MAX_EXPANSION * packed))
+        self._written = 0
+        self._refused = 0
+        self._incomplete = False
+
+    def fill(self, folder: Path) -> Outcome:
+        self._room = shutil.disk_usage(folder).free - _SPARE_DISK_BYTES
+        with self._archive.open("rb") as self._file:
+            for count, member in enumerate(self._members(), 1):
+                if count > MAX_MEMBERS:
+                    raise self._too_much(_("It has more than {limit:,} entries.").format(limit=MAX_MEMBERS))
+                self._extract(member, folder)
+        if self._incomplete and not self._written:
+            raise _beyond_repair(self._archive)
+        return Outcome(self._refused, self._incomplete)
+
+    def _members(self) -> Iterator[Member]:
+        try:
+            yield from self._lister(self._file)
+        except members.Encrypted:
+            raise ViewerError(
+                self._archive,
+                _("The archive needs a password."),
+                _("Unpack it yourself and open the folder."),
+            ) from None
+        except DAMAGE:
+            self._incomplete = True
+
+    def _extract(self, member: Member, folder: Path) -> None:
+        self._check_size(self._written + member.size)
+        parts = members.safe_parts(member.name)
+        if member.name.endswith("/"):
+            return
+        if not parts or len(parts) > MAX_MEMBER_DEPTH or member.open is None:
+            self._refused += 1
+            return
+        target = folder.joinpath(*parts)
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            output = target.open("wb")
+        except OSError as error:
+            if error.errno not in (errno.EEXIST, errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG):
+                raise
+            self._refused += 1
+            return
+        with output:
+            for block in self._blocks(member):
+                self._written += len(block)
+                self._check_size(self._written)
+                output.write(block)
+
+    def _blocks(self, member: Member) -> Iterator[bytes]:
+        assert member.open is not None
+        text = _("Unpacking {file}").format(file=self._archive.name)
+        try:
+            content = member.open()
+            while block := content.read(_BLOCK_BYTES):
+                self._progress.report(text, min(self._file.tell() / self._size, 1))
+                yield block
+        except DAMAGE:
+            self._incomplete = True
+
+    def _check_size(self, size: int) -> None:
+        self._progress.check()
+        if size > self._limit:
+            cause = _("It expands to more than {limit}, the limit for a file of its size.")
+            raise self._too_much(cause.format(limit=format_size(self._limit)))
+        if size > self._room:
+            raise OSError(errno.ENOSPC, _("the disk is full"))
+
+    def _too_much(self, cause: str) -> ViewerError:
+        return ViewerError(
+            self._archive, cause, _("If you trust it, unpack it yourself and open the result.")
+        )
+
+
+def _beyond_repair(path: Path) -> ViewerError:
+    return ViewerError(
+        path,
+        _("The file is cut short or damaged, or its kind of compression is not supported."),
+        _("Copy it again from where it was made, or unpack it yourself and open the result."),
+    )

@@ -1,0 +1,166 @@
+"""The device's tasks and collectives in the database, and the kernel rows that describe them."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from viewer.model.arrays import NONE, Int8s, Int64s, Ints, take
+from viewer.model.slices import Lane, LaneKind
+from viewer.model.tasks import TaskRole
+from viewer.readers.database.connection import Database
+from viewer.readers.database.events import EventList, Origin
+from viewer.readers.tables.columns import counter_name, parse_title
+from viewer.readers.task_roles import task_role
+
+_TEXT_COLUMNS = {
+    "name": "name",
+    "type": "opType",
+    "core": "taskType",
+    "input_shapes": "inputShapes",
+    "input_types": "inputDataTypes",
+    "input_formats": "inputFormats",
+    "output_shapes": "outputShapes",
+    "output_types": "outputDataTypes",
+    "output_formats": "outputFormats",
+}
+_LINK_COLUMNS = ["event", "role", "connectionId"]
+_NANOSECONDS_COUNTER = re.compile(r"\w+_time")
+_COUNTER_NAMES = {"aic_total_time": "aicore_time", "aiv_total_time": "aiv_time"}
+_MOST_COUNTERS = 200
+
+
+def positions(keys: Ints, wanted: Ints) -> Int64s:
+    """Where each wanted value first occurs among the keys, or NONE."""
+    distinct, first = np.unique(keys, return_index=True)
+    return take(first, pd.Index(distinct).get_indexer(pd.Index(wanted)))
+
+
+def add_tasks(database: Database, events: EventList, device: int | None) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Returns each task's `event`, `role` and `connectionId`, and the kernel rows, which have `event` too."""
+    columns = (
+        "startNs",
+        "endNs",
+        "deviceId",
+        "connectionId",
+        "globalTaskId",
+        "taskType",
+        "streamId",
+        "modelId",
+    )
+    tasks = events.tame(_of_device(database.numbers("TASK", *columns), device))
+    ids = tasks["globalTaskId"].to_numpy()
+    blocks = _block_columns(database)
+    computing = database.numbers(
+        "COMPUTE_TASK_INFO", "globalTaskId", *_TEXT_COLUMNS.values(), *blocks.values()
+    )
+    parts = database.numbers("COMMUNICATION_TASK_INFO", "globalTaskId", "name", "taskType", "planeId", "opId")
+    described, in_collective = (
+        positions(computing["globalTaskId"].to_numpy(), ids),
+        positions(parts["globalTaskId"].to_numpy(), ids),
+    )
+
+    type_id = tasks["taskType"].to_numpy()
+    name_id = np.where(described != NONE, take(computing["name"].to_numpy(), described), type_id)
+    role = _roles(database, name_id, type_id)
+    if len(computing):
+        # The vendor counts as computing only the tasks that it has operator information for.
+        role[(role == TaskRole.COMPUTE) & (described == NONE)] = TaskRole.BOOKKEEPING
+    role[(in_collective != NONE) & (described == NONE)] = TaskRole.COMMUNICATION_PART
+    lane = events.lanes_for(
+        tasks["streamId"].to_numpy(), lambda key: Lane(LaneKind.DEVICE, f"Stream {key}", key)
+    )
+    tasks = tasks.assign(event=events.add(tasks, lane, database.texts(name_id), Origin.TASK), role=role)
+    _add_planes(
+        database, events, tasks[in_collective != NONE], parts.iloc[in_collective[in_collective != NONE]]
+    )
+
+    is_kernel = role == TaskRole.COMPUTE
+    kernels, info = tasks[is_kernel], described[is_kernel]
+    rows = _kernel_rows(kernels, collective=False)
+    rows["model"] = kernels["modelId"].to_numpy()
+    for name, column in _TEXT_COLUMNS.items():
+        rows[name] = database.texts(
+            name_id[is_kernel] if name == "name" else take(computing[column].to_numpy(), info)
+        )
+    for name, column in blocks.items():
+        counts = take(computing[column].to_numpy(), info)
+        rows[name] = np.where(counts >= 0, counts, np.nan).astype(np.float32)
+    rows.update(_counters(database, kernels["globalTaskId"].to_numpy()))
+    return tasks[_LINK_COLUMNS], pd.DataFrame(rows)
+
+
+def add_collectives(
+    database: Database, events: EventList, device: int | None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """As `add_tasks`."""
+    columns = ("startNs", "endNs", "deviceId", "connectionId", "opName", "groupName", "opId")
+    whole = database.numbers("COMMUNICATION_OP", *columns)
+    if device is not None and "deviceid" not in database.columns("COMMUNICATION_OP"):
+        tasks = database.numbers("TASK", "connectionId", "deviceId")
+        first_task = positions(tasks["connectionId"].to_numpy(), whole["connectionId"].to_numpy())
+        whole["deviceId"] = take(tasks["deviceId"].to_numpy(), first_task)
+    whole = events.tame(_of_device(whole, device))
+    lane = events.lanes_for(
+        whole["groupName"].to_numpy(),
+        lambda key: Lane(LaneKind.COMMUNICATION, f"Group {database.strings.get(key, key)} Communication"),
+    )
+    name = database.texts(whole["opName"].to_numpy())
+    event = events.add(whole, lane, name, Origin.COMMUNICATION_OP)
+    whole = whole.assign(event=event, role=np.int8(TaskRole.COMMUNICATION))
+    return whole[_LINK_COLUMNS], pd.DataFrame({**_kernel_rows(whole, collective=True), "name": name})
+
+
+def _of_device(rows: pd.DataFrame, device: int | None) -> pd.DataFrame:
+    return rows if device is None else rows[rows["deviceId"] == device].reset_index(drop=True)
+
+
+def _kernel_rows(rows: pd.DataFrame, collective: bool) -> dict[str, Any]:
+    return {
+        "event": rows["event"].to_numpy(),
+        "start_ns": rows["startNs"].to_numpy(),
+        "duration_ns": (rows["endNs"] - rows["startNs"]).to_numpy(),
+        "collective": np.full(len(rows), collective),
+    }
+
+
+def _block_columns(database: Database) -> dict[str, str]:
+    """Where blockNum exists, blockDim is the id of a text."""
+    if "blocknum" in database.columns("COMPUTE_TASK_INFO"):
+        return {"block_num": "blockNum", "mix_block_num": "mixBlockNum"}
+    return {"block_num": "blockDim", "mix_block_num": "mixBlockDim"}
+
+
+def _roles(database: Database, name_id: Int64s, type_id: Int64s) -> Int8s:
+    codes, pairs = pd.MultiIndex.from_arrays([name_id, type_id]).factorize()
+    text = database.strings.get
+    return np.array([task_role(text(name, ""), text(kind, "")) for name, kind in pairs], np.int8)[codes]
+
+
+def _add_planes(database: Database, events: EventList, tasks: pd.DataFrame, parts: pd.DataFrame) -> None:
+    lane = events.lanes_for(
+        parts["planeId"].to_numpy(), lambda key: Lane(LaneKind.COMMUNICATION_PLANE, f"Plane {key}", key)
+    )
+    # Level0 does not record what a sub-task did.
+    known = database.texts(parts["taskType"].to_numpy()) != ""
+    events.add(
+        tasks, lane, database.texts(np.where(known, parts["taskType"], tasks["taskType"])), Origin.TASK
+    )
+
+
+def _counters(database: Database, task_ids: Int64s) -> dict[str, np.ndarray]:
+    """Under the names and in the units of kernel_details.csv."""
+    samples = database.numbers("TASK_PMU_INFO", "globalTaskId", "name", "value", real="value")
+    counters = {}
+    for name_id in samples["name"].unique()[:_MOST_COUNTERS].tolist():
+        # A replayed task repeats its id, and nothing says which sample is of which replay.
+        rows = samples[samples["name"] == name_id].drop_duplicates("globalTaskId", keep=False)
+        values = rows["value"].where(rows["value"].between(0, 1e30)).to_numpy()
+        values = take(values, positions(rows["globalTaskId"].to_numpy(), task_ids), np.nan)
+        name = database.strings.get(name_id, "")
+        if _NANOSECONDS_COUNTER.fullmatch(name):
+            name, values = f"{_COUNTER_NAMES.get(name, name)}(us)", values / 1000
+        if counter_name(parse_title(name)):
+            counters[name] = values.astype(np.float32)
+    return counters

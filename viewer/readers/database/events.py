@@ -1,0 +1,70 @@
+"""The timed rows of several tables, gathered to become one set of slices."""
+
+from collections.abc import Callable
+from enum import IntEnum
+
+import numpy as np
+import pandas as pd
+
+from viewer.model.arrays import Int32s, Int64s, Ints
+from viewer.model.slices import Lane, Slices, build_slices
+from viewer.readers.timeline import plausible
+from viewer.readers.trace.names import without_address
+
+
+class Origin(IntEnum):
+    """The table of a slice's row. A slice's origin is `rowid * len(Origin) + table`."""
+
+    PYTORCH_API = 0
+    CANN_API = 1
+    GC_RECORD = 2
+    MSTX_EVENTS = 3
+    TASK = 4
+    COMMUNICATION_OP = 5
+
+
+class EventList:
+    def __init__(self) -> None:
+        self.skipped = 0
+        self._lanes: dict[Lane, int] = {}
+        self._names: dict[str, int] = {}
+        self._columns: list[list[np.ndarray]] = [[] for _column in range(5)]
+        self._anchors = np.empty(0, np.int64)
+        self._count = 0
+
+    def tame(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """The rows whose times are sane beside each other and beside the tables read before."""
+        start, end = rows["startNs"].to_numpy(), rows["endNs"].to_numpy()
+        known = len(self._anchors)
+        good = plausible(np.concatenate([self._anchors, start]), np.concatenate([self._anchors, end]))[known:]
+        good &= (start >= 0) & (end < 2**62)
+        self._anchors = np.concatenate([self._anchors, start[good][:: len(start) // 10_000 + 1]])
+        self.skipped += int((~good).sum())
+        return rows if good.all() else rows[good].reset_index(drop=True)
+
+    def lanes_for(self, keys: Ints, lane_of: Callable[[int], Lane]) -> Int32s:
+        codes, distinct = pd.factorize(keys)
+        numbers = [self._lanes.setdefault(lane_of(key), len(self._lanes)) for key in distinct.tolist()]
+        return np.array(numbers, np.int32)[codes]
+
+    def add(self, rows: pd.DataFrame, lane: Int32s, name: pd.Categorical, table: Origin) -> Int64s:
+        """Returns the number of each row among all events, which `build` turns into its slice."""
+        names = [
+            self._names.setdefault(without_address(text), len(self._names))
+            for text in name.categories.tolist()
+        ]
+        values = (
+            lane,
+            rows["startNs"].to_numpy(copy=True),
+            rows["endNs"].to_numpy(copy=True),
+            np.array(names, np.int32)[name.codes],
+            rows["rowid"].to_numpy() * len(Origin) + table,
+        )
+        for column, part in zip(self._columns, values, strict=True):
+            column.append(part)
+        self._count += len(rows)
+        return np.arange(self._count - len(rows), self._count)
+
+    def build(self) -> tuple[Slices, Int32s]:
+        lane, start, end, name, origin = (np.concatenate(self._columns.pop(0)) for _column in range(5))
+        return build_slices(list(self._lanes), lane, start, end, name, origin, list(self._names))

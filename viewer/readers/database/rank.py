@@ -1,0 +1,104 @@
+"""A rank from the database."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from viewer.model.rank import Counter, Rank, RankInfo
+from viewer.readers import memory, settings
+from viewer.readers.database import device, host, links
+from viewer.readers.database.connection import Database, open_database
+from viewer.readers.database.events import EventList
+from viewer.readers.kernels.assembly import Assembly
+from viewer.readers.kernels.frame import stacked
+from viewer.readers.source import RankSource
+from viewer.readers.timeline import Timeline, plausible
+from viewer.support.errors import ViewerError
+from viewer.support.i18n import N_, _
+from viewer.support.notice import Notice
+from viewer.support.progress import Progress
+
+
+def read_database_rank(source: RankSource, progress: Progress) -> Rank:
+    path = source.files[0]
+    with open_database(path, progress) as database:
+        events = EventList()
+        assembly = _timeline(database, events, source, _("Reading {file}").format(file=path.name))
+        if not len(assembly.timeline.slices):
+            raise ViewerError(
+                path, _("The database holds no timed event."), _("Profile again while the model is working.")
+            )
+        numbers = database.rows("TASK", "deviceId", limit=1) if source.device is None else [(source.device,)]
+        number = next((value for (value,) in numbers if isinstance(value, int)), None)
+        info = RankInfo(source.format.value, device=number, records_gc=database.has("GC_RECORD") or None)
+        text = N_("Events with a missing time, or one far from all others, were skipped: {count:,}.")
+        notices = [Notice(text, count=events.skipped)] * bool(events.skipped)
+        return replace(
+            assembly.rank(source, settings.described(info, database.facts()), notices),
+            slice_count=len(assembly.timeline.slices),
+            skipped_events=events.skipped,
+            counters=(*_memory_curves(database, source.device), *_frequency(database, source.device)),
+            allocations=_allocations(database, source.device),
+        )
+
+
+def _timeline(database: Database, events: EventList, source: RankSource, stage: str) -> Assembly:
+    report = database.progress.report
+    report(stage, 0)
+    framework = host.add_framework(database, events)
+    report(stage, 0.4)
+    calls = host.add_runtime(database, events)
+    host.add_collections(database, events)
+    host.add_marks(database, events)
+    report(stage, 0.6)
+    tasks, kernels = device.add_tasks(database, events, source.device)
+    collectives, collective_rows = device.add_collectives(database, events, source.device)
+    framework = links.resolve_connections(framework, database.numbers("CONNECTION_IDS", "id", "connectionId"))
+    report(_("Arranging the timeline"), 0.85)
+    slices, slice_of = events.build()
+    timeline = Timeline(
+        slices,
+        links.link_tasks(pd.concat([tasks, collectives]), calls, framework, slices, slice_of),
+        links.link_queue(framework, slice_of),
+    )
+    rows = stacked([kernels, collective_rows])
+    return Assembly(timeline, rows.assign(slice=slice_of[rows["event"].to_numpy()]))
+
+
+def _of_device(database: Database, table: str, columns: dict[str, str], number: int | None) -> pd.DataFrame:
+    rows = database.numbers(table, *columns, "deviceId").rename(columns=columns)
+    return rows if number is None else rows[rows["deviceId"] == number]
+
+
+def _memory_curves(database: Database, number: int | None) -> tuple[Counter, ...]:
+    columns = {
+        "component": "component",
+        "timeStamp": "time_ns",
+        "totalAllocated": "allocated",
+        "totalReserved": "reserved",
+    }
+    rows = _of_device(database, "MEMORY_RECORD", columns, number)
+    return memory.memory_counters(rows.assign(component=database.texts(rows["component"].to_numpy())))
+
+
+def _allocations(database: Database, number: int | None) -> pd.DataFrame | None:
+    columns = {
+        "name": "name",
+        "size": "size_bytes",
+        "allocationTime": "allocated_ns",
+        "releaseTime": "released_ns",
+    }
+    rows = _of_device(database, "OP_MEMORY", columns, number)
+    return memory.allocation_table(rows.assign(name=database.texts(rows["name"].to_numpy())))
+
+
+def _frequency(database: Database, number: int | None) -> list[Counter]:
+    rows = _of_device(database, "AICORE_FREQ", {"timestampNs": "time", "freq": "value"}, number).sort_values(
+        "time"
+    )
+    rows = rows[plausible(rows["time"].to_numpy(), rows["time"].to_numpy())]
+    curve = Counter(
+        "AI Core Freq", "AI Core Freq", "MHz", rows["time"].to_numpy(), rows["value"].to_numpy(np.float64)
+    )
+    return [curve] if len(rows) else []

@@ -1,0 +1,1 @@
+"""The vendor's CSV files, also after a spreadsheet has saved them."""
