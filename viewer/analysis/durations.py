@@ -3,7 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from viewer.analysis.lookup import sum_per_group
 from viewer.model.arrays import NONE, Floats, Int64s, Ints
+
+_SPREAD_BINS = 30
+_NARROWEST_SPREAD = 1.1
 
 
 def duration_statistics(group: Ints, duration_ns: Int64s, example: Ints) -> pd.DataFrame:
@@ -39,9 +43,20 @@ def duration_statistics(group: Ints, duration_ns: Int64s, example: Ints) -> pd.D
     return pd.DataFrame(columns, index=present)
 
 
-def sums_by(group: Ints, values_ns: Int64s, size: int) -> Int64s:
-    """A double holds any sum below 104 days exactly."""
-    return np.bincount(group, values_ns, minlength=size).astype(np.int64)
+def spread(duration_ns: Int64s) -> pd.DataFrame:
+    """Like `gaps.histogram`, with bins fitted to the data: one kernel's durations lie close together."""
+    low, high = max(int(duration_ns.min()), 1), max(int(duration_ns.max()), 1) + 1
+    if high < low * _NARROWEST_SPREAD:
+        low, high = max(int(low / _NARROWEST_SPREAD), 1), int(high * _NARROWEST_SPREAD) + 1
+    edges = np.unique(np.geomspace(low, high, _SPREAD_BINS + 1).round().astype(np.int64))
+    number = (np.searchsorted(edges, duration_ns, side="right") - 1).clip(0, len(edges) - 2)
+    columns = {
+        "low_ns": edges[:-1],
+        "high_ns": edges[1:],
+        "count": np.bincount(number, minlength=len(edges) - 1),
+        "total_ns": sum_per_group(number, duration_ns, len(edges) - 1),
+    }
+    return pd.DataFrame(columns)
 
 
 def shares_of(values: Ints) -> Floats:

@@ -5,7 +5,8 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from viewer.analysis.durations import duration_statistics, shares_of, sums_by
+from viewer.analysis.durations import duration_statistics, shares_of
+from viewer.analysis.lookup import sum_per_group
 from viewer.analysis.operators import STATISTICS, time_in_steps
 from viewer.analysis.profile import Profile
 from viewer.model.arrays import Bools, Int64s, Span
@@ -59,8 +60,8 @@ class HostCalls:
                 kept = self._of_kind(slices.start[part], step_kind)
                 own_ns, total_ns = calls.times(depth, part, span)
                 names = slices.name[part][kept]
-                own += sums_by(names, own_ns[kept], size)
-                total += sums_by(names, total_ns[kept], size)
+                own += sum_per_group(names, own_ns[kept], size)
+                total += sum_per_group(names, total_ns[kept], size)
                 chosen.append(np.arange(part.start, part.stop)[kept])
         index = np.concatenate(chosen)
         table = duration_statistics(slices.name[index], slices.end[index] - slices.start[index], index)

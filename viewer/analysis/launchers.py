@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from viewer.analysis.lookup import positions
 from viewer.analysis.profile import Profile
 from viewer.model.arrays import NONE, Bools, Int64s, Ints, take
 from viewer.model.slices import LaneKind, Slices
@@ -14,20 +15,9 @@ _MODULE_PREFIX = "nn.Module: "
 _INSTANCE_NUMBER = re.compile(r"_\d+$")
 
 
-def task_rows(profile: Profile, slices: Ints) -> Int64s:
-    """The row of `rank.tasks` for each device slice, or NONE."""
-    owned = profile.rank.tasks.slice
-    if not len(owned):
-        return np.full(len(slices), NONE, np.int64)
-    first = int(owned.min())
-    rows = np.full(int(owned.max()) - first + 1, NONE, np.int64)
-    rows[owned - first] = np.arange(len(owned))
-    return take(rows, np.where((slices >= first) & (slices < first + len(rows)), slices - first, NONE))
-
-
 def operators_of(profile: Profile, kernel_slices: Ints) -> pd.Categorical:
     """The trace links a kernel to its `aclnn` wrapper; people know the `aten::` operator around that."""
-    slices, tasks = profile.rank.slices, task_rows(profile, kernel_slices)
+    slices, tasks = profile.rank.slices, positions(profile.rank.tasks.slice, kernel_slices)
     linked = take(profile.chains.operator, tasks)
     around = _innermost(
         slices,
@@ -44,7 +34,7 @@ def operators_of(profile: Profile, kernel_slices: Ints) -> pd.Categorical:
 
 def modules_of(profile: Profile, kernel_slices: Ints) -> pd.Categorical:
     """The class of the innermost module, so that a model's repeated layers add up."""
-    slices, tasks = profile.rank.slices, task_rows(profile, kernel_slices)
+    slices, tasks = profile.rank.slices, positions(profile.rank.tasks.slice, kernel_slices)
     issued = take(profile.chains.issued, tasks)
     threads = take(profile.chains.thread, tasks)
     module = _innermost(slices, LaneKind.PYTHON, slices.names_where(_is_module), threads, issued, issued + 1)

@@ -10,9 +10,11 @@ from enum import StrEnum
 import numpy as np
 import pandas as pd
 
+from viewer.analysis.absences import why_no_kernels
 from viewer.analysis.bounds import pipe_table
-from viewer.analysis.durations import duration_statistics, shares_of, sums_by
+from viewer.analysis.durations import duration_statistics, shares_of
 from viewer.analysis.launchers import has_modules, modules_of, operators_of
+from viewer.analysis.lookup import sum_per_group
 from viewer.analysis.profile import Profile
 from viewer.model.arrays import NONE, Bools, Int64s, Span
 from viewer.model.causes import StepKind
@@ -39,6 +41,7 @@ KEYS = {
     Grouping.COLLECTIVE: ("type", "core"),
 }
 STATISTICS = ("count", "total_ns", "share", "mean_ns", "min_ns", "max_ns", "p50_ns", "p99_ns", "slice")
+_GROUPINGS_OF_TOTALS = (Grouping.TYPE, Grouping.CORE)
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,7 @@ def group_kernels(
     profile: Profile, grouping: Grouping, span: Span | None = None, step_kind: StepKind | None = None
 ) -> OperatorGroups:
     kernels, totals = profile.rank.kernels, profile.rank.operator_totals
-    from_totals = grouping in (Grouping.TYPE, Grouping.CORE) and span is None and step_kind is None
+    from_totals = grouping in _GROUPINGS_OF_TOTALS and span is None and step_kind is None
     if kernels.empty and totals is not None and from_totals:
         return OperatorGroups(_from_totals(totals, grouping), kernels, np.empty(0, np.int64))
     collective = (kernels["core"] == COMMUNICATION_CORE).to_numpy()
@@ -79,7 +82,7 @@ def group_kernels(
     code, example = _number_groups(keys, len(rows))
     duration = kernels["duration_ns"].to_numpy()[rows]
     table = duration_statistics(code, duration, kernels["slice"].to_numpy()[rows])
-    table["total_ns"] = sums_by(code, _time_inside(kernels, span)[rows], len(table))
+    table["total_ns"] = sum_per_group(code, _time_inside(kernels, span)[rows], len(table))
     table["share"] = shares_of(table["total_ns"].to_numpy())
     for name, values in keys.items():
         table[name] = values[example].remove_unused_categories()
@@ -105,6 +108,14 @@ def kernel_table(
     return table.join(pipe_table(kernels, np.arange(len(kernels)), len(kernels)))
 
 
+def main_parts(kernels: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """The distinct values of some columns, each with its `share` of these kernels' time; largest first."""
+    parts = (
+        kernels.groupby(keys, observed=True)["duration_ns"].sum().sort_values(ascending=False).reset_index()
+    )
+    return parts.assign(share=shares_of(parts["duration_ns"].to_numpy()))
+
+
 def time_in_steps(profile: Profile, step_kind: StepKind) -> Intervals:
     steps = profile.steps[profile.steps["kind"] == step_kind]
     return Intervals.merged(steps["start_ns"].to_numpy(), steps["end_ns"].to_numpy())
@@ -114,14 +125,8 @@ def why_missing(profile: Profile, grouping: Grouping | None) -> str | None:
     """Why a capture cannot fill a grouping (None: single kernels), and the setting that records it."""
     kernels, info = profile.rank.kernels, profile.rank.info
     if kernels.empty:
-        if profile.rank.operator_totals is None:
-            return _(
-                "This capture has no device data. Profile with ProfilerActivity.NPU among the activities, "
-                "and analyse it where CANN is installed."
-            )
-        if grouping in (Grouping.TYPE, Grouping.CORE):
-            return None
-        return _("This capture has only totals by type. Open it together with its kernel_details.csv.")
+        from_totals = profile.rank.operator_totals is not None and grouping in _GROUPINGS_OF_TOTALS
+        return None if from_totals else why_no_kernels(profile)
     if grouping is Grouping.COLLECTIVE and not (kernels["core"] == COMMUNICATION_CORE).any():
         return _("This rank ran no collectives. They appear when a model is spread over several devices.")
     if grouping is Grouping.CORE and kernels["core"].isin(["", COMMUNICATION_CORE]).all():
