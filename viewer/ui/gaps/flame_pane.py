@@ -1,0 +1,96 @@
+"""The flame graph with its search and its status line."""
+
+import numpy as np
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QWidget
+
+from viewer.model.arrays import Int64s
+from viewer.support.i18n import _, ngettext
+from viewer.support.units import format_count, format_duration, format_share
+from viewer.ui.gaps.flame_graph import ROOT, FlameGraphView
+from viewer.ui.gaps.flame_layout import FlameLayout
+from viewer.ui.jumps import timeline_button
+from viewer.ui.widgets.controls import Button, SearchBox
+from viewer.ui.widgets.layout import column, row
+from viewer.ui.widgets.text import ElidedLabel, Label
+
+
+class FlamePane(QWidget):
+    slice_chosen = Signal(int)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.view = FlameGraphView()
+        self.search_box = SearchBox(_("Find a function"))
+        self.match_label = ElidedLabel("", "caption")
+        self.reset_button = Button(_("Reset zoom"), self.view.reset_zoom, "link", "fit")
+        self.timeline_button = timeline_button()
+        self.status = ElidedLabel()
+        self.status_time = Label("", "strong")
+        self._found: Int64s = np.empty(0, np.int64)
+        self._next_found = 0
+
+        self.search_box.setFixedWidth(220)
+        tools = row(self.search_box, (self.match_label, 1), self.reset_button, self.timeline_button)
+        self.setLayout(column(tools, (self.view, 1), row((self.status, 1), self.status_time)))
+        self.setFocusProxy(self.view)
+        find = QShortcut(QKeySequence.StandardKey.Find, self, self.search_box.setFocus)
+        find.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+        self.search_box.textChanged.connect(self._search)
+        self.search_box.returnPressed.connect(self._zoom_to_next_match)
+        self.timeline_button.clicked.connect(self._choose_current)
+        self.view.activated.connect(self._choose)
+        self.view.pointed.connect(self._describe)
+        self.view.zoomed.connect(self._offer_buttons)
+
+    def set_graph(self, graph: FlameLayout) -> None:
+        self.view.set_graph(graph)
+        self._search(self.search_box.text())
+
+    def _search(self, text: str) -> None:
+        graph, self._next_found = self.view.graph, 0
+        if graph is None or not text.strip():
+            self._found = self._found[:0]
+            self.view.set_matches(None)
+            self.match_label.setText(_("The host's stacks, as wide as the idle time beneath them."))
+            return
+        matches, self._found = graph.search(text.strip())
+        self.view.set_matches(matches)
+        count, idle = len(self._found), graph.flame.idle_ns
+        time = int(idle[self._found].sum())
+        summary = ngettext(
+            "{count} match: {time}, {share} of idle time. Enter zooms to it.",
+            "{count} matches: {time}, {share} of idle time. Enter zooms to each.",
+            count,
+        ).format(
+            count=format_count(count),
+            time=format_duration(time),
+            share=format_share(time / max(idle[ROOT], 1)),
+        )
+        self.match_label.setText(summary if count else _("No frame matches."))
+
+    def _zoom_to_next_match(self) -> None:
+        if len(self._found):
+            self.view.zoom_to(int(self._found[self._next_found % len(self._found)]))
+            self._next_found += 1
+
+    def _describe(self, node: int) -> None:
+        if self.view.graph:
+            flame = self.view.graph.flame
+            time = int(flame.idle_ns[node])
+            hint = _("Click a frame to zoom in; double-click to see it on the timeline.")
+            self.status.setText(flame.name[node] or hint)
+            self.status_time.setText(
+                f"{format_duration(time)}  ·  {format_share(time / max(flame.idle_ns[ROOT], 1))}"
+            )
+
+    def _offer_buttons(self, focus: int) -> None:
+        self.reset_button.setEnabled(focus != ROOT)
+
+    def _choose_current(self) -> None:
+        self._choose(self.view.current)
+
+    def _choose(self, node: int) -> None:
+        if self.view.graph:
+            self.slice_chosen.emit(self.view.graph.example(node))

@@ -1,0 +1,1 @@
+"""All ranks side by side, and their collectives."""

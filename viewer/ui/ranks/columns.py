@@ -1,0 +1,89 @@
+"""The columns of the rank and collective tables."""
+
+import pandas as pd
+
+from viewer.model.causes import CAUSES
+from viewer.support.i18n import _
+from viewer.ui.widgets.table import Column, Kind
+
+_SHOWN_CAUSE_SHARE = 0.001  # of a rank's window
+
+
+def rank_columns(table: pd.DataFrame) -> list[Column]:
+    late = _("How long each of the other ranks waited, on average, where this one came last.")
+    return [
+        Column("rank", _("Rank"), Kind.COUNT),
+        Column("source", _("Source"), visible=bool((table["rank"] < 0).any())),
+        Column("window_ns", _("Window"), Kind.DURATION),
+        Column("operator_share", _("Operator share"), Kind.SHARE),
+        *_activity_columns(),
+        Column("last_count", _("Came last"), Kind.COUNT, _("At how many matched collectives.")),
+        Column("caused_wait_ns", _("Held others up"), Kind.DURATION, late),
+        Column("transfer_ns", _("Transfer"), Kind.DURATION, _transfer_meaning(), visible=False),
+        *(_cause_column(index, visible=False) for index in range(len(CAUSES))),
+    ]
+
+
+def heat_columns(table: pd.DataFrame) -> list[Column]:
+    """With the causes of idle time that matter on some rank, largest first."""
+    shares = [(table[f"idle_{cause}_ns"] / table["window_ns"]).fillna(0).max() for cause in CAUSES]
+    order = sorted(range(len(CAUSES)), key=lambda index: -shares[index])
+    causes = [_cause_column(index, visible=True) for index in order if shares[index] >= _SHOWN_CAUSE_SHARE]
+    return [Column("name", _("Rank")), *_activity_columns(), *causes]
+
+
+def call_columns(calls: pd.DataFrame) -> list[Column]:
+    def known(key: str) -> bool:
+        return bool(calls[key].notna().any())
+
+    other = _(
+        "Neither transfer nor waiting for an opened rank: start-up, or waiting for a rank that is missing."
+    )
+    return [
+        Column("name", _("Collective")),
+        Column("type", _("Type"), visible=False),
+        Column("start_ns", _("Start"), Kind.TIME, visible=False),
+        Column("ranks", _("Ranks"), Kind.COUNT, _("On how many of the opened ranks it was found."), False),
+        Column("duration_ns", _("Longest"), Kind.DURATION, _("Its duration on the rank that came first.")),
+        Column("wait_ns", _("Waiting"), Kind.DURATION, _("How long the first rank waited for the last.")),
+        Column("last", _("Last rank"), visible=known("wait_ns")),
+        Column("transfer_ns", _("Transfer"), Kind.DURATION, _transfer_meaning()),
+        Column("other_wait_ns", _("Other"), Kind.DURATION, other, known("other_wait_ns")),
+        Column(
+            "size_bytes", _("Size"), Kind.SIZE, _("What this rank sent over the link."), known("size_bytes")
+        ),
+        Column("bandwidth_gb_s", _("GB/s"), Kind.NUMBER, _("Bandwidth."), known("bandwidth_gb_s")),
+        Column("link", _("Link"), visible=False),
+    ]
+
+
+def _activity_columns() -> list[Column]:
+    waiting = _(
+        "Time in collectives and MoE dispatch before the last rank arrived. Part of the columns before it."
+    )
+    return [
+        Column("computing_ns", _("Computing"), Kind.DURATION),
+        Column(
+            "communication_exposed_ns",
+            _("Exposed comm."),
+            Kind.DURATION,
+            _("Communication with no computing beside it."),
+        ),
+        Column("wait_ns", _("Waiting for ranks"), Kind.DURATION, waiting),
+        Column("idle_ns", _("Idle"), Kind.DURATION),
+    ]
+
+
+def _cause_column(index: int, visible: bool) -> Column:
+    cause = CAUSES[index]
+    return Column(
+        f"idle_{cause}_ns",
+        _("Idle: {name}").format(name=cause.label),
+        Kind.DURATION,
+        cause.definition,
+        visible,
+    )
+
+
+def _transfer_meaning() -> str:
+    return _("The transit time in communication.json; without it, the duration on the rank that came last.")

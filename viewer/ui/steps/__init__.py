@@ -1,0 +1,1 @@
+"""Model steps over time."""
