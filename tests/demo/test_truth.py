@@ -3,7 +3,10 @@
 from collections import Counter
 from itertools import pairwise
 
+import hypothesis
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from tests.demo.written import covered, simulate
 from viewer.demo import LARGE_MODEL
@@ -15,8 +18,10 @@ BLOCKING = ("aclrtSynchronizeStreamWithTimeout", "aclrtSynchronizeEvent", "aclrt
 
 def causes_in_files(written):
     """The definitions, applied one piece of a gap at a time."""
-    origins, replays = written.origins(), written.named("aclmdlRIExecuteAsync")
-    releases = written.named("aclrtRecordEvent")
+    origins, replays = written.origins(), written.named("MODEL_EXECUTE")
+    in_graphs = [kernel for kernel in written.kernels if kernel.args["Model Id"] != 4294967295]
+    waiting = [kernel.start for kernel in in_graphs if kernel.name == "FusedInferAttentionScore"]
+    updates = dict(zip(waiting, (call.end for call in written.named("aclrtRecordEvent")), strict=True))
     marks = {
         Cause.COPY: written.named("MEMCPY_ASYNC"),
         Cause.COMPILE: written.named("@opCompile"),
@@ -26,11 +31,10 @@ def causes_in_files(written):
     }
     totals = Counter()
     for start, end, task in written.gaps():
-        origin, updated = origins.get(task.args["connection_id"]), 0
+        launch, updated = task, updates.get(end, 0)
         if task.args["Model Id"] != 4294967295:
-            origin = max((call.tid, call.start, call.end) for call in replays if call.start < end)
-            if task.name == "FusedInferAttentionScore":
-                updated = max(call.end for call in releases if call.end < end)
+            launch = [replay for replay in replays if replay.start < end][-1]
+        origin = origins.get(launch.args["connection_id"])
         thread, issued, launched = origin or (0, 0, 0)
         near = [
             (cause, each)
@@ -62,7 +66,7 @@ def causes_in_files(written):
 def test_a_planted_cause_is_in_the_files_at_its_size(tmp_path, cause, mode):
     truth, written = simulate(tmp_path, mode=mode, images=False, plant={cause: 50})
     idle = truth.ranks[0].idle_causes_ns
-    assert idle == pytest.approx(causes_in_files(written), abs=2000)
+    assert idle == causes_in_files(written)
     plain = simulate(tmp_path / "plain", mode=mode, images=False)[0].ranks[0].idle_causes_ns
     assert truth.planted_ns[cause] >= 200e6
     assert idle[cause] - plain[cause] == pytest.approx(truth.planted_ns[cause], rel=0.02)
@@ -81,7 +85,26 @@ def test_a_planted_cause_is_in_the_files_at_its_size(tmp_path, cause, mode):
 )
 def test_causes_equal_the_files_in_awkward_conditions(tmp_path, options):
     truth, written = simulate(tmp_path, **options)
-    assert truth.ranks[0].idle_causes_ns == pytest.approx(causes_in_files(written), abs=2000)
+    assert truth.ranks[0].idle_causes_ns == causes_in_files(written)
+
+
+@settings(max_examples=15, phases=[hypothesis.Phase.generate])  # shrinking would take minutes
+@given(
+    options=st.fixed_dictionaries(
+        {
+            "seed": st.integers(0, 1000),
+            "mode": st.sampled_from(MODES),
+            "async_scheduling": st.booleans(),
+            "second_thread": st.booleans(),
+            "clock_skew_us": st.integers(-80, 80),
+            "host_scale": st.sampled_from([0.05, 1]),
+            "plant": st.dictionaries(st.sampled_from(Cause), st.floats(0.01, 5), max_size=4),
+        }
+    )
+)
+def test_causes_equal_the_files_for_any_mix_of_trouble(tmp_path_factory, options):
+    truth, written = simulate(tmp_path_factory.mktemp("mix"), steps=2, images=False, **options)
+    assert truth.ranks[0].idle_causes_ns == causes_in_files(written)
 
 
 def test_host_time_by_phase_equals_the_frames(tmp_path):
