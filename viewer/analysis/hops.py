@@ -54,7 +54,7 @@ def tasks_under(profile: Profile, index: int) -> Int32s:
         return tasks.slice[:0]
     issued = (chains.thread == lane.thread) & (chains.issued >= span.start) & (chains.issued < span.end)
     launched = (chains.launch_thread == lane.thread) & (chains.launched > span.start)
-    return tasks.slice[issued | (launched & (chains.launched <= span.end))]
+    return tasks.slice[np.flatnonzero(issued | (launched & (chains.launched <= span.end)))]
 
 
 def _calling_frame(profile: Profile, thread: int, time: int) -> int:

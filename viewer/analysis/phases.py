@@ -40,7 +40,7 @@ def no_phases() -> pd.DataFrame:
 
 def phase_times(phases: pd.DataFrame) -> _Layer:
     times = Intervals(phases["start_ns"].to_numpy(), phases["end_ns"].to_numpy())
-    return times, phases["phase"].cat.codes.to_numpy()
+    return times, np.asarray(phases["phase"].cat.codes, np.int8)
 
 
 def time_in_phase(phases: pd.DataFrame, phase: Phase) -> Intervals:

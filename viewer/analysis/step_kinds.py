@@ -83,7 +83,7 @@ def read_kernels(
     shapes_tell = (tokens != NONE) & (sampled != NONE)
 
     def in_model(rows: Int64s) -> Bools:
-        return (first_layer != NONE) & (count_between(rows, first_layer, steps.stop) > 0)
+        return np.where(first_layer != NONE, count_between(rows, first_layer, steps.stop), 0) > 0
 
     def in_frames(kind: StepKind) -> Bools:
         frames = named(rank.slices, vocabulary.KIND_FRAMES[kind], LaneKind.PYTHON, thread=thread)
