@@ -2,6 +2,7 @@
 
 import gc
 import logging
+from dataclasses import replace
 
 import pytest
 from PySide6.QtCore import QEvent
@@ -12,6 +13,11 @@ from viewer.ui.jobs import jobs_running, stop_all_jobs
 from viewer.ui.theme import apply_theme
 
 PATIENCE_MS = 120_000
+
+
+def pytest_itemcollected(item):
+    """The offscreen platform has no window manager to pass size hints to, and says so."""
+    item.add_marker(pytest.mark.qt_log_ignore("This plugin does not support", extend=True))
 
 
 @pytest.fixture(autouse=True)
@@ -109,3 +115,23 @@ def window(show):
     from viewer.ui.main_window import MainWindow
 
     return show(MainWindow())
+
+
+@pytest.fixture(scope="session")
+def small_capture(tmp_path_factory):
+    """A simulated capture of one rank, with its record. Do not change it."""
+    from viewer.demo import Scenario, generate
+
+    folder = tmp_path_factory.mktemp("small")
+    generate(folder, Scenario(layers=2, steps=6))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def two_ranks(tmp_path_factory):
+    """A simulated capture in which rank 0 waits for rank 1. Do not change it."""
+    from viewer.demo import HEALTHY, generate
+
+    folder = tmp_path_factory.mktemp("ranks")
+    generate(folder, replace(HEALTHY, layers=2, steps=6, ranks=2, late_rank=1, late_ms=20))
+    return folder

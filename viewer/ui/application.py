@@ -27,7 +27,7 @@ from viewer.ui.screenshot import take_screenshot
 from viewer.ui.theme import apply_theme
 
 _WAIT_FOR_JOBS_S = 10
-# Each time the UI thread returns from Qt it waits this long for a busy worker. Python's 5 ms adds up to stalls.
+# Each time the UI thread returns from Qt it waits this long for a busy worker. Python's 5 ms would add up.
 _SWITCH_INTERVAL_S = 0.0002
 
 _log = logging.getLogger(__name__)

@@ -1,8 +1,9 @@
-"""What the commands that open a dialog or a page do. Their modules are imported on first use."""
+"""What the window's commands do. Dialogs are imported on first use."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +13,11 @@ from PySide6.QtWidgets import QDialog, QFileDialog
 from viewer.support.i18n import _
 from viewer.support.progress import Progress
 from viewer.support.units import format_size
+from viewer.ui.about import show_about, show_shortcuts
 from viewer.ui.capture_page import CapturePage
+from viewer.ui.document import Document
+from viewer.ui.log import open_log
+from viewer.ui.views import VIEWS
 from viewer.ui.widgets.toast import show_toast
 
 if TYPE_CHECKING:
@@ -21,31 +26,38 @@ if TYPE_CHECKING:
 _FILE_PATTERNS = "*.json *.gz *.db *.csv *.zip *.tgz *.tar"
 
 
-def open_folder(window: MainWindow) -> None:
-    if chosen := QFileDialog.getExistingDirectory(window, _("Open a profile folder"), _last_folder(window)):
-        window.open_path(Path(chosen))
-
-
-def open_file(window: MainWindow) -> None:
-    kinds = f"{_('Traces, tables and archives')} ({_FILE_PATTERNS});;{_('All files')} (*)"
-    for chosen in QFileDialog.getOpenFileNames(window, _("Open a profile"), _last_folder(window), kinds)[0]:
-        window.open_path(Path(chosen))
-
-
-def capture(window: MainWindow) -> None:
-    from viewer.ui.capture.dialog import CaptureDialog
-
-    dialog = CaptureDialog(window)
-    dialog.captured.connect(window.open_path)
-    _present(dialog)
-
-
-def pull(window: MainWindow) -> None:
-    from viewer.ui.capture.pull_dialog import PullDialog
-
-    dialog = PullDialog(window)
-    dialog.captured.connect(window.open_path)
-    _present(dialog)
+def run(window: MainWindow, key: str) -> None:
+    """Carry out one of `menus.COMMANDS`, if it applies to the page in front."""
+    actions: dict[str, Callable[[], object]] = {
+        "capture": partial(_capture, window),
+        "pull": partial(_pull, window),
+        "open_folder": partial(_open_folder, window),
+        "open_file": partial(_open_file, window),
+        "demo": partial(window.open_path, None),
+        "compare": partial(_compare, window),
+        "close": partial(window.close_page, window.tabs.currentWidget()),
+        "quit": window.close,
+        "start": partial(window.tabs.setCurrentIndex, 0),
+        "next_tab": partial(window.tabs.step, 1),
+        "previous_tab": partial(window.tabs.step, -1),
+        "clear_cache": partial(_clear_cache, window),
+        "shortcuts": partial(show_shortcuts, window),
+        "log": open_log,
+        "about": partial(show_about, window),
+    }
+    if page := window.page:
+        actions["reload"] = page.reload
+    if page and (workspace := page.workspace):
+        actions |= {view: partial(workspace.show_view, view) for view in VIEWS}
+        actions |= {
+            "export": partial(_export, workspace.document, window),
+            "copy_markdown": partial(_copy_markdown, workspace.document),
+            "next_rank": partial(workspace.step_rank, 1),
+            "previous_rank": partial(workspace.step_rank, -1),
+            "clear_range": partial(workspace.document.set_range, None),
+        }
+    if key in actions:
+        actions[key]()
 
 
 def analyse_raw(window: MainWindow, folders: Sequence[Path]) -> None:
@@ -56,7 +68,34 @@ def analyse_raw(window: MainWindow, folders: Sequence[Path]) -> None:
     _present(dialog)
 
 
-def compare(window: MainWindow) -> None:
+def _open_folder(window: MainWindow) -> None:
+    if chosen := QFileDialog.getExistingDirectory(window, _("Open a profile folder"), _last_folder(window)):
+        window.open_path(Path(chosen))
+
+
+def _open_file(window: MainWindow) -> None:
+    kinds = f"{_('Traces, tables and archives')} ({_FILE_PATTERNS});;{_('All files')} (*)"
+    for chosen in QFileDialog.getOpenFileNames(window, _("Open a profile"), _last_folder(window), kinds)[0]:
+        window.open_path(Path(chosen))
+
+
+def _capture(window: MainWindow) -> None:
+    from viewer.ui.capture.dialog import CaptureDialog
+
+    dialog = CaptureDialog(window)
+    dialog.captured.connect(window.open_path)
+    _present(dialog)
+
+
+def _pull(window: MainWindow) -> None:
+    from viewer.ui.capture.pull_dialog import PullDialog
+
+    dialog = PullDialog(window)
+    dialog.captured.connect(window.open_path)
+    _present(dialog)
+
+
+def _compare(window: MainWindow) -> None:
     from viewer.ui.compare.dialog import start_comparison
 
     documents = [page.document for page in window.tabs.pages if isinstance(page, CapturePage)]
@@ -64,21 +103,19 @@ def compare(window: MainWindow) -> None:
         window.tabs.add_page(page)
 
 
-def export(window: MainWindow) -> None:
+def _export(document: Document, window: MainWindow) -> None:
     from viewer.ui.export.dialog import export_report
 
-    if window.document:
-        export_report(window.document, window)
+    export_report(document, window)
 
 
-def copy_markdown(window: MainWindow) -> None:
+def _copy_markdown(document: Document) -> None:
     from viewer.ui.export.dialog import copy_markdown
 
-    if window.document:
-        copy_markdown(window.document)
+    copy_markdown(document)
 
 
-def clear_cache(window: MainWindow) -> None:
+def _clear_cache(window: MainWindow) -> None:
     def work(progress: Progress) -> int:
         from viewer.store import cache
 
@@ -98,9 +135,3 @@ def _present(dialog: QDialog) -> None:
 def _last_folder(window: MainWindow) -> str:
     recent = window.preferences.settings.recent
     return str(Path(recent[0].path).parent) if recent else ""
-
-
-WITH_DIALOGS = {
-    command.__name__: command
-    for command in (open_folder, open_file, capture, pull, compare, export, copy_markdown, clear_cache)
-}

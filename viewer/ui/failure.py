@@ -20,7 +20,8 @@ from viewer.ui.widgets.text import ElidedLabel, Label
 
 
 def environment_line() -> str:
-    return f"ascend-viewer {__version__}, Python {platform.python_version()}, Qt {qVersion()}, {platform.platform()}"
+    versions = f"ascend-viewer {__version__}, Python {platform.python_version()}, Qt {qVersion()}"
+    return f"{versions}, {platform.platform()}"
 
 
 def error_details(error: ViewerError) -> str:

@@ -1,8 +1,6 @@
 """The window: its menus, the start page, and a tab for each open capture or comparison."""
 
 import os
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QMimeData, QSize, Qt, Signal
@@ -10,13 +8,12 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QDialog, QMainWindow, QWidget
 
 from viewer.support.i18n import LANGUAGE_VARIABLE, _, set_language
-from viewer.ui import about, commands
+from viewer.ui import commands
 from viewer.ui.capture_page import CapturePage
 from viewer.ui.document import Document
 from viewer.ui.garbage import collect_soon
 from viewer.ui.jobs import Job
 from viewer.ui.language import translate_qt
-from viewer.ui.log import open_log
 from viewer.ui.menus import MenuBar
 from viewer.ui.page_tabs import PageTabs
 from viewer.ui.preferences import Preferences
@@ -90,29 +87,7 @@ class MainWindow(QMainWindow):
             collect_soon(self)
 
     def run_command(self, key: str) -> None:
-        page, document = self.page, self.document
-        workspace = page.workspace if page else None
-        simple: dict[str, Callable[[], object]] = {
-            "demo": partial(self.open_path, None),
-            "reload": lambda: page and page.reload(),
-            "close": lambda: self.close_page(self.tabs.currentWidget()),
-            "quit": self.close,
-            "next_rank": lambda: workspace and workspace.step_rank(1),
-            "previous_rank": lambda: workspace and workspace.step_rank(-1),
-            "clear_range": lambda: document and document.set_range(None),
-            "start": partial(self.tabs.setCurrentIndex, 0),
-            "next_tab": partial(self.tabs.step, 1),
-            "previous_tab": partial(self.tabs.step, -1),
-            "shortcuts": partial(about.show_shortcuts, self),
-            "log": open_log,
-            "about": partial(about.show_about, self),
-        }
-        if key in simple:
-            simple[key]()
-        elif key not in VIEWS:
-            commands.WITH_DIALOGS[key](self)
-        elif page:
-            page.show_view(key)
+        commands.run(self, key)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if _dropped_paths(event.mimeData()):

@@ -24,7 +24,8 @@ class RunChoice(QWidget):
     def __init__(self, runs: list[Run]) -> None:
         super().__init__()
         self.runs = runs
-        self.list = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True, allColumnsShowFocus=True)
+        self.list = QTreeWidget()
+        self.list.setRootIsDecorated(False)
         self.list.setHeaderLabels([_("Run"), _("Ranks"), _("Format")])
         self.list.setMinimumHeight(260)
         header = self.list.header()

@@ -23,11 +23,9 @@ def _has_ranks(document: Document) -> bool:
 
 
 def _has_memory(document: Document) -> bool:
-    rank = document.profile.rank if document.profile else None
-    return rank is not None and (
-        (rank.allocations is not None and len(rank.allocations) > 0)
-        or any(counter.unit == "B" for counter in rank.counters)
-    )
+    from viewer.analysis.memory import why_no_memory
+
+    return document.profile is not None and why_no_memory(document.profile) is None
 
 
 VIEWS = {

@@ -171,6 +171,7 @@ class Workspace(QWidget):
 
     def _focus_view(self) -> None:
         current = self.stack.currentWidget()
+        assert current is not None
         self.setFocusProxy(current)
         if not current.isAncestorOf(self.focusWidget()):
             current.setFocus()

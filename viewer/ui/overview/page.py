@@ -8,6 +8,7 @@ from viewer.analysis.findings import Finding
 from viewer.support.i18n import _
 from viewer.support.palette import ACTIVITY_COLOURS
 from viewer.ui.document import Document
+from viewer.ui.jumps import reveal_slice
 from viewer.ui.overview.breakdown import causes_card, phases_card, split_card
 from viewer.ui.overview.content import Content
 from viewer.ui.overview.figures import key_figures
@@ -41,12 +42,13 @@ class OverviewPage(QWidget):
 
     def _main_column(self) -> QLayout:
         content, document = self.content, self._document
+        reveal = partial(reveal_slice, document, content.profile)
         unread = len(document.capture.sources) > 1 and document.all_profiles is None
         return _stacked(
             self._findings(),
             OtherRanksOffer(document) if unread else None,
             phases_card(content),
-            self._linked(operators_card(content, self._reveal_slice), _("All operators"), "operators"),
+            self._linked(operators_card(content, reveal), _("All operators"), "operators"),
             self._serving_card(),
         )
 
@@ -117,9 +119,6 @@ class OverviewPage(QWidget):
         if finding.span:
             self._document.set_rank(self._document.index_of(self.content.scene_of(finding)))
             self._document.reveal(finding.span, finding.slice)
-
-    def _reveal_slice(self, index: int) -> None:
-        self._document.reveal(self.content.profile.rank.slices.span_of(index), index)
 
 
 def _stacked(*cards: QWidget | None) -> QLayout:

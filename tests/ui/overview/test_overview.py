@@ -1,0 +1,114 @@
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QApplication
+
+from tests.ui.window.driving import button, click, words
+from viewer.analysis.findings import find
+from viewer.analysis.totals import headline
+from viewer.model.arrays import Span
+from viewer.ui.overview.metrics import MetricsPlot
+from viewer.ui.overview.ranking import Ranking
+from viewer.ui.overview.usage import UsagePlot
+from viewer.ui.overview.view import OverviewView
+from viewer.ui.widgets.finding_card import FindingCard
+from viewer.ui.widgets.stacked_bar import StackedBar
+
+
+@pytest.fixture
+def overview(show, open_document):
+    return lambda path: show(OverviewView(open_document(path)))
+
+
+def figures(view):
+    return {figure.name.text(): figure.value.text() for figure in view.page.figures}
+
+
+def test_the_first_screen_of_the_demo_gives_the_cause_and_the_flag(window, settle):
+    click(window.welcome.tiles["demo"])
+    settle()
+    view = window.page.show_view("overview")
+    first = view.findChild(FindingCard)
+    assert float(figures(view)["Throughput"].split()[0]) == pytest.approx(20, abs=3)
+    assert figures(view)["Execution mode"] == "Eager"
+    assert first.finding == find(window.document.profile)[0]
+    assert first.mapTo(window, first.rect().bottomLeft()).y() < 720
+    click(first.command.copy_button)
+    assert "cudagraph_mode" in QApplication.clipboard().text()
+    click(first.evidence_button)
+    assert window.page.workspace.view_key == "timeline"
+
+
+def test_the_split_is_the_vendors(overview, captures):
+    view = overview(captures / "train-text-level1")
+    split, causes = view.findChildren(StackedBar)
+    times = [segment.time_ns for segment in split.segments]
+    assert times == pytest.approx([8_873_760, 101_963_200, 25_744_050], abs=500)
+    assert sum(segment.time_ns for segment in causes.segments) == times[2]
+    assert all(figure.value.toolTip() for figure in view.page.figures)
+    assert "Serving" not in words(view)
+
+
+def test_dragging_on_the_usage_plot_rescopes_the_page(overview, small_capture, qtbot, settle):
+    view = overview(small_capture)
+    whole, plot = view.page.headline.text(), view.findChild(UsagePlot)
+    qtbot.mousePress(plot.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(150, 40))
+    qtbot.mouseRelease(plot.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(250, 40))
+    settle()
+    document = view.document
+    assert view.page.headline.text() == headline(document.profile, document.range) != whole
+    assert sum(part.time_ns for part in view.page.findChild(StackedBar).segments) == document.range.length
+
+
+def test_a_range_before_the_first_kernel_is_explained(overview, small_capture, settle):
+    view = overview(small_capture)
+    origin = view.document.profile.origin_ns
+    view.document.set_range(Span(origin, origin + 10))
+    settle()
+    assert "The device ran nothing in the selected range." in words(view)
+
+
+def test_a_top_operator_leads_to_its_longest_call(overview, small_capture, qtbot):
+    view = overview(small_capture)
+    ranking, kernels = view.findChild(Ranking), view.document.profile.rank.kernels
+    with qtbot.waitSignal(view.document.reveal_requested) as revealed:
+        click(ranking.lines[0])
+    assert revealed.args[0].length == kernels[kernels["type"] == ranking.entries[0].name]["duration_ns"].max()
+
+
+def test_the_record_gives_serving_figures_and_the_metrics_plot(overview, small_capture):
+    view = overview(small_capture)
+    metrics, samples = view.findChild(MetricsPlot), view.document.profile.record.metrics
+    assert "Time to first token" in words(view)
+    metrics.choice.setCurrentIndex(1)
+    (curve,) = metrics.plot.listDataItems()
+    assert curve.yData[-1] == samples[-1].generation_tokens - samples[0].generation_tokens > 0
+
+
+def test_reading_all_ranks_names_the_late_one_and_shows_its_timeline(overview, two_ranks, qtbot, settle):
+    view = overview(two_ranks)
+    click(button(view, "Read all ranks"))
+    settle()
+    card = next(card for card in view.page.findChildren(FindingCard) if card.finding.id == "late_rank")
+    assert "rank 1" in card.finding.title
+    with qtbot.waitSignal(view.document.reveal_requested):
+        click(card.evidence_button)
+    assert view.document.rank_index == 1
+
+
+def test_a_host_only_trace_is_never_called_idle(overview, captures):
+    view = overview(captures / "vllm-cpu-host-only")
+    assert view.page.headline.text().startswith("Device data is missing")
+    assert "Operator share" not in figures(view)
+    assert view.findChild(Ranking).entries[0].name == "Waiting for requests"
+
+
+def test_operator_totals_alone_show_what_they_can(overview, captures):
+    view = overview(next((captures / "mlp-cann91").glob("*/ASCEND_PROFILER_OUTPUT/op_statistic.csv")))
+    assert view.findChild(Ranking).entries
+    assert "Not recorded" in words(view)
+
+
+def test_a_gpu_is_called_a_gpu(overview, captures):
+    shown = words(overview(captures / "cuda-alexnet"))
+    assert "Why the GPU was idle" in shown
+    assert "NPU" not in shown

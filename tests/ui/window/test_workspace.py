@@ -1,0 +1,105 @@
+import shutil
+
+import pytest
+
+from tests.ui.window.driving import button, click, press, words
+from viewer.model.arrays import NONE, Span
+from viewer.ui.views import VIEWS
+
+
+@pytest.fixture
+def opened(window, settle):
+    def opened(path):
+        window.open_path(path)
+        settle()
+        return window.page.workspace
+
+    return opened
+
+
+def test_ranks_and_memory_have_tabs_only_where_they_have_content(opened, captures, window):
+    training = opened(captures / "train-text-level1")
+    assert all(map(training.offers, VIEWS))
+    single = opened(captures / "cuda-alexnet")
+    assert [key for key in VIEWS if not single.offers(key)] == ["ranks", "memory"]
+    assert not single.rank_box.isVisible()
+    assert not window.menus.commands["ranks"].isEnabled()
+
+
+def test_views_are_built_when_a_shortcut_first_shows_them(opened, small_capture, window, settle):
+    workspace = opened(small_capture)
+    assert list(workspace.views) == ["overview"]
+    press(window, "Ctrl+3")
+    settle()
+    assert list(workspace.views) == ["overview", "operators"]
+    assert workspace.views["operators"].isVisible()
+
+
+def test_another_rank_is_read_on_demand(opened, two_ranks, window, settle):
+    workspace = opened(two_ranks)
+    window.document.select(5)
+    press(window, "Ctrl+]")
+    assert workspace.loading.isVisible()
+    settle()
+    assert window.document.profile.rank.number == workspace.rank_box.currentIndex() == 1
+    assert window.document.selected == NONE
+    assert workspace.views["overview"].page.content.profile is window.document.profile
+
+
+def test_cancelling_a_rank_returns_to_the_last(opened, two_ranks, window, settle):
+    workspace = opened(two_ranks)
+    workspace.rank_box.setCurrentIndex(1)
+    click(button(workspace.loading, "Cancel"))
+    settle()
+    assert window.document.profile.rank.number == workspace.rank_box.currentIndex() == 0
+    assert workspace.views["overview"].isVisible()
+
+
+def test_a_bad_rank_loses_no_other(opened, two_ranks, window, settle, tmp_path):
+    copy = shutil.copytree(two_ranks, tmp_path / "copy")
+    for file in copy.glob("rank0*/ASCEND_PROFILER_OUTPUT/*.csv"):
+        file.unlink()
+    next(copy.glob("rank0*/*/trace_view.json")).write_text('[{"ph": "X", "name": "cut')
+    workspace = opened(copy)
+    assert window.document.profile.rank.number == 1
+    workspace.rank_box.setCurrentIndex(0)
+    settle()
+    assert window.document.error.remedy in words(window)
+    workspace.rank_box.setCurrentIndex(1)
+    assert workspace.views["overview"].isVisible()
+
+
+def test_the_range_shows_as_a_chip_that_clears_it(opened, small_capture, window):
+    workspace = opened(small_capture)
+    start = window.document.profile.activity.window.start
+    for clear in (lambda: click(workspace.range_chip.close_button), lambda: press(window, "Esc")):
+        window.document.set_range(Span(start, start + 2_500_000))
+        assert "Range: 2.50 ms" in words(workspace)
+        clear()
+        assert window.document.range is None
+        assert not workspace.range_chip.isVisible()
+
+
+def test_revealing_waits_for_a_rank_and_keeps_all_64_bits(opened, two_ranks, window, qtbot):
+    workspace = opened(two_ranks)
+    document = window.document
+    start = document.profile.activity.window.start + 1
+    document.set_rank(1)
+    with qtbot.waitSignal(document.reveal_requested, timeout=60_000) as revealed:
+        document.reveal(Span(start, start + 1001), 7)
+    assert revealed.args == [Span(start, start + 1001), 7]
+    assert workspace.views["timeline"].isVisible()
+
+
+def test_a_truncated_trace_opens_with_a_notice(opened, small_capture, tmp_path):
+    trace = next(small_capture.rglob("trace_view.json")).read_bytes()
+    (tmp_path / "trace_view.json").write_bytes(trace[: len(trace) // 2])
+    workspace = opened(tmp_path)
+    strip = workspace.notices
+    assert strip.notices[0] in words(strip)
+    click(strip.more)
+    assert all(str(notice) in strip.all.toPlainText() for notice in workspace.document.profile.notices)
+    click(strip.close_button)
+    assert not strip.isVisible()
+    click(strip.button)
+    assert strip.isVisible()
