@@ -8,8 +8,9 @@ import typer
 
 from viewer import __version__
 from viewer.cli.console import printable
+from viewer.store.settings import preferred_language
 from viewer.support.errors import Cancelled, ViewerError
-from viewer.support.i18n import _
+from viewer.support.i18n import _, set_language
 from viewer.support.workers import serve_if_worker
 
 # Each module in this package has a function `command`. It imports NumPy, pandas and Qt only when it runs,
@@ -31,6 +32,7 @@ def main(arguments: list[str] | None = None) -> None:
     serve_if_worker()
     arguments = sys.argv[1:] if arguments is None else arguments
     _tolerate_narrow_encodings()
+    set_language(preferred_language())
     if arguments == ["--version"]:
         print(f"ascend-viewer {__version__}")
         return
