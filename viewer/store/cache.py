@@ -59,29 +59,39 @@ def store(key: str, value: object) -> bool:
             pack(value, stream)
     except ViewerError:
         return False
-    _trim(_entry(key))
+    _trim(_limit_bytes(), spared=_entry(key))
     return True
 
 
+def clear_cache() -> int:
+    """Returns the bytes freed. Open captures keep working."""
+    return _trim(0)
+
+
+def _folder() -> Path:
+    return cache_folder() / "profiles"
+
+
 def _entry(key: str) -> Path:
-    return cache_folder() / "profiles" / f"{key}{_SUFFIX}"
+    return _folder() / f"{key}{_SUFFIX}"
 
 
-def _trim(newest: Path) -> None:
+def _trim(limit: int, spared: Path | None = None) -> int:
     entries = []
-    for path in newest.parent.glob("*"):
+    for path in _folder().glob("*"):
         with suppress(OSError):
             status = path.stat()
             if path.suffix == _SUFFIX:
-                entries.append((path == newest, status.st_mtime_ns, status.st_size, path))
+                entries.append((status.st_mtime_ns, status.st_size, path))
             elif path.suffix == ".tmp" and time.time() - status.st_mtime > _ABANDONED_SECONDS:
                 path.unlink()
-    excess = sum(entry[2] for entry in entries) - _limit_bytes()
-    for is_newest, _used, size, path in sorted(entries):
-        if excess > 0 and not is_newest:
+    excess, freed = sum(size for _used, size, _path in entries) - limit, 0
+    for _used, size, path in sorted(entries):
+        if freed < excess and path != spared:
             with suppress(OSError):  # Windows keeps a file that is mapped
                 path.unlink()
-                excess -= size
+                freed += size
+    return freed
 
 
 def _limit_bytes() -> int:
