@@ -23,6 +23,7 @@ class RequestRecord:
     prompt_tokens: int | None = None
     output_tokens: int | None = None
     error: str | None = None
+    cut_short: bool = False  # still open when the capture ended
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,7 @@ class LoadRecord:
     concurrency: int | None = None
     prompt_tokens: int | None = None
     max_tokens: int | None = None
+    delay_s: float | None = None  # how long the load ran before the profile began
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""A stand-in for torch_npu. Only `profiler.profiler.analyse` exists."""

@@ -1,0 +1,132 @@
+"""The capture workflow that the window and the command line share. It blocks; run it on any thread."""
+
+import uuid
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from datetime import datetime
+
+from viewer.model.record import CaptureRecord
+from viewer.remote.address import parse_address
+from viewer.remote.checks import deployment_checks, storage_checks
+from viewer.remote.collecting import collect_outputs, pointing_to
+from viewer.remote.context import Context
+from viewer.remote.delivery import require_free_destination
+from viewer.remote.discovery import clock_offset_ns
+from viewer.remote.instance import Instance
+from viewer.remote.load.runner import LoadRunner
+from viewer.remote.observer import Controls, Observer, Stage, StageError
+from viewer.remote.options import CaptureOptions, CaptureResult
+from viewer.remote.profiling import ProfiledRun
+from viewer.remote.recovery import offer_stops, settle_earlier_starts
+from viewer.store.pending import Journal, PendingCapture, PendingInstance
+from viewer.store.servers import Server, storable
+from viewer.support.check import Status
+from viewer.support.errors import ViewerError
+from viewer.support.i18n import _
+from viewer.support.progress import Progress
+
+
+def capture(
+    options: CaptureOptions,
+    observer: Observer | None = None,
+    progress: Progress | None = None,
+    controls: Controls | None = None,
+) -> CaptureResult:
+    """Raises `StageError` or `Cancelled`; either way, a profile that it started has had its stop."""
+    context, controls = Context(observer, progress), controls or Controls()
+    was_there = options.destination.exists()
+    with ExitStack() as stack:
+        stack.callback(_tidy, options, was_there)
+        with context.stage(Stage.CHECK):
+            _require_distinct(options.servers)
+            runner = LoadRunner(options, context)
+            require_free_destination(options.destination)
+            instances: list[Instance] = []
+            for server in options.servers:
+                if not (server.url or server.profile_dir):  # another node of the first server
+                    server = replace(server, profile_dir=instances[0].profile_dir)
+                instances.append(stack.enter_context(Instance(server, context)))
+                _prepare(instances[-1], options)
+            runner.aim(instances)
+            pending = _describe(instances, options, runner)
+        if runner.warms_up:
+            with context.stage(Stage.WARM_UP):
+                runner.warm_up()
+        if runner.has_baseline:
+            with context.stage(Stage.BASELINE):
+                pending = replace(pending, record=replace(pending.record, unprofiled=runner.baseline()))
+
+        with context.naming(Stage.START):
+            journal = stack.enter_context(Journal(pending))
+        stack.enter_context(pointing_to(journal))
+        try:
+            ProfiledRun(instances, journal, options, controls, context).run(runner)
+        except StageError as error:
+            if error.stage is Stage.START and offer_stops(instances, journal):
+                error.remedy = _("The stop has been sent. Read the server's log before you try again.")
+            raise
+        if not options.collect or controls.collect_later.is_set():
+            return CaptureResult(None, journal.pending.record, tuple(context.warnings), pending.id)
+        return collect_outputs(instances, journal, options.min_free_bytes, context, just_stopped=True)
+
+
+def _require_distinct(servers: Sequence[Server]) -> None:
+    if not servers or not servers[0].url:
+        raise ViewerError("URL", _("This is not a server's URL."), _("Write it like http://HOST:8000."))
+    places = [(parse_address(storable(server).url).base, server.ssh) for server in servers if server.url]
+    if len(set(places)) < len(places):
+        raise ViewerError(
+            servers[0].title, _("A server is listed twice, and would be stopped twice."), _("List each once.")
+        )
+
+
+def _prepare(instance: Instance, options: CaptureOptions) -> None:
+    instance.log_in()
+    instance.reach()
+    instance.require_profiling()
+    instance.discover()
+    settle_earlier_starts(instance)
+    storage = storage_checks(instance, options.min_free_bytes)
+    for check in storage:
+        if check.status is Status.FAILED:
+            raise ViewerError(instance.title, check.detail, check.fix)
+    for check in storage + deployment_checks(instance):
+        if check.status is not Status.OK:
+            instance.context.warn(f"{check.detail} {check.fix}")
+
+
+def _describe(instances: Sequence[Instance], options: CaptureOptions, runner: LoadRunner) -> PendingCapture:
+    first, *others = (instance.record() for instance in instances)
+    record = CaptureRecord(
+        label=options.label,
+        created=datetime.now().astimezone().isoformat(timespec="seconds"),
+        server=first,
+        other_servers=tuple(others),
+        load=runner.record(),
+        clock_offset_ns=clock_offset_ns(instances[0].host),
+    )
+    entries = tuple(
+        PendingInstance(
+            # What was discovered is kept for a time when the process may be gone.
+            replace(
+                storable(instance.server),
+                container=instance.host.container,
+                python=instance.toolkit.python or "",
+            ),
+            profile_dir=instance.profile_dir,
+            server_started=instance.started,
+        )
+        for instance in instances
+    )
+    destination = str(options.destination.absolute())
+    return PendingCapture(
+        uuid.uuid4().hex[:8], destination, entries, record, options.ranks, options.all_files
+    )
+
+
+def _tidy(options: CaptureOptions, was_there: bool) -> None:
+    """A capture that came to nothing leaves no empty folder."""
+    if not was_there:
+        with suppress(OSError):
+            options.destination.rmdir()

@@ -1,0 +1,97 @@
+"""Which process serves a URL, and what it says about the deployment."""
+
+import posixpath
+import time
+from dataclasses import dataclass, field
+
+from viewer.remote import launch
+from viewer.remote.host import Host
+from viewer.remote.onserver import processes, toolkit
+
+_SAME_START_SECONDS = 0.005  # both count clock ticks of 10 ms
+
+
+@dataclass(frozen=True)
+class Process:
+    pid: int
+    family: tuple[int, ...]  # itself and its workers
+    ports: tuple[int, ...]
+    started: float
+    container: str  # a Docker container other than the one we are in
+
+
+@dataclass(frozen=True)
+class Launch:
+    flags: dict[str, str] | None = None
+    environment: dict[str, str] = field(default_factory=dict)
+    profile_dir: str | None = None  # absolute
+
+
+@dataclass(frozen=True)
+class Toolkit:
+    python: str | None
+    torch_npu: bool
+    msprof: str | None
+    versions: dict[str, str]
+    npu_smi: str | None
+
+
+@dataclass(frozen=True)
+class _Description:
+    arguments: list[str]
+    folder: str | None
+    home: str | None
+    config: str
+    environment: dict[str, str]
+
+
+def list_processes(host: Host) -> list[Process]:
+    return host.call(processes.list_servers, list[Process])
+
+
+def choose_process(found: list[Process], port: int | None, started: float | None) -> Process | None:
+    """By the URL's port, and by the start time in /metrics where a proxy or a port mapping hides the port.
+
+    A wrong choice would record another server's flags, so a tie is no answer.
+    """
+    on_port = [process for process in found if port in process.ports]
+    as_old = [
+        process for process in found if started and abs(process.started - started) < _SAME_START_SECONDS
+    ]
+    both = [process for process in on_port if process in as_old]
+    for matches in (both, as_old, on_port, found if port is None else []):
+        if len(matches) == 1:
+            return matches[0]
+    return None
+
+
+def read_launch(host: Host, process: Process) -> Launch:
+    found = host.call(processes.describe_server, _Description, pid=process.pid, variables=launch.VARIABLES)
+    flags = launch.parse_flags(found.arguments, found.config)
+    directory = launch.profile_directory(flags, found.environment)
+    if directory and found.home and directory.startswith("~/"):
+        directory = posixpath.join(found.home, directory[2:])
+    if directory:
+        directory = posixpath.normpath(posixpath.join(found.folder or "", directory))
+    return Launch(
+        flags,
+        launch.clean_environment(found.environment),
+        directory if directory and posixpath.isabs(directory) else None,
+    )
+
+
+def read_toolkit(host: Host, process: Process | None, python: str) -> Toolkit:
+    return host.call(toolkit.describe_toolkit, Toolkit, pid=process and process.pid, python=python)
+
+
+def clock_offset_ns(host: Host) -> int:
+    """The server's clock minus ours, from the quickest of a few round trips."""
+    if host.is_local:
+        return 0
+    trips = []
+    for _trip in range(3):
+        sent = time.time_ns()
+        theirs = host.call(processes.clock_ns, int)
+        back = time.time_ns()
+        trips.append((back - sent, theirs - (sent + back) // 2))
+    return min(trips)[1]

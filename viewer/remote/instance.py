@@ -1,0 +1,176 @@
+"""One server with all our connections to it."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+from viewer.model.record import ServerRecord
+from viewer.remote import discovery
+from viewer.remote.advice import how_to_enable
+from viewer.remote.background import in_background, result_of
+from viewer.remote.context import Context
+from viewer.remote.discovery import Launch, Process, Toolkit
+from viewer.remote.host import Host
+from viewer.remote.onserver import folders, processes
+from viewer.remote.ssh.connection import SshConnection
+from viewer.remote.vllm import VllmClient
+from viewer.store.servers import Server
+from viewer.support.errors import ViewerError
+from viewer.support.i18n import _
+
+
+@dataclass(frozen=True)
+class Folder:
+    path: str
+    exists: bool
+    readable: bool
+    writable: bool
+    free_bytes: int
+
+
+class Instance:
+    """Call `log_in`, then `reach` if HTTP is needed, then `discover`."""
+
+    def __init__(self, server: Server, context: Context) -> None:
+        self.server = server
+        self.context = context
+        self.client = VllmClient(server, context) if server.url else None
+        self.title = self.client.url if self.client else server.title
+        self.ssh: SshConnection | None = None
+        self.host = Host(server, None, context)
+        self.version: str | None = None
+        self.model: str | None = None
+        self.process: Process | None = None
+        self.launch = Launch()
+        self.foreign_pids: set[int] = set()  # of the other servers on that host
+        self._started: float | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.host.close()
+        if self.ssh:
+            self.ssh.close()
+
+    @property
+    def started(self) -> float | None:
+        """When the server's process began."""
+        return self._started or (self.process.started if self.process else None)
+
+    def current_start(self) -> float | None:
+        """The same, asked of the host again, for a server whose /metrics does not tell."""
+        with suppress(ViewerError):
+            found = self.host.call_once(processes.list_servers, list[Process])
+            if self.client and (process := discovery.choose_process(found, self.client.address.port, None)):
+                return process.started
+        return None
+
+    def log_in(self) -> None:
+        if self.server.ssh:
+            self.context.progress.report(_("Connecting to {host}").format(host=self.server.ssh))
+            self.ssh = SshConnection(self.server, self.context)
+            self.host = Host(self.server, self.ssh, self.context)
+
+    def reach(self, *, healthy: bool = True) -> None:
+        if not self.client:
+            return
+        health = self.client.connect(self.ssh)
+        if healthy and health.status in (401, 403):  # a gateway that guards every route
+            health = self.client.authorise("/health")
+        if healthy and health.status != 200:
+            raise ViewerError(
+                self.title,
+                _("The health check failed: {reason}").format(reason=health.complaint),
+                _("Read the server's log, and restart it if its engine has died.")
+                if health.status >= 500
+                else _("Check that this is vLLM's own URL, with https:// and any prefix that it needs."),
+            )
+        self.version = self.client.version()
+        self._started = result_of(in_background(self.client.metrics), self.context.progress).server_started
+
+    def require_profiling(self) -> None:
+        if self.client and not self.client.can_profile():
+            raise ViewerError(
+                self.title,
+                _("Profiling is not enabled on this server: it has no /start_profile route (HTTP 404)."),
+                how_to_enable(self.version),
+            )
+
+    def discover(self, started: float | None = None) -> None:
+        """`started` stands in for /metrics where HTTP is not used."""
+        self._started = self._started or started
+        self.context.progress.report(_("Looking for the vLLM process"))
+        self._find_process()
+        if self.process and self.process.container and not self.host.prefix:
+            self._enter(self.process.container)
+        if self.process:
+            self.launch = discovery.read_launch(self.host, self.process)
+
+    @cached_property
+    def toolkit(self) -> Toolkit:
+        return discovery.read_toolkit(self.host, self.process, self.server.python)
+
+    @cached_property
+    def profile_dir(self) -> str:
+        given, found = self.server.profile_dir, self.launch.profile_dir
+        if given:
+            folder = self.describe(given)
+            # The host's side of a mount is not there inside the container.
+            if folder.exists or not (found and self.host.prefix):
+                return folder.path
+        if found:
+            return found
+        raise ViewerError(
+            self.title,
+            _("The server's launch options do not show a profile directory that we can read.")
+            if self.process
+            else _("No vLLM process for this server was found on {host}.").format(host=self.host.name),
+            _(
+                "Give the SSH host (--ssh) and container (--container) where it runs, as the user who "
+                "runs it, or give the profile directory (--profile-dir)."
+            ),
+        )
+
+    def describe(self, path: str) -> Folder:
+        return self.host.call(folders.describe_folder, Folder, path=path)
+
+    def record(self) -> ServerRecord:
+        return ServerRecord(
+            url=self.client.url if self.client else "",
+            ssh_host=self.server.ssh or None,
+            model=self.model or (self.launch.flags or {}).get("--model"),
+            profile_dir=self.profile_dir,
+            versions={**self.toolkit.versions, **({"vllm": self.version} if self.version else {})},
+            flags=self.launch.flags,
+            environment=self.launch.environment,
+            npu_smi=self.toolkit.npu_smi or None,
+        )
+
+    def _find_process(self) -> None:
+        found = discovery.list_processes(self.host)
+        port = self.client.address.port if self.client else None
+        if self.client and self.host.is_local and not (self.client.address.is_loopback or self._started):
+            found = []  # the URL may well be another machine's
+        self.process = discovery.choose_process(found, port, self._started)
+        if self.process is None and self.host.prefix and len(found) == 1 and self._started is None:
+            self.process = found[0]  # alone in the container that the user named
+        if self.process:
+            self.foreign_pids = {pid for other in found if other != self.process for pid in other.family}
+
+    def _enter(self, container: str) -> None:
+        """The process's paths and its Python mean nothing outside its container."""
+        outside, self.host = (
+            self.host,
+            Host(replace(self.server, container=container), self.ssh, self.context),
+        )
+        try:
+            self._find_process()
+            outside.close()
+        except ViewerError as error:
+            self.host.close()
+            self.host, self.process = outside, None
+            if not self.server.profile_dir:
+                raise
+            self.context.warn_of(error)

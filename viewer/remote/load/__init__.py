@@ -1,0 +1,1 @@
+"""The traffic that runs during a profile, and its serving figures."""

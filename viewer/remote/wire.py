@@ -1,0 +1,80 @@
+"""One HTTP request on a connection of its own, which knows whether it connected and can be cut."""
+
+import socket
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import requests
+from requests.adapters import HTTPAdapter
+from urllib3.exceptions import NewConnectionError
+
+from viewer.support.errors import ViewerError
+
+Dial = Callable[[], socket.socket]
+
+
+class Wire:
+    def __init__(self, on_connected: Callable[[], None] | None = None) -> None:
+        self.connected = False  # while False, the server has seen nothing of the request
+        self._on_connected = on_connected
+        self._socket: socket.socket | None = None
+        self._is_cut = False
+
+    def cut(self) -> None:
+        """End the request from another thread. vLLM aborts a request whose client has gone."""
+        self._is_cut = True
+        if self._socket:
+            with suppress(OSError):
+                socket.socket.shutdown(self._socket, socket.SHUT_RDWR)  # below TLS, which is not thread-safe
+
+    @contextmanager
+    def request(
+        self, method: str, url: str, dial: Dial | None, **options: Any
+    ) -> Iterator[requests.Response]:
+        with requests.Session() as session:
+            session.trust_env = False  # the caller decides about proxies
+            session.mount(url.partition("//")[0], _Adapter(self, dial))
+            # A redirect would send a stop twice, and the key to another host.
+            with session.request(method, url, allow_redirects=False, stream=True, **options) as response:
+                yield response
+
+    def attach(self, connected: socket.socket) -> None:
+        self._socket = connected
+        if self._is_cut:
+            raise ConnectionAbortedError
+        self.connected = True
+        if self._on_connected:
+            self._on_connected()
+
+
+class _Adapter(HTTPAdapter):
+    def __init__(self, wire: Wire, dial: Dial | None) -> None:
+        super().__init__(max_retries=0)
+        self._wire = wire
+        self._dial = dial
+
+    def get_connection_with_tls_context(self, *arguments: Any, **options: Any) -> Any:
+        pool: Any = super().get_connection_with_tls_context(*arguments, **options)
+        wire, dial = self._wire, self._dial
+
+        class Connection(pool.ConnectionCls):  # type: ignore[misc]
+            def _new_conn(self) -> Any:
+                if dial is None:
+                    return super()._new_conn()
+                try:
+                    tunnel = dial()
+                except ViewerError as error:
+                    raise NewConnectionError(self, error.cause) from error
+                tunnel.settimeout(self.timeout)
+                return tunnel
+
+            def connect(self) -> None:
+                super().connect()
+                self.is_verified = (
+                    True  # turning verification off was the user's choice: no warning each time
+                )
+                wire.attach(self.sock)
+
+        pool.ConnectionCls = Connection
+        return pool
