@@ -31,7 +31,7 @@ def _from_tasks(rank: Rank) -> tuple[Intervals, Intervals, Intervals]:
 def _from_vendor_lanes(rank: Rank) -> tuple[Intervals, Intervals, Intervals] | None:
     slices = rank.slices
     computing, communication, everything = (
-        time_of(slices, slices.select(slices.names_where(test), LaneKind.OVERLAP))
+        time_of(slices, slices.select(slices.names_where(test, LaneKind.OVERLAP), LaneKind.OVERLAP))
         for test in (OVERLAP_COMPUTING.__eq__, OVERLAP_COMMUNICATION.__eq__, bool)
     )
     if rank.info.cut_short or not (len(computing) or len(communication)):

@@ -135,7 +135,7 @@ def _awaiting_graph_update(
     if not stalled.any():
         return Intervals.empty()
     next_name = take(slices.name[rank.tasks.slice], sides.next)
-    stalled &= take(slices.names_where(vocabulary.ATTENTION.search), next_name, False)
+    stalled &= take(slices.names_where(vocabulary.ATTENTION.search, LaneKind.DEVICE), next_name, False)
     kinds = (LaneKind.PYTHON, LaneKind.FRAMEWORK, LaneKind.QUEUE, LaneKind.RUNTIME)
     updating = time_of(slices, named(slices, vocabulary.GRAPH_UPDATE, *kinds))
     end = gaps.end[stalled]

@@ -45,7 +45,9 @@ def find_chains(rank: Rank) -> Chains:
     operator = tasks.operator.astype(np.int64)
     lacking = np.flatnonzero(operator == NONE)
     operator[lacking] = innermost_on(slices, LaneKind.FRAMEWORK, thread[lacking], issued[lacking])
-    is_replay_call = take(slices.names_where(vocabulary.REPLAY_CALL.search), take(slices.name, launch), False)
+    is_replay_call = take(
+        slices.names_where(vocabulary.REPLAY_CALL.search, LaneKind.RUNTIME), take(slices.name, launch), False
+    )
     return Chains(
         launch=launch.astype(np.int32),
         dequeue=dequeue.astype(np.int32),
@@ -86,7 +88,9 @@ def _first_known(*columns: np.ndarray) -> Int64s:
 
 
 def _tasks_named(rank: Rank, name: str) -> Int64s:
-    return np.flatnonzero(rank.slices.names_where(name.__eq__)[rank.slices.name[rank.tasks.slice]])
+    return np.flatnonzero(
+        rank.slices.names_where(name.__eq__, LaneKind.DEVICE)[rank.slices.name[rank.tasks.slice]]
+    )
 
 
 def _replays_of_unlinked_tasks(rank: Rank) -> tuple[Int64s, Int64s]:

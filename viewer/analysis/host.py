@@ -25,7 +25,7 @@ def has_lane(slices: Slices, kind: LaneKind, thread: int | None = None) -> bool:
 def is_from_vllm(rank: Rank) -> bool:
     return bool(
         "vllm" in rank.info.versions
-        or any(map(vocabulary.VLLM_NAME.search, rank.slices.names))
+        or rank.slices.names_where(vocabulary.VLLM_NAME.search, LaneKind.PYTHON, LaneKind.FRAMEWORK).any()
         or (len(kernel_rows(rank, vocabulary.KV_WRITE)) and len(kernel_rows(rank, vocabulary.ATTENTION)))
     )
 
@@ -44,11 +44,9 @@ def find_main_thread(rank: Rank, chains: Chains) -> int:
 
 def sync_calls(slices: Slices, thread: int) -> Int64s:
     """The thread's blocking calls by start. Without runtime calls, also the frames that imply one."""
-    wanted = slices.names_where(vocabulary.SYNC_CALL.search)
     if has_lane(slices, LaneKind.RUNTIME):
-        return slices.select(wanted, LaneKind.RUNTIME, LaneKind.FRAMEWORK, thread=thread)
-    wanted |= slices.names_where(vocabulary.IMPLIED_SYNC.search)
-    return slices.select(wanted, LaneKind.FRAMEWORK, LaneKind.PYTHON, thread=thread)
+        return named(slices, vocabulary.SYNC_CALL, LaneKind.RUNTIME, LaneKind.FRAMEWORK, thread=thread)
+    return named(slices, vocabulary.IMPLIED_SYNC, LaneKind.FRAMEWORK, LaneKind.PYTHON, thread=thread)
 
 
 def blocked(slices: Slices, thread: int) -> Intervals:
@@ -63,13 +61,13 @@ def compiling(slices: Slices, thread: int) -> Intervals:
 
 
 def collecting_garbage(slices: Slices) -> Intervals:
-    return time_of(slices, slices.select(slices.names_where(bool), LaneKind.GC))
+    return time_of(slices, slices.select(slices.names_where(bool, LaneKind.GC), LaneKind.GC))
 
 
 def quiet_time(rank: Rank, thread: int, activity: Activity | None) -> Intervals:
     """The stretches between the thread's operators, scopes and calls; without any, the device's gaps."""
     slices = rank.slices
-    is_work = ~slices.names_where(vocabulary.STEP_MARK.search)
+    is_work = ~slices.names_where(vocabulary.STEP_MARK.search, LaneKind.FRAMEWORK)
     indexes = [
         np.flatnonzero(is_work[slices.name[row]]) + row.start
         for lane in slices.lanes_of(LaneKind.FRAMEWORK, LaneKind.QUEUE, LaneKind.RUNTIME, thread=thread)

@@ -7,13 +7,13 @@ import pandas as pd
 
 from viewer.model.arrays import NONE, Bools, Int64s, Ints, take
 from viewer.model.intervals import Intervals
-from viewer.model.rank import Rank
+from viewer.model.rank import COMMUNICATION_CORE, Rank
 from viewer.model.slices import LaneKind, Slices
 
 
 def named(slices: Slices, pattern: re.Pattern[str], *kinds: LaneKind, thread: int | None = None) -> Int64s:
     """The slices on such lanes whose name matches, by start."""
-    return slices.select(slices.names_where(pattern.search), *kinds, thread=thread)
+    return slices.select(slices.names_where(pattern.search, *kinds), *kinds, thread=thread)
 
 
 def time_of(slices: Slices, indexes: Ints) -> Intervals:
@@ -72,15 +72,22 @@ def commonest(values: Ints) -> int:
     return int(distinct[counts.argmax()]) if len(distinct) else NONE
 
 
-def matching(column: "pd.Series[str]", pattern: re.Pattern[str]) -> Bools:
-    """For a categorical column, whether each row's text matches."""
-    hits = np.array([bool(pattern.search(text)) for text in column.cat.categories], bool)
-    return take(hits, column.cat.codes.to_numpy(), False)
+def matching(column: "pd.Series[str]", pattern: re.Pattern[str], among: Bools | slice = slice(None)) -> Bools:
+    """For a categorical column, whether each row's text matches. Only texts `among` some rows are tried."""
+    categories, codes = column.cat.categories, column.cat.codes.to_numpy()
+    tried = np.flatnonzero(np.bincount(codes[among], minlength=len(categories)))
+    hits = np.zeros(len(categories), bool)
+    hits[tried] = [bool(pattern.search(text)) for text in categories[tried]]
+    return hits[codes]
 
 
 def kernel_rows(rank: Rank, pattern: re.Pattern[str]) -> Int64s:
-    """The rows of `rank.kernels` whose name or type matches."""
-    return np.flatnonzero(matching(rank.kernels["name"], pattern) | matching(rank.kernels["type"], pattern))
+    """The rows of `rank.kernels` for computing kernels whose name or type matches."""
+    kernels = rank.kernels
+    computing = (kernels["core"] != COMMUNICATION_CORE).to_numpy()
+    return np.flatnonzero(
+        matching(kernels["name"], pattern, computing) | matching(kernels["type"], pattern, computing)
+    )
 
 
 def texts(names: list[str], codes: Ints) -> pd.Categorical:

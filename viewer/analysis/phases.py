@@ -79,7 +79,7 @@ def _marked(
 ) -> tuple[Int64s, Int8s]:
     phase_of_name = np.full(len(slices.names), NONE, np.int8)
     for phase, pattern in patterns.items():
-        phase_of_name[slices.names_where(pattern.search)] = phase.code
+        phase_of_name[slices.names_where(pattern.search, kind)] = phase.code
     found = slices.select(phase_of_name != NONE, kind, thread=thread)
     return found, phase_of_name[slices.name[found]]
 

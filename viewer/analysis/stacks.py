@@ -81,9 +81,9 @@ class _CallTree:
 
     def __init__(self, slices: Slices) -> None:
         self._slices = slices
-        self._is_own_code = slices.names_where(vocabulary.is_own_code)
-        self._is_step_mark = slices.names_where(vocabulary.STEP_MARK.search)
-        self._is_step_mark |= slices.names_where(vocabulary.STEP_ANNOTATION.match)
+        self._is_own_code = slices.names_where(vocabulary.is_own_code, LaneKind.PYTHON)
+        self._is_step_mark = slices.names_where(vocabulary.STEP_MARK.search, LaneKind.FRAMEWORK)
+        self._is_step_mark |= slices.names_where(vocabulary.STEP_ANNOTATION.match, LaneKind.FRAMEWORK)
         self._nodes: dict[tuple[int, int], int] = {}
         self._parent, self._name, self._depth, self._function = [NONE], [NONE], [0], [NONE]
         self._idle = np.zeros(1, np.int64)

@@ -64,7 +64,8 @@ def _from_annotations(slices: Slices, thread: int) -> StepBounds | None:
         return bool(match and any(map(int, match.groups())))
 
     found = _outermost(
-        slices, slices.select(slices.names_where(runs_model), LaneKind.FRAMEWORK, thread=thread)
+        slices,
+        slices.select(slices.names_where(runs_model, LaneKind.FRAMEWORK), LaneKind.FRAMEWORK, thread=thread),
     )
     return StepBounds("annotations", slices.start[found], slices.end[found], found) if len(found) else None
 
@@ -79,9 +80,7 @@ def _from_scopes(slices: Slices, thread: int) -> StepBounds | None:
 
 
 def _from_frames(slices: Slices, thread: int) -> StepBounds | None:
-    wanted = slices.names_where(vocabulary.STEP_FRAME.search)
-    wanted |= slices.names_where(vocabulary.WORKER_STEP_FRAME.search)
-    frames = _outermost(slices, slices.select(wanted, LaneKind.PYTHON, thread=thread))
+    frames = _outermost(slices, named(slices, vocabulary.STEP_FRAME, LaneKind.PYTHON, thread=thread))
     runs = slices.start[named(slices, vocabulary.MODEL_RUN, LaneKind.PYTHON, thread=thread)]
     frames = frames[count_between(runs, slices.start[frames], slices.end[frames]) > 0]
     return StepBounds("frames", slices.start[frames], slices.end[frames]) if len(frames) else None

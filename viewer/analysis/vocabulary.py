@@ -11,7 +11,7 @@ _RUNNER = r"model_runner\w*\.py"
 
 def _frame(file: str, functions: str) -> str:
     """A Python frame by file suffix and function, never by line."""
-    return rf"(?:^|/)\w*{file}\(\d+\): (?:{functions})$"
+    return rf"{file}\(\d+\): (?:{functions})$"
 
 
 def _any(*patterns: str) -> re.Pattern[str]:
@@ -29,7 +29,10 @@ SYNC_CALL = _any(
 )
 # Where runtime calls are not recorded, these frames and operators imply a synchronisation.
 IMPLIED_SYNC = _any(
-    r"^aten::_local_scalar_dense$", r"\(\d+\): synchronize$", r"^<built-in (function|method) \w*synchronize"
+    SYNC_CALL.pattern,
+    r"^aten::_local_scalar_dense$",
+    r"\(\d+\): synchronize$",
+    r"^<built-in (function|method) \w*synchronize",
 )
 OPERATOR_COMPILE = _any(r"(^|@)opCompile$")
 BUILD = _any(
@@ -55,8 +58,7 @@ REPLAY_END_TASK = "NOTIFY_WAIT"
 STEP_MARK = _any(r"^ProfilerStep#")
 STEP_ANNOTATION = re.compile(r"execute_\w*?context_(\d+)\((\d+)\)_generation_(\d+)\((\d+)\)")
 STEP_SCOPE = _any(r"^prepare input$", r"^gpu_model_runner: preprocess$")
-STEP_FRAME = _any(_frame(_RUNNER, "execute_model"))
-WORKER_STEP_FRAME = _any(_frame(r"worker\w*\.py", "execute_model"))
+STEP_FRAME = _any(_frame(_RUNNER, "execute_model"), _frame(r"worker\w*\.py", "execute_model"))
 MODEL_RUN = _any(r"^(gpu_model_runner: )?forward$", r"^nn\.Module: ", _frame(_RUNNER, "_model_forward"))
 ENGINE_WAIT = _any(_frame(r"core\.py", "_process_input_queue"))
 WORKER_WAIT = _any(_frame(r"shm_broadcast\.py", "dequeue|acquire_read"))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -89,9 +90,22 @@ class Slices:
         threads = np.array([*(lane.thread for lane in self.lanes), NONE], np.int64)
         return threads[self.lane_numbers(indexes)]
 
-    def names_where(self, test: Callable[[str], object]) -> Bools:
-        """For each distinct name, whether it passes."""
-        return np.fromiter((bool(test(name)) for name in self.names), bool, len(self.names))
+    def names_where(self, test: Callable[[str], object], *kinds: LaneKind) -> Bools:
+        """For each distinct name, whether it passes and, if kinds are given, occurs on such a lane.
+
+        Every collective has a name of its own, so naming the kinds can spare a hundred thousand tests.
+        """
+        numbers = [self._names_by_kind[kind] for kind in kinds] or [range(len(self.names))]
+        passes = np.zeros(len(self.names), bool)
+        passes[[number for part in numbers for number in part if test(self.names[number])]] = True
+        return passes
+
+    @cached_property
+    def _names_by_kind(self) -> dict[LaneKind, Sequence[int]]:
+        used = {kind: np.zeros(len(self.names), bool) for kind in LaneKind}
+        for lane in self.lanes:
+            used[lane.kind][self.name[lane.indexes]] = True
+        return {kind: np.flatnonzero(mask).tolist() for kind, mask in used.items()}
 
     def select(self, wanted_names: Bools, *kinds: LaneKind, thread: int | None = None) -> Int64s:
         """The slices with a wanted name on such lanes, by start."""
