@@ -1,0 +1,97 @@
+"""Comparing two sides."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from viewer.analysis.compare.breakdown import Breakdown, Per, breakdowns, common_kinds
+from viewer.analysis.compare.figure import Figure, Outcome
+from viewer.analysis.compare.serving import Serving, serving_figures, serving_of
+from viewer.analysis.compare.settings import Difference, differences, fairness_warnings, flags_are_known
+from viewer.analysis.compare.side import Side
+from viewer.analysis.compare.trace_figures import trace_figures
+from viewer.analysis.compare.verdict import verdict
+from viewer.analysis.findings import find
+from viewer.analysis.findings.finding import Finding
+from viewer.analysis.step_statistics import step_span, typical_and_slowest
+from viewer.model.arrays import Span
+from viewer.support.i18n import _
+from viewer.support.progress import Progress
+
+
+@dataclass(frozen=True)
+class FindingChanges:
+    resolved: list[Finding]
+    new: list[Finding]
+    remaining: list[Finding]  # as the second side words them
+
+
+@dataclass(frozen=True)
+class Comparison:
+    before: Side
+    after: Side
+    outcome: Outcome
+    verdict: str
+    figures: dict[str, Figure]
+    serving: tuple[Serving, Serving]
+    breakdowns: list[Breakdown]
+    findings: FindingChanges | None  # None where one side lacks the device data to have any
+    differences: list[Difference]
+    flags_known: bool
+    warnings: list[str]
+    aligned: tuple[Span, Span] | None  # a typical step of each side, of the same kind
+
+
+def compare(
+    before: Side, after: Side, per: Per | None = None, progress: Progress | None = None
+) -> Comparison:
+    progress = progress or Progress()
+    progress.report(_("Comparing"), 0)
+    serving = serving_of(before, after)
+    listed = [*serving_figures(*serving), *trace_figures(before.profiles, after.profiles)]
+    figures = {figure.key: figure for figure in listed}
+    parts = breakdowns(before.profiles, after.profiles, per)
+    progress.report(_("Comparing"), 0.5)
+    return Comparison(
+        before,
+        after,
+        *verdict(figures, parts),
+        figures,
+        serving,
+        parts,
+        _finding_changes(before, after, progress),
+        differences(before.profile, after.profile),
+        flags_are_known(before.profile, after.profile),
+        fairness_warnings(before, after, serving),
+        _typical_steps(before, after),
+    )
+
+
+def _finding_changes(before: Side, after: Side, progress: Progress) -> FindingChanges | None:
+    if len({profile.activity is None for profile in (*before.profiles, *after.profiles)}) > 1:
+        return None
+    old, new = _alarms(before, progress), _alarms(after, progress)
+    return FindingChanges(
+        [finding for key, finding in old.items() if key not in new],
+        [finding for key, finding in new.items() if key not in old],
+        [finding for key, finding in new.items() if key in old],
+    )
+
+
+def _alarms(side: Side, progress: Progress) -> dict[str, Finding]:
+    """Those that at least half of the side's captures raise."""
+    first: dict[str, Finding] = {}
+    raised: Counter[str] = Counter()
+    for profile in side.profiles:
+        progress.check()
+        alarms = {finding.id: finding for finding in find(profile, None) if finding.alarm}
+        first |= {key: finding for key, finding in alarms.items() if key not in first}
+        raised.update(alarms.keys())
+    return {key: finding for key, finding in first.items() if 2 * raised[key] >= len(side.captures)}
+
+
+def _typical_steps(before: Side, after: Side) -> tuple[Span, Span] | None:
+    kind = next(iter(common_kinds([before.profile, after.profile])), None)
+    first, second = (typical_and_slowest(side.profile, kind) for side in (before, after))
+    if first is None or second is None:
+        return None
+    return step_span(before.profile, first[0]), step_span(after.profile, second[0])

@@ -1,0 +1,92 @@
+"""Which operators are new, gone, slower or faster."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from statistics import fmean
+
+import numpy as np
+
+from viewer.analysis.compare.noise import Change, Direction, Estimate, change, over_runs, rate
+from viewer.analysis.compare.samples import Samples
+from viewer.analysis.profile import Profile
+
+
+class Status(StrEnum):
+    NEW = "new"
+    GONE = "gone"
+    SLOWER = "slower"
+    FASTER = "faster"
+    SAME = "same"
+
+
+@dataclass(frozen=True)
+class OperatorChange:
+    type: str
+    change: Change  # of the time per unit, or per call where there are no steps
+    calls: tuple[float, float]  # before and after: per unit, or in the capture where there are no steps
+    status: Status
+
+
+def operators_per_unit(before: Sequence[Samples], after: Sequence[Samples]) -> list[OperatorChange]:
+    """Largest difference first."""
+    sides = [[(run, run.operators()) for run in side] for side in (before, after)]
+    whole = fmean(
+        sum(time.sum() for time, _calls in table.values()) / run.units.sum() for run, table in sides[0]
+    )
+    changes = []
+    for name in {name for side in sides for _run, table in side for name in table}:
+        times, calls = [], []
+        for side in sides:
+            held = [(run, table.get(name, (np.zeros(len(run.units)),) * 2)) for run, table in side]
+            times.append(over_runs([run.per_unit(amounts[0]) for run, amounts in held]))
+            calls.append(fmean(amounts[1].sum() / run.units.sum() for run, amounts in held))
+        moved = change(times[0], times[1], whole)
+        # One that runs in a few steps only may be missing from a capture by chance.
+        regular = abs(moved.difference or 0) > (moved.noise or 0)
+        status = _status(moved, calls[0], calls[1]) if regular else Status.SAME
+        changes.append(OperatorChange(name, moved, (calls[0], calls[1]), status))
+    return sorted(
+        changes, key=lambda row: (row.status is Status.SAME, -abs(row.change.difference or 0), row.type)
+    )
+
+
+def operators_per_call(before: Sequence[Profile], after: Sequence[Profile]) -> list[OperatorChange]:
+    """For captures without steps. The largest effect on the total comes first."""
+    sides = [[_calls_of(profile) for profile in side] for side in (before, after)]
+    changes = []
+    for name in {name for side in sides for table in side for name in table}:
+        times = [over_runs([table.get(name) for table in side]) for side in sides]
+        calls = [fmean(table[name].samples if name in table else 0 for table in side) for side in sides]
+        moved = change(times[0], times[1])
+        changes.append(OperatorChange(name, moved, (calls[0], calls[1]), _status(moved, calls[0], calls[1])))
+
+    def effect(row: OperatorChange) -> float:
+        first, second = (side.value if side else 0 for side in (row.change.before, row.change.after))
+        return abs(second - first) * max(row.calls)
+
+    return sorted(changes, key=lambda row: (row.status is Status.SAME, -effect(row), row.type))
+
+
+def _calls_of(profile: Profile) -> dict[str, Estimate]:
+    kernels, totals = profile.rank.kernels, profile.rank.operator_totals
+    if kernels.empty and totals is not None:
+        sums = totals.groupby("type", observed=True)[["total_ns", "count"]].sum()
+        return {
+            str(name): Estimate(float(total / count), samples=int(count))
+            for name, total, count in sums.itertuples()
+            if count
+        }
+    return {
+        str(name): estimate
+        for name, durations in kernels.groupby("type", observed=True)["duration_ns"]
+        if (estimate := rate(durations.to_numpy(float), np.ones(len(durations))))
+    }
+
+
+def _status(moved: Change, calls_before: float, calls_after: float) -> Status:
+    if not calls_before:
+        return Status.NEW
+    if not calls_after:
+        return Status.GONE
+    return {Direction.UP: Status.SLOWER, Direction.DOWN: Status.FASTER}.get(moved.direction, Status.SAME)

@@ -1,0 +1,84 @@
+"""The comparison in one sentence."""
+
+from collections.abc import Mapping, Sequence
+
+from viewer.analysis.compare.breakdown import Breakdown
+from viewer.analysis.compare.figure import Figure, Outcome, format_relative
+from viewer.analysis.compare.operators import Status
+from viewer.support.i18n import N_, _
+
+# What users feel comes first. Operator share is a means and not an end: a faster kernel lowers it.
+_LEADING = (
+    "throughput",
+    "decode_step",
+    "decode_token",
+    "step",
+    "tpot",
+    "e2e",
+    "ttft",
+    "prefill_step",
+    "prefill_token",
+)
+_SENTENCES = {
+    Outcome.BETTER: N_("Faster: {change}."),
+    Outcome.WORSE: N_("Slower: {change}."),
+}
+_CLAUSES = {
+    "throughput": N_("throughput went from {before} to {after} ({relative})"),
+    "ttft": N_("time to first token went from {before} to {after} ({relative})"),
+    "tpot": N_("time per output token went from {before} to {after} ({relative})"),
+    "e2e": N_("end-to-end latency went from {before} to {after} ({relative})"),
+    "decode_step": N_("a decode step went from {before} to {after} ({relative})"),
+    "decode_token": N_("decode time per token went from {before} to {after} ({relative})"),
+    "prefill_step": N_("a prefill step went from {before} to {after} ({relative})"),
+    "prefill_token": N_("prefill time per token went from {before} to {after} ({relative})"),
+    "step": N_("a step went from {before} to {after} ({relative})"),
+    "serving_share": N_("operator share went from {before} to {after} ({relative})"),
+}
+
+
+def verdict(figures: Mapping[str, Figure], breakdowns: Sequence[Breakdown]) -> tuple[Outcome, str]:
+    moved = [figures[key] for key in _LEADING if figures[key].outcome in _SENTENCES]
+    if not moved:
+        return _without_leading_change(figures, breakdowns)
+    lead = moved[0]
+    if against := next((figure for figure in moved if figure.outcome != lead.outcome), None):
+        sentence = _("Mixed: {change}, but {other_change}.")
+        return Outcome.CHANGED, sentence.format(change=_clause(lead), other_change=_clause(against))
+    return lead.outcome, _(_SENTENCES[lead.outcome]).format(change=_clause(lead))
+
+
+def _without_leading_change(
+    figures: Mapping[str, Figure], breakdowns: Sequence[Breakdown]
+) -> tuple[Outcome, str]:
+    timed = any(figures[key].outcome is not Outcome.NOT_RECORDED for key in _LEADING)
+    operators = [row for breakdown in breakdowns for row in breakdown.operators or ()]
+    parts = [part for breakdown in breakdowns for part in (*breakdown.device, *breakdown.host_phases)]
+    share = figures["serving_share"]
+    if share.change.is_real:
+        sentence = (
+            _("Speed is unchanged beyond noise, but {change}.")
+            if timed
+            else _("There are no steps or serving figures to compare, but {change}.")
+        )
+        return Outcome.CHANGED, sentence.format(change=_clause(share))
+    if changed := {row.type for row in operators if row.status is not Status.SAME}:
+        sentence = _("No headline figure changed beyond noise, but {count} of {total} operator types did.")
+        return Outcome.CHANGED, sentence.format(
+            count=len(changed), total=len({row.type for row in operators})
+        )
+    if part := next((part for part in parts if part.change.is_real), None):
+        sentence = _("No headline figure changed beyond noise, but the time in “{part}” did.")
+        return Outcome.CHANGED, sentence.format(part=part.title)
+    if timed or operators or share.outcome is Outcome.SAME:
+        return Outcome.SAME, _("No change: every difference is within noise.")
+    return Outcome.NOT_RECORDED, _("No verdict: the two captures record no figure in common.")
+
+
+def _clause(figure: Figure) -> str:
+    change = figure.change
+    return _(_CLAUSES[figure.key]).format(
+        before=figure.unit.show(change.before.value if change.before else None),
+        after=figure.unit.show(change.after.value if change.after else None),
+        relative=_("from nothing") if change.relative is None else format_relative(change.relative),
+    )

@@ -1,0 +1,127 @@
+"""`ascend-viewer compare`: what changed between two captures."""
+
+import json
+import sys
+from contextlib import ExitStack, closing
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from viewer.cli.console import printable, progress_bar, say, warn
+from viewer.support.errors import ViewerError
+from viewer.support.i18n import N_, _
+
+if TYPE_CHECKING:
+    from viewer.analysis.compare.thresholds import Judgement, Threshold
+
+HELP = N_("Compare two captures. The exit status is 3 when a --fail-if threshold fails.")
+REGRESSION_STATUS = 3
+
+
+class Basis(StrEnum):
+    STEP = "step"
+    TOKEN = "token"
+
+
+def command(
+    before: Annotated[Path, typer.Argument(help=_("The capture before the change."))],
+    after: Annotated[Path, typer.Argument(help=_("The capture after the change."))],
+    as_json: Annotated[bool, typer.Option("--json", help=_("Print JSON instead of text."))] = False,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help=_("Also write an HTML report."))
+    ] = None,
+    more_before: Annotated[
+        list[Path] | None, typer.Option("--before", help=_("A repeat of the first capture. May be repeated."))
+    ] = None,
+    more_after: Annotated[
+        list[Path] | None, typer.Option("--after", help=_("A repeat of the second capture. May be repeated."))
+    ] = None,
+    before_result: Annotated[
+        list[Path] | None, typer.Option(help=_("A vllm bench serve or ais_bench result for the first side."))
+    ] = None,
+    after_result: Annotated[list[Path] | None, typer.Option(help=_("The same for the second side."))] = None,
+    fail_if: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="THRESHOLD",
+            help=_("Such as throughput:5% (over 5% worse) or 'ttft>200ms'. May be repeated."),
+        ),
+    ] = None,
+    per: Annotated[
+        Basis | None, typer.Option(help=_("By default per step, or per token where batch sizes differ."))
+    ] = None,
+    rank: Annotated[int | None, typer.Option(help=_("The rank to compare; by default the first."))] = None,
+    run: Annotated[
+        list[str] | None,
+        typer.Option(
+            help=_("The run to read, if a folder holds several. Give it twice for before and after.")
+        ),
+    ] = None,
+    anonymous: Annotated[
+        bool,
+        typer.Option(
+            "--anonymous", help=_("Remove host names, user names, paths and prompts from the report.")
+        ),
+    ] = False,
+) -> None:
+    if anonymous and output is None:
+        raise typer.BadParameter(
+            _("It applies to the HTML report: add -o FILE.html."), param_hint="--anonymous"
+        )
+    if run and len(run) > 2:
+        raise typer.BadParameter(_("Give it once for both sides, or twice."), param_hint="--run")
+    thresholds = [_parsed(text) for text in fail_if or ()]
+    from viewer.analysis.compare.as_json import comparison_json
+    from viewer.analysis.compare.breakdown import Per
+    from viewer.analysis.compare.comparison import compare
+    from viewer.analysis.compare.thresholds import judge
+    from viewer.api import open_capture
+    from viewer.cli.comparison_text import print_comparison
+    from viewer.report.comparison_html import write_comparison
+    from viewer.report.destination import refuse_inside
+    from viewer.report.sides import load_side
+
+    inputs = (
+        (before, run[0] if run else None, more_before or [], before_result or []),
+        (after, run[-1] if run else None, more_after or [], after_result or []),
+    )
+    with progress_bar() as progress, ExitStack() as stack:
+        sides = []
+        for path, chosen, repeats, results in inputs:
+            captures = [stack.enter_context(closing(open_capture(path, progress, run=chosen)))]
+            captures += [stack.enter_context(closing(open_capture(each, progress))) for each in repeats]
+            if output:
+                refuse_inside(output, *captures, others=results)
+            sides.append(load_side(captures, results, rank, progress))
+        comparison = compare(sides[0], sides[1], Per(per) if per else None, progress)
+        if output:
+            write_comparison(comparison, output, anonymous=anonymous, progress=progress)
+    if not as_json:
+        print_comparison(comparison)
+        if output:
+            say(_("Wrote {file}.").format(file=output))
+    judgements = [judge(threshold, comparison.figures) for threshold in thresholds]
+    if as_json:
+        print(json.dumps(comparison_json(comparison, judgements), indent=2))
+    for warning in comparison.warnings:
+        warn(warning)
+    _announce(judgements)
+
+
+def _parsed(text: str) -> "Threshold":
+    from viewer.analysis.compare.thresholds import parse_threshold
+
+    try:
+        return parse_threshold(text)
+    except ViewerError as error:
+        raise typer.BadParameter(printable(error), param_hint="--fail-if") from error
+
+
+def _announce(judgements: "list[Judgement]") -> None:
+    for judged in judgements:
+        line = _("Failed {threshold}: {message}") if judged.failed else _("Passed {threshold}: {message}")
+        print(line.format(threshold=judged.threshold.text, message=judged.message), file=sys.stderr)
+    if any(judged.failed for judged in judgements):
+        raise typer.Exit(REGRESSION_STATUS)

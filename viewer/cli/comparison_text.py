@@ -1,0 +1,55 @@
+"""A comparison in the terminal. It lists only what changed; the HTML report has every row."""
+
+from rich.cells import cell_len
+
+from viewer.analysis.compare.comparison import Comparison
+from viewer.cli.console import printable, say
+from viewer.report.comparison_content import comparison_content
+from viewer.report.tables import Cell, Table
+from viewer.support.i18n import _
+
+_MOST_ROWS = 12
+_LONGEST_NAME = 90
+
+
+def print_comparison(comparison: Comparison) -> None:
+    content = comparison_content(comparison)
+    say(content.verdict)
+    say()
+    for name, (label, makeup) in zip((_("Before"), _("After")), content.sides, strict=True):
+        say(f"{name}: {label} ({makeup})")
+    if content.simulated:
+        say(_("Simulated data"))
+    _print_table(content.figures, content.figures.rows, content.figures.title)
+    for breakdown in content.breakdowns:
+        for table in breakdown.tables:
+            if changed := [row for row in table.rows if row[-1].tone != "muted"]:
+                _print_table(table, changed, f"{breakdown.title}: {table.title}")
+    for table in (content.findings, content.differences):
+        _print_table(table, table.rows, table.title)
+
+
+def _print_table(table: Table, rows: list[list[Cell]], title: str) -> None:
+    say()
+    say(title)
+    lines = [[column.title for column in table.columns]] if rows else []
+    for row in rows[:_MOST_ROWS]:
+        lines.append([_text(cell, column.numeric) for cell, column in zip(row, table.columns, strict=True)])
+    widths = [max(map(cell_len, texts)) for texts in zip(*lines, strict=True)]
+    for line in lines:
+        padded = [
+            " " * (width - cell_len(text)) + text if column.numeric else text + " " * (width - cell_len(text))
+            for text, width, column in zip(line, widths, table.columns, strict=True)
+        ]
+        say("  " + "  ".join(padded).rstrip())
+    if len(rows) > _MOST_ROWS:
+        say("  " + _("…and {count} more.").format(count=len(rows) - _MOST_ROWS))
+    if table.note:
+        say("  " + table.note)
+
+
+def _text(cell: Cell, numeric: bool) -> str:
+    """A relative difference is short enough to keep; spreads and evidence are not."""
+    text = f"{cell.text} ({cell.detail})" if numeric and cell.detail and ":" not in cell.detail else cell.text
+    text = " ".join(printable(text).split())
+    return text if len(text) <= _LONGEST_NAME else text[: _LONGEST_NAME - 1] + "…"

@@ -1,0 +1,88 @@
+"""`ascend-viewer report`: a capture as one HTML file, or as Markdown."""
+
+import re
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from viewer.cli.console import progress_bar, say, warn
+from viewer.support.errors import ViewerError
+from viewer.support.files import replacing
+from viewer.support.i18n import N_, _
+from viewer.support.units import MS, format_duration, format_size
+
+HELP = N_("Write a report on a capture: one HTML file that opens offline, or a summary in Markdown.")
+
+_RANGE = re.compile(r"(\d{1,12}(?:\.\d+)?):(\d{1,12}(?:\.\d+)?)")
+
+
+def command(
+    path: Annotated[Path, typer.Argument(help=_("A capture: a folder, an archive or a file."))],
+    output: Annotated[
+        Path,
+        typer.Option("--output", "-o", help=_("The file to write: HTML, or Markdown if it ends in .md.")),
+    ],
+    anonymous: Annotated[
+        bool, typer.Option("--anonymous", help=_("Remove host names, user names, paths and prompts."))
+    ] = False,
+    time_range: Annotated[
+        str | None,
+        typer.Option("--range", metavar="START:END", help=_("Only this range, in ms from the first event.")),
+    ] = None,
+    rank: Annotated[int | None, typer.Option(help=_("The rank that the report opens on."))] = None,
+    run: Annotated[str | None, typer.Option(help=_("The run to read, if the folder holds several."))] = None,
+) -> None:
+    offsets = None if time_range is None else _parse_range(time_range)
+    from viewer.analysis.compare.side import index_of_rank
+    from viewer.api import open_capture
+    from viewer.model.arrays import Span
+    from viewer.report.destination import refuse_inside
+    from viewer.report.html import write_report
+    from viewer.report.markdown import summary_markdown
+
+    with progress_bar() as progress, closing(open_capture(path, progress, run=run)) as capture:
+        refuse_inside(output, capture)
+        profiles = capture.load_all(progress)
+        first = index_of_rank(profiles, rank, capture.label)
+        extent = profiles[first].rank.slices.extent or Span(0, 0)
+        if offsets and offsets[0] >= extent.length:
+            raise ViewerError(
+                f"--range {time_range}",
+                _("The range lies outside the capture, whose events span {duration}.").format(
+                    duration=format_duration(extent.length)
+                ),
+                _("Give milliseconds from the first event, or leave out --range."),
+            )
+        span = (
+            Span(extent.start + offsets[0], min(extent.start + offsets[1], extent.end)) if offsets else None
+        )
+        if output.suffix.lower() == ".md":
+            text = summary_markdown(profiles, span, anonymous, notices=capture.notices, first=first)
+            with replacing(output) as temporary:
+                temporary.write_text(text, encoding="utf-8")
+        else:
+            write_report(
+                profiles,
+                output,
+                label=capture.label,
+                span=span,
+                anonymous=anonymous,
+                notices=capture.notices,
+                progress=progress,
+                first=first,
+            )
+    for notice in dict.fromkeys(
+        [*capture.notices, *(each for profile in profiles for each in profile.notices)]
+    ):
+        warn(notice)
+    say(_("Wrote {file} ({size}).").format(file=output, size=format_size(output.stat().st_size)))
+
+
+def _parse_range(text: str) -> tuple[int, int]:
+    if match := _RANGE.fullmatch(text):
+        start, end = (round(float(number) * MS) for number in match.groups())
+        if start < end:
+            return start, end
+    raise typer.BadParameter(_("Give a start and a later end in ms, as in 120:180.5."), param_hint="--range")

@@ -1,0 +1,73 @@
+"""The HTML report on one capture."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from viewer.analysis.profile import Profile
+from viewer.analysis.summary import collect_warnings
+from viewer.model.arrays import Span
+from viewer.report.anonymous import Anonymiser, public_profile
+from viewer.report.overview import Scope
+from viewer.report.page import render_within_limit
+from viewer.report.rank_section import rank_section
+from viewer.report.wording import definitions
+from viewer.support.files import replacing
+from viewer.support.i18n import _
+from viewer.support.notice import Notice
+from viewer.support.progress import Progress
+
+MOST_RANKS_IN_DETAIL = 16
+
+_LEADING_ALLOWANCE = 0.4
+
+
+def write_report(
+    profiles: Sequence[Profile],
+    path: Path,
+    *,
+    label: str = "",
+    span: Span | None = None,
+    anonymous: bool = False,
+    notices: Sequence[Notice] = (),
+    progress: Progress | None = None,
+    first: int = 0,
+) -> None:
+    """The report opens on `profiles[first]`, which also gets the most detail."""
+    progress = progress or Progress()
+    progress.report(_("Writing the report"), 0)
+    anonymiser = Anonymiser(profiles) if anonymous else None
+    scope = Scope([*map(public_profile, profiles)] if anonymous else profiles, span, first)
+    allowances = _allowances(scope)
+
+    def context_at(detail: float) -> dict[str, Any]:
+        sections = []
+        for done, (index, allowance) in enumerate(allowances.items()):
+            progress.report(_("Writing the report"), done / (len(allowances) + 1))
+            sections.append(rank_section(scope, index, allowance * detail))
+        return {
+            "title": label if label and not anonymous else _("Profile report"),
+            "simulated": any(profile.simulated for profile in profiles),
+            "anonymous": anonymous,
+            "range": scope.range_text(),
+            "sections": sections,
+            "rank_count": len(profiles),
+            "ranks": scope.ranks_table(),
+            "warnings": collect_warnings(scope.profiles, notices),
+            "definitions": definitions(),
+        }
+
+    page = render_within_limit("report.html", context_at, anonymiser)
+    progress.check()
+    with replacing(path) as temporary:
+        temporary.write_bytes(page)
+
+
+def _allowances(scope: Scope) -> dict[int, float]:
+    """The ranks that get a section, the leading one first, and their shares of the report."""
+    late = [scope.ranks.late.rank] if scope.ranks and scope.ranks.late else []
+    lead, *others = list(dict.fromkeys([scope.first, *late, *range(len(scope.profiles))]))[
+        :MOST_RANKS_IN_DETAIL
+    ]
+    leading = max(_LEADING_ALLOWANCE, 1 / (len(others) + 1))
+    return {lead: leading, **{index: (1 - leading) / len(others) for index in sorted(others)}}

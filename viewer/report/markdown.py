@@ -1,0 +1,106 @@
+"""Summaries to paste into an issue or a chat."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from viewer import __version__
+from viewer.analysis.operators import Grouping
+from viewer.analysis.profile import Profile
+from viewer.analysis.provenance import capture_facts
+from viewer.analysis.summary import collect_warnings
+from viewer.analysis.totals import headline
+from viewer.model.arrays import Span
+from viewer.report import rank_tables
+from viewer.report.anonymous import Anonymiser, public_profile
+from viewer.report.overview import Scope, serving_table, tiles
+from viewer.report.page import cleaned
+from viewer.report.tables import Cell, Table
+from viewer.support.i18n import _
+from viewer.support.notice import Notice
+
+_TOP_OPERATORS = 5
+_ESCAPED = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=](?!\d)|(?<=^\d)[.)](?= )")
+# A joiner that takes no room keeps a site from making a link or a mention of the text.
+_LINKED = re.compile(r"(?<=@)(?=\w)|(?<=:)(?=//)|(?<=www)(?=\.)")
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+
+
+def summary_markdown(
+    profiles: Sequence[Profile],
+    span: Span | None = None,
+    anonymous: bool = False,
+    *,
+    notices: Sequence[Notice] = (),
+    first: int = 0,
+) -> str:
+    """About `profiles[first]`, with a table of all ranks."""
+    anonymiser = Anonymiser(profiles) if anonymous else None
+    scope = Scope([*map(public_profile, profiles)] if anonymous else profiles, span, first)
+    profile = scope.profiles[first]
+
+    def text(words: str) -> str:
+        return as_markdown(cleaned(words, anonymiser))
+
+    marks = [
+        _("Simulated data") if profile.simulated else "",
+        scope.rank_name(first) if len(profiles) > 1 else "",
+        scope.range_text(),
+    ]
+    figures = [
+        (tile.title, f"{tile.text} ({tile.detail})" if tile.detail else tile.text)
+        for tile in tiles(profile, span)
+    ]
+    blocks = [
+        f"## {text(_('Profile summary'))}",
+        text(" · ".join(filter(None, marks))),
+        f"**{text(headline(profile, span))}**",
+    ]
+    blocks.append(_table(rank_tables.facts_table("", "", figures)))
+    if findings := scope.findings(first):
+        blocks.append(f"### {text(_('Findings'))}")
+    for number, finding in enumerate(findings, 1):
+        blocks.append(f"**{number}\\. {text(finding.title)}**")
+        blocks.append(text(" ".join(filter(None, (finding.evidence, finding.gain, finding.remedy)))))
+        if finding.command:
+            blocks.append(_code(cleaned(finding.command, anonymiser)))
+    tables = [
+        serving_table(profile, span),
+        rank_tables.causes_table(profile, span),
+        rank_tables.steps_table(profile, span),
+        rank_tables.operators_table(profile, span, Grouping.TYPE, _TOP_OPERATORS),
+        scope.ranks_table(),
+        rank_tables.facts_table("environment", _("Environment"), capture_facts(profile)),
+    ]
+    blocks += _sections(cleaned([table for table in tables if table and table.rows], anonymiser))
+    if warnings := collect_warnings(scope.profiles, notices):
+        blocks += [f"### {text(_('Warnings'))}", "\n".join(f"- {text(warning)}" for warning in warnings)]
+    blocks.append(text(_("Written by Ascend Trace Viewer {version}.").format(version=__version__)))
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def as_markdown(text: str) -> str:
+    """On one line, and with nothing in it that Markdown or HTML would act on."""
+    line = " ".join("".join(char if char.isprintable() else " " for char in text).split())
+    return _LINKED.sub("\u2060", _ESCAPED.sub(r"\\\g<0>", line)).translate(_ENTITIES)
+
+
+def _sections(tables: Iterable[Table]) -> Iterator[str]:
+    for table in tables:
+        yield from (f"### {as_markdown(table.title)}", _table(table), as_markdown(table.note))
+
+
+def _table(table: Table) -> str:
+    def line(cells: Iterable[str]) -> str:
+        return f"| {' | '.join(cells)} |"
+
+    def content(cell: Cell) -> str:
+        return as_markdown(f"{cell.text} ({cell.detail})" if cell.detail else cell.text)
+
+    header = [as_markdown(column.title) for column in table.columns] or ["", ""]
+    rule = ["---:" if column.numeric else "---" for column in table.columns] or ["---", "---"]
+    return "\n".join([line(header), line(rule), *(line(map(content, row)) for row in table.rows)])
+
+
+def _code(command: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", command))])
+    return f"{fence}\n{command}\n{fence}"

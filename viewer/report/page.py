@@ -1,0 +1,106 @@
+"""One offline HTML file from a template, its style sheets and its scripts."""
+
+import base64
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import fields, is_dataclass, replace
+from datetime import datetime
+from functools import cache
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from viewer import __version__
+from viewer.report.anonymous import Anonymiser
+from viewer.report.wording import script_texts
+from viewer.support.i18n import _, language, ngettext
+from viewer.support.palette import ACTIVITY_COLOURS
+from viewer.support.resources import resource_path
+from viewer.support.units import format_share
+
+MAX_BYTES = 5_000_000
+
+_STYLES = ("page.css", "charts.css", "print.css")
+_SCRIPTS = ("common.js", "tables.js", "flame.js", "timeline_paint.js", "timeline.js", "page.js")
+_LONGEST_TEXT = 1500
+# These hold our own identifiers and never a capture's text.
+_STRUCTURAL_FIELDS = ("key", "tone", "colour", "kind")
+
+
+def render_within_limit(
+    template: str, context_at: Callable[[float], dict[str, Any]], anonymiser: Anonymiser | None
+) -> bytes:
+    """`context_at(1.0)` has the full measure of detail. Long names can make that too much: then it halves."""
+    page = b""
+    for halvings in range(8):
+        page = _render(template, cleaned(context_at(0.5**halvings), anonymiser))
+        if len(page) <= MAX_BYTES:
+            break
+    return page
+
+
+def cleaned(content: Any, anonymiser: Anonymiser | None) -> Any:
+    """A copy with every text in it anonymised, if asked, and cut to a length that can be read."""
+
+    @cache
+    def clean(text: str) -> str:
+        text = anonymiser.text(text[: 2 * _LONGEST_TEXT]) if anonymiser else text
+        return text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "…"
+
+    def walk(value: Any) -> Any:
+        if isinstance(value, str):
+            return clean(value)
+        if is_dataclass(value) and not isinstance(value, type):
+            names = (field.name for field in fields(value) if field.name not in _STRUCTURAL_FIELDS)
+            return replace(value, **{name: walk(getattr(value, name)) for name in names})
+        if isinstance(value, dict):
+            return {key: item if key in _STRUCTURAL_FIELDS else walk(item) for key, item in value.items()}
+        if isinstance(value, Sequence) and value and not isinstance(value[0], int | float):
+            return [walk(item) for item in value]
+        return value
+
+    return walk(content)
+
+
+def _render(template: str, context: dict[str, Any]) -> bytes:
+    style, script = _joined(_STYLES), _joined(_SCRIPTS)
+    policy = (
+        f"default-src 'none'; style-src '{_digest(style)}'; script-src '{_digest(script)}'; "
+        "img-src data:; base-uri 'none'; form-action 'none'"
+    )
+    page = _environment().get_template(template)
+    return page.render(
+        context,
+        style=Markup(style),
+        script=Markup(script),
+        policy=policy,
+        texts=script_texts(),
+        language=language().replace("_", "-"),
+        version=__version__,
+        written=datetime.now().strftime("%Y-%m-%d %H:%M"),
+        activity_colours=ACTIVITY_COLOURS,
+    ).encode("utf-8", errors="replace")
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(resource_path("templates")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(_=_, ngettext=ngettext)
+    environment.filters["share"] = format_share
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+    return environment
+
+
+def _joined(names: Sequence[str]) -> str:
+    return "\n".join(resource_path("templates", name).read_text(encoding="utf-8") for name in names)
+
+
+def _digest(text: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()

@@ -1,0 +1,119 @@
+"""Everything that the HTML report shows for one rank."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from viewer.analysis.findings.finding import Finding
+from viewer.analysis.gaps import cause_totals
+from viewer.analysis.operators import Grouping
+from viewer.analysis.profile import Profile
+from viewer.analysis.provenance import capture_facts
+from viewer.analysis.stacks import idle_stacks
+from viewer.analysis.step_statistics import step_span, steps_in, typical_and_slowest
+from viewer.analysis.totals import headline, totals
+from viewer.model.arrays import Span
+from viewer.report import rank_tables
+from viewer.report.flame import flame_data
+from viewer.report.overview import Scope, serving_table, tiles
+from viewer.report.step_chart import step_chart
+from viewer.report.timeline import Detail, timeline_data
+from viewer.support.i18n import _
+from viewer.support.palette import ACTIVITY_COLOURS, CAUSE_COLOURS
+
+# What a report can hold in all, within its size limit. Ranks share it.
+_SLICES = 190_000
+_FLAME_NODES = 8000
+_GAP_ROWS = 1500
+_OTHER_ROWS = 300
+
+
+@dataclass(frozen=True)
+class Segment:
+    title: str
+    share: float
+    colour: str
+
+
+def rank_section(scope: Scope, index: int, allowance: float) -> dict[str, Any]:
+    """`allowance` is the rank's share of the report, from 0 to 1."""
+    profile, span = scope.profiles[index], scope.spans[index]
+    findings = scope.findings(index)
+    stacks, split = idle_stacks(profile, span), totals(profile, span)
+    rows = max(int(_OTHER_ROWS * allowance), 10)
+    details = [*_step_details(profile, span), *_evidence_details(scope, index, findings)]
+    timeline = timeline_data(profile, span, details, int(_SLICES * allowance))
+    windows = {window["key"] for window in timeline["windows"]} if timeline else set()
+    return {
+        "index": index,
+        "name": scope.rank_name(index),
+        "verdict": headline(profile, span),
+        "tiles": tiles(profile, span),
+        "split": _split(profile, span),
+        "findings": [
+            {"key": key if (key := _evidence_key(number)) in windows else "", **_wording(finding)}
+            for number, finding in enumerate(findings, 1)
+        ],
+        "serving": serving_table(profile, span),
+        "causes": rank_tables.causes_table(profile, span),
+        "phases": rank_tables.phases_table(profile, span),
+        "flame": flame_data(stacks.flame, max(int(_FLAME_NODES * allowance), 10)),
+        "functions": rank_tables.functions_table(stacks.functions, split.idle_ns if split else 0, rows),
+        "steps": rank_tables.steps_table(profile, span),
+        "step_chart": step_chart(profile, span),
+        "timeline": timeline,
+        "operators": rank_tables.operators_table(profile, span, Grouping.TYPE, 8 * rows),
+        "more_operators": [
+            rank_tables.operators_table(profile, span, grouping, rows)
+            for grouping in (Grouping.SHAPE, Grouping.COLLECTIVE)
+        ],
+        "recurring": rank_tables.recurring_table(profile, span, rows),
+        "gaps": rank_tables.gaps_table(profile, span, max(int(_GAP_ROWS * allowance), 10)),
+        "environment": rank_tables.facts_table("environment", _("Environment"), capture_facts(profile)),
+    }
+
+
+def _wording(finding: Finding) -> dict[str, Any]:
+    return {
+        name: getattr(finding, name) for name in ("title", "evidence", "gain", "remedy", "command", "alarm")
+    }
+
+
+def _split(profile: Profile, span: Span | None) -> list[Segment]:
+    split, causes = totals(profile, span), cause_totals(profile, span)
+    if split is None or causes is None:
+        return []
+    parts = [
+        (_("Computing"), split.computing_ns, ACTIVITY_COLOURS["computing"]),
+        (_("Exposed communication"), split.communication_exposed_ns, ACTIVITY_COLOURS["communication"]),
+        *(
+            (_("Idle: {cause}").format(cause=cause.label), time, CAUSE_COLOURS[cause])
+            for cause, time in sorted(causes.items(), key=lambda item: -item[1])
+        ),
+    ]
+    return [Segment(title, time / split.window_ns, colour) for title, time, colour in parts if time]
+
+
+def _step_details(profile: Profile, span: Span | None) -> list[Detail]:
+    rows = typical_and_slowest(profile, None, span)
+    if rows is None:
+        return []
+    details = {rows[0]: ("typical", _("Typical step"))}
+    steps = steps_in(profile, span)
+    details.setdefault(steps.index[steps["wall_ns"].argmax()], ("slowest", _("Slowest step")))
+    details.setdefault(rows[1], ("slowest-alike", _("Slowest of the typical kind")))
+    return [Detail(key, title, step_span(profile, row)) for row, (key, title) in details.items()]
+
+
+def _evidence_details(scope: Scope, index: int, findings: list[Finding]) -> list[Detail]:
+    """The evidence for a finding about all ranks lies on the late rank only."""
+    ranks = scope.ranks
+    elsewhere = ranks.findings if ranks and not (ranks.late and ranks.late.rank == index) else []
+    return [
+        Detail(_evidence_key(number), _("Finding {number}").format(number=number), finding.span)
+        for number, finding in enumerate(findings, 1)
+        if finding.span and finding not in elsewhere
+    ]
+
+
+def _evidence_key(number: int) -> str:
+    return f"finding-{number}"

@@ -1,0 +1,1 @@
+"""Choosing two captures, and showing their comparison."""

@@ -1,0 +1,176 @@
+"""A comparison's tables as cards."""
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetrics, QGuiApplication, QKeyEvent, QKeySequence, QPainter
+from PySide6.QtWidgets import (
+    QGridLayout,
+    QHeaderView,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableWidget,
+    QTableWidgetItem,
+    QWidget,
+)
+
+from viewer.report.tables import Cell, Table
+from viewer.support.csv_export import as_cell_text
+from viewer.support.i18n import _
+from viewer.ui.theme import MARGIN, SPACING, faded, small_font, theme
+from viewer.ui.widgets.cards import Card
+from viewer.ui.widgets.controls import SearchBox
+from viewer.ui.widgets.layout import STRETCH, column
+from viewer.ui.widgets.table_model import Index
+from viewer.ui.widgets.text import Label, plain_tooltip
+
+_MOST_ROWS_IN_VIEW = 11
+_PADDING = 8
+_LABEL_ROLES = {"better": "success", "worse": "danger", "muted": "muted"}
+
+
+def table_card(table: Table) -> Card:
+    card = Card(table.title)
+    if table.rows and any(each.numeric for each in table.columns):
+        grid = ChangeTable(table)
+        card.body.addWidget(grid)
+        if table.searchable:
+            search = SearchBox(_("Filter"))
+            search.setMaximumWidth(240)
+            search.textChanged.connect(grid.filter)
+            card.header.addWidget(search)
+    elif table.rows:
+        card.body.addWidget(_WordTable(table))
+    if table.note:
+        card.body.addWidget(Label(table.note, "caption" if table.rows else "muted", wrap=True))
+    return card
+
+
+class ChangeTable(QTableWidget):
+    """As tall as its rows, so that the page scrolls and the table seldom does."""
+
+    def __init__(self, table: Table) -> None:
+        super().__init__(len(table.rows), len(table.columns))
+        self.setObjectName(table.key)
+        self.setAccessibleName(table.title)
+        self.setItemDelegate(_CellDelegate(self))
+        self.setShowGrid(False)
+        self.setTabKeyNavigation(False)
+        self.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        self.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
+        for section, each in enumerate(table.columns):
+            title = QTableWidgetItem(each.title)
+            title.setTextAlignment(_alignment(each.numeric))
+            self.setHorizontalHeaderItem(section, title)
+            for line, cells in enumerate(table.rows):
+                self.setItem(line, section, _Item(cells[section], each.numeric))
+        lines = max(len(cell.detail.splitlines()) for cells in table.rows for cell in cells)
+        height = self.fontMetrics().height() + lines * QFontMetrics(small_font()).height() + _PADDING
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(height)
+        header = self.horizontalHeader()
+        header.setHighlightSections(False)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Interactive)
+        header.resizeSection(0, 240)
+        header.setSortIndicator(-1, Qt.SortOrder.DescendingOrder)
+        self.setSortingEnabled(True)
+        self.ensurePolished()
+        self.setFixedHeight(
+            header.sizeHint().height() + height * min(len(table.rows), _MOST_ROWS_IN_VIEW) + 4
+        )
+
+    def cell(self, line: int, section: int) -> Cell:
+        item = self.item(line, section)
+        return item.cell if isinstance(item, _Item) else Cell("")
+
+    def filter(self, text: str) -> None:
+        for line in range(self.rowCount()):
+            content = " ".join(self._texts(line)).lower()
+            self.setRowHidden(line, not all(word in content for word in text.lower().split()))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if not event.matches(QKeySequence.StandardKey.Copy):
+            super().keyPressEvent(event)
+            return
+        lines = sorted({index.row() for index in self.selectedIndexes()})
+        rows = (
+            "\t".join(as_cell_text(" ".join(text.split())) for text in self._texts(line)) for line in lines
+        )
+        QGuiApplication.clipboard().setText("\n".join(rows))
+
+    def _texts(self, line: int) -> list[str]:
+        return [self.cell(line, section).text for section in range(self.columnCount())]
+
+
+class _Item(QTableWidgetItem):
+    def __init__(self, cell: Cell, numeric: bool) -> None:
+        super().__init__()
+        self.cell = cell
+        self.setData(Qt.ItemDataRole.AccessibleTextRole, cell.text)
+        self.setToolTip(plain_tooltip(f"{cell.text}\n{cell.detail}".strip()))
+        self.setTextAlignment(_alignment(numeric))
+
+    def __lt__(self, other: QTableWidgetItem) -> bool:
+        cells = self.cell, other.cell if isinstance(other, _Item) else self.cell
+        first, second = ((cell.value is not None, cell.value or 0, cell.text.lower()) for cell in cells)
+        return first < second
+
+
+class _CellDelegate(QStyledItemDelegate):
+    """The text, with its small print below and its swatch or tint."""
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        super().paint(painter, option, index)
+        table = self.parent()
+        if not isinstance(table, ChangeTable):
+            return
+        cell, colours = table.cell(index.row(), index.column()), theme()
+        alignment = int(index.data(Qt.ItemDataRole.TextAlignmentRole))
+        line = QRectF(option.rect).adjusted(_PADDING, _PADDING / 2, -_PADDING, 0)
+        line.setHeight(option.fontMetrics.height())
+        tint = {"better": colours.success, "worse": colours.danger, "changed": colours.accent}.get(cell.tone)
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        if cell.colour:
+            painter.setBrush(QColor(cell.colour))
+            painter.drawRoundedRect(QRectF(line.left(), line.center().y() - 5, 10, 10), 3, 3)
+            line.setLeft(line.left() + 17)
+        text = option.fontMetrics.elidedText(cell.text, Qt.TextElideMode.ElideMiddle, int(line.width()))
+        if tint:
+            painter.setBrush(faded(tint, 0.15))
+            width = option.fontMetrics.horizontalAdvance(text) + 14
+            painter.drawRoundedRect(QRectF(line.left() - 7, line.top() - 1, width, line.height() + 2), 9, 9)
+        painter.setPen(tint or (colours.muted if cell.tone == "muted" else colours.text))
+        painter.drawText(line, alignment, text)
+        painter.setFont(small_font())
+        painter.setPen(colours.muted)
+        for detail in cell.detail.splitlines():
+            line = QRectF(line.left(), line.bottom(), line.width(), painter.fontMetrics().height())
+            shown = painter.fontMetrics().elidedText(detail, Qt.TextElideMode.ElideLeft, int(line.width()))
+            painter.drawText(line, alignment, shown)
+        painter.restore()
+
+
+class _WordTable(QWidget):
+    """Sentences and flags, which must wrap and be open to selection."""
+
+    def __init__(self, table: Table) -> None:
+        super().__init__()
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setHorizontalSpacing(MARGIN)
+        grid.setVerticalSpacing(SPACING)
+        for section, each in enumerate(table.columns):
+            grid.addWidget(Label(each.title, "caption"), 0, section)
+            grid.setColumnStretch(section, 1 if section or len(table.columns) > 2 else 6)
+            for line, cells in enumerate(table.rows, 1):
+                cell = cells[section]
+                labels = [Label(cell.text, _LABEL_ROLES.get(cell.tone, ""), wrap=True, selectable=True)]
+                labels += [Label(cell.detail, "caption", wrap=True, selectable=True)] if cell.detail else []
+                grid.addLayout(column(*labels, STRETCH, spacing=1), line, section)
+
+
+def _alignment(numeric: bool) -> Qt.AlignmentFlag:
+    return (
+        Qt.AlignmentFlag.AlignRight if numeric else Qt.AlignmentFlag.AlignLeft
+    ) | Qt.AlignmentFlag.AlignVCenter

@@ -1,0 +1,1 @@
+"""Exporting a report, and copying a summary."""
