@@ -68,13 +68,15 @@ def _step_totals(rank: Rank, path: Path, source: RankSource, progress: Progress)
 
 
 def _memory_record(rank: Rank, path: Path, source: RankSource, progress: Progress) -> Rank:
-    curves = memory.read_memory_record(path, source.device, progress)
+    rows, notices = memory.read_memory_table(path, FileKind.MEMORY_RECORD, source.device, progress)
+    curves = memory.memory_counters(rows)
     others = [counter for counter in rank.counters if not curves or counter.group != memory.GROUP]
-    return replace(rank, counters=(*curves, *others))
+    return _noted(replace(rank, counters=(*curves, *others)), *notices)
 
 
 def _allocations(rank: Rank, path: Path, source: RankSource, progress: Progress) -> Rank:
-    return replace(rank, allocations=memory.read_allocations(path, source.device, progress))
+    rows, notices = memory.read_memory_table(path, FileKind.ALLOCATIONS, source.device, progress)
+    return _noted(replace(rank, allocations=memory.allocation_table(rows)), *notices)
 
 
 def _communication(rank: Rank, path: Path, source: RankSource, progress: Progress) -> Rank:

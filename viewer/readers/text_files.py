@@ -79,10 +79,14 @@ def read_json_text(path: Path, limit: int = _SMALL_JSON_BYTES) -> str:
 
 
 def read_json_object(path: Path) -> dict[str, Any]:
-    """A small file, with the comments and trailing commas that editing by hand leaves."""
-    text = _STRING_OR_EDITING_TRACE.sub(lambda match: match[1] or "", read_json_text(path))
+    return parse_json_object(path, read_json_text(path))
+
+
+def parse_json_object(path: Path, text: str) -> dict[str, Any]:
+    """Forgives what editing by hand leaves: comments, trailing commas, and text around the object."""
+    text = _STRING_OR_EDITING_TRACE.sub(lambda match: match[1] or "", text)
     try:
-        content = json.loads(text.strip("\0\x1a \t\r\n"), strict=False)
+        content: dict[str, Any] = json.JSONDecoder(strict=False).raw_decode(text, max(text.find("{"), 0))[0]
     except (ValueError, RecursionError) as error:
         raise damaged(path, error) from error
     if not isinstance(content, dict):

@@ -1,5 +1,7 @@
 """Sizes, waiting and bandwidth of collectives, from communication.json or analysis.db."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -7,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from viewer.readers.database.connection import open_database
-from viewer.readers.text_files import damaged, read_json_text
+from viewer.readers.text_files import damaged, parse_json_object, read_json_text
 from viewer.support.progress import Progress
 
 MAX_JSON_BYTES = 2 * 10**9
@@ -34,12 +36,11 @@ class _Collective(msgspec.Struct, gc=False):
     links: dict[str, _Link] = msgspec.field(default_factory=dict, name="Communication Bandwidth Info")
 
 
+_Steps = dict[str, dict[str, dict[str, _Collective]]]
+
+
 def read_communication_json(path: Path) -> pd.DataFrame | None:
-    text = read_json_text(path, MAX_JSON_BYTES)
-    try:
-        steps = msgspec.json.decode(text, type=dict[str, dict[str, dict[str, _Collective]]], strict=False)
-    except (msgspec.MsgspecError, RecursionError) as error:
-        raise damaged(path, error) from error
+    steps = _decoded(path, read_json_text(path, MAX_JSON_BYTES))
     collectives = [
         (*key.partition("@")[::2], collective)
         for kinds in steps.values()
@@ -70,8 +71,17 @@ def read_analysis_database(path: Path, progress: Progress) -> pd.DataFrame | Non
     return _transfers(times, links)
 
 
+def _decoded(path: Path, text: str) -> _Steps:
+    with suppress(msgspec.MsgspecError, RecursionError):
+        return msgspec.json.decode(text, type=_Steps)
+    try:
+        return msgspec.convert(parse_json_object(path, text), _Steps, strict=False)
+    except msgspec.ValidationError as error:
+        raise damaged(path, error) from error
+
+
 def _transfers(
-    time_rows: list[tuple[object, ...]], link_rows: list[tuple[object, ...]]
+    time_rows: Sequence[tuple[object, ...]], link_rows: Sequence[tuple[object, ...]]
 ) -> pd.DataFrame | None:
     times = _frame(time_rows, _KEYS, ["transit", "wait"])
     if times.empty:
@@ -83,7 +93,7 @@ def _transfers(
         "size", ascending=False, kind="stable"
     )
     main = links.groupby(_KEYS, as_index=False).agg({"size": "sum", "bandwidth": "first", "link": "first"})
-    table = times.merge(main, on=_KEYS, how="left")
+    table = times.merge(main, on=_KEYS, how="left").sort_values(_KEYS, ignore_index=True)
     return pd.DataFrame(
         {
             "name": table["name"].astype("category"),
@@ -97,11 +107,12 @@ def _transfers(
     )
 
 
-def _frame(rows: list[tuple[object, ...]], texts: list[str], numbers: list[str]) -> pd.DataFrame:
+def _frame(rows: Sequence[tuple[object, ...]], texts: list[str], numbers: list[str]) -> pd.DataFrame:
     """One row for each distinct set of texts: the database repeats them for every packet size."""
-    frame = pd.DataFrame(rows, columns=[*texts, *numbers], dtype=object)
+    frame = pd.DataFrame(list(rows), columns=[*texts, *numbers], dtype=object)
     for name in texts:
-        frame[name] = frame[name].map(str).astype(str)
+        frame[name] = [str(value).encode(errors="replace").decode() for value in frame[name].tolist()]
+        frame[name] = frame[name].astype(str)
     for name in numbers:
         values = pd.to_numeric(frame[name], errors="coerce").astype(np.float64)
         frame[name] = values.where(values.between(0, 1e12))

@@ -1,5 +1,5 @@
 """Archives and compressed files, unpacked under the cache folder and never beside the original."""
 
-from viewer.readers.archives.extraction import is_archive, uncompressed, unpack
+from viewer.readers.archives.extraction import Allowance, is_archive, uncompressed, unpack
 
-__all__ = ["is_archive", "uncompressed", "unpack"]
+__all__ = ["Allowance", "is_archive", "uncompressed", "unpack"]

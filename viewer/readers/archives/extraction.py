@@ -33,10 +33,23 @@ def is_archive(path: Path) -> bool:
     return members.container_of(path) is not None
 
 
-def unpack(archive: Path, progress: Progress, outermost: Path | None = None) -> tuple[Path, list[Notice]]:
-    """The folder with the archive's content. An archive within one expands on the `outermost`'s allowance."""
+class Allowance:
+    """The bytes that a file may expand to, together with any archives inside it."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.limit = min(MAX_BYTES, max(ANY_EXPANSION_BYTES, MAX_EXPANSION * path.stat().st_size))
+        self.used = 0
+
+    def exceeded(self, cause: str) -> ViewerError:
+        return ViewerError(self.path, cause, _("If you trust it, unpack it yourself and open the result."))
+
+
+def unpack(archive: Path, allowance: Allowance, progress: Progress) -> tuple[Path, list[Notice]]:
+    """The folder with the archive's content."""
     lister = members.zip_members if members.container_of(archive) == "zip" else members.tar_members
-    folder, outcome = shelved([archive], _Extraction(archive, lister, progress, outermost or archive).fill)
+    folder, outcome = shelved([archive], _Extraction(archive, lister, allowance, progress).fill)
+    allowance.used += outcome.size
     notices = []
     if outcome.incomplete:
         text = N_("{file} is cut short or damaged. What could be unpacked is shown.")
@@ -52,20 +65,19 @@ def uncompressed(path: Path, progress: Progress) -> Path:
     if not is_gzip(path):
         return path
     lister = partial(members.only_member, name="data")
-    folder, outcome = shelved([path], _Extraction(path, lister, progress, path).fill)
+    folder, outcome = shelved([path], _Extraction(path, lister, Allowance(path), progress).fill)
     if outcome.incomplete:
         raise _beyond_repair(path)
     return folder / "data"
 
 
 class _Extraction:
-    def __init__(self, archive: Path, lister: _Lister, progress: Progress, outermost: Path) -> None:
+    def __init__(self, archive: Path, lister: _Lister, allowance: Allowance, progress: Progress) -> None:
         self._archive = archive
         self._lister = lister
         self._progress = progress
         self._size = max(archive.stat().st_size, 1)
-        packed = min(self._size, outermost.stat().st_size)
-        self._limit = min(MAX_BYTES, max(ANY_EXPANSION_BYTES, MAX_EXPANSION * packed))
+        self._allowance = allowance
         self._written = 0
         self._refused = 0
         self._incomplete = False
@@ -75,11 +87,13 @@ class _Extraction:
         with self._archive.open("rb") as self._file:
             for count, member in enumerate(self._members(), 1):
                 if count > MAX_MEMBERS:
-                    raise self._too_much(_("It has more than {limit:,} entries.").format(limit=MAX_MEMBERS))
+                    raise self._allowance.exceeded(
+                        _("It has more than {limit:,} entries.").format(limit=MAX_MEMBERS)
+                    )
                 self._extract(member, folder)
         if self._incomplete and not self._written:
             raise _beyond_repair(self._archive)
-        return Outcome(self._refused, self._incomplete)
+        return Outcome(self._refused, self._incomplete, self._written)
 
     def _members(self) -> Iterator[Member]:
         try:
@@ -129,16 +143,11 @@ class _Extraction:
 
     def _check_size(self, size: int) -> None:
         self._progress.check()
-        if size > self._limit:
+        if self._allowance.used + size > self._allowance.limit:
             cause = _("It expands to more than {limit}, the limit for a file of its size.")
-            raise self._too_much(cause.format(limit=format_size(self._limit)))
+            raise self._allowance.exceeded(cause.format(limit=format_size(self._allowance.limit)))
         if size > self._room:
             raise OSError(errno.ENOSPC, _("the disk is full"))
-
-    def _too_much(self, cause: str) -> ViewerError:
-        return ViewerError(
-            self._archive, cause, _("If you trust it, unpack it yourself and open the result.")
-        )
 
 
 def _beyond_repair(path: Path) -> ViewerError:

@@ -30,6 +30,7 @@ _VERSION = 1
 class Outcome:
     refused: int = 0  # members that are links or devices, or that point outside the folder
     incomplete: bool = False
+    size: int = 0
 
 
 @dataclass(frozen=True)

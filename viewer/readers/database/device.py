@@ -135,7 +135,10 @@ def _block_columns(database: Database) -> dict[str, str]:
 def _roles(database: Database, name_id: Int64s, type_id: Int64s) -> Int8s:
     codes, pairs = pd.MultiIndex.from_arrays([name_id, type_id]).factorize()
     text = database.strings.get
-    return np.array([task_role(text(name, ""), text(kind, "")) for name, kind in pairs], np.int8)[codes]
+    roles: Int8s = np.array([task_role(text(name, ""), text(kind, "")) for name, kind in pairs], np.int8)[
+        codes
+    ]
+    return roles
 
 
 def _add_planes(database: Database, events: EventList, tasks: pd.DataFrame, parts: pd.DataFrame) -> None:

@@ -54,7 +54,7 @@ def link_queue(framework: pd.DataFrame, slice_of: Int32s) -> QueueLinks:
 
 
 def _operators(framework: pd.DataFrame, connection: Int64s, launched: Int64s) -> Int64s:
-    """Older releases reuse CANN's ids to link forward and backward, so take the last claim before the launch."""
+    """Older releases reuse CANN's ids for autograd's links, so take the last claim before the launch."""
     claims = framework.loc[framework["type"] != QUEUE, ["startNs", "connectionId", "event"]]
     wanted = pd.DataFrame({"startNs": launched, "connectionId": connection}).sort_values("startNs")
     found = pd.merge_asof(wanted, claims.sort_values("startNs"), on="startNs", by="connectionId")

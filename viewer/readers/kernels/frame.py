@@ -1,6 +1,7 @@
 """The kernel table in its final form, whichever format its rows came from."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -42,7 +43,7 @@ def finished(rows: pd.DataFrame, on_gpu: bool = False) -> tuple[pd.DataFrame, bo
         texts["core"], ~collective, texts["core"], lambda text: _CORE_OF_TASK_TYPE.get(text, text)
     )
     texts["core"] = _overlaid(core, collective, core, lambda _text: COMMUNICATION_CORE)
-    columns = {
+    columns: dict[Any, Any] = {
         "slice": rows["slice"].to_numpy(np.int32),
         "start_ns": rows["start_ns"].to_numpy(np.int64),
         "duration_ns": rows["duration_ns"].to_numpy(np.int64),
@@ -71,12 +72,13 @@ def stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
     """Like `pd.concat`, but text stays categorical, and reads "" where a table lacks the column."""
     if len(tables) == 1:
         return tables[0]
-    texts = {name for table in tables for name in table.select_dtypes("category")}
+    texts = {str(name) for table in tables for name in table.select_dtypes("category")}
     whole = pd.concat(
         [table.drop(columns=list(texts), errors="ignore") for table in tables], ignore_index=True
     )
     for name in texts:
-        whole[name] = pd.api.types.union_categoricals([_text_column(table, name) for table in tables])
+        columns: list[Any] = [_text_column(table, name) for table in tables]
+        whole[name] = pd.api.types.union_categoricals(columns)
     return whole
 
 

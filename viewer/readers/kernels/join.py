@@ -32,7 +32,7 @@ def match_rows(rows: pd.DataFrame, tasks: pd.DataFrame, by_duration: bool) -> In
 
 
 def _in_order(mine: pd.DataFrame, theirs: pd.DataFrame, tolerance: int) -> Int64s:
-    """Pair the n-th row of a name with the n-th task of that name, which is all that a whole capture needs."""
+    """Pair the n-th row of a name with the n-th task of that name. A whole capture needs no more."""
     match = np.full(len(mine), NONE, np.int64)
     if theirs.empty:
         return match

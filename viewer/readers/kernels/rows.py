@@ -11,7 +11,8 @@ from viewer.model.slices import Lane, LaneKind, build_slices
 from viewer.model.tasks import TaskRole
 from viewer.readers.kernels.frame import stacked
 from viewer.readers.source import FileKind
-from viewer.readers.tables.table import Table, read_table
+from viewer.readers.tables.precision import are_coarse, were_rounded
+from viewer.readers.tables.table import read_table
 from viewer.readers.task_roles import task_role
 from viewer.readers.timeline import Timeline, plausible
 from viewer.support.i18n import N_
@@ -19,12 +20,6 @@ from viewer.support.notice import Notice
 from viewer.support.progress import Progress
 
 _COLLECTIVE_CORES = ("HCCL", "COMMUNICATION")
-# A spreadsheet keeps 15 digits, which leaves tens of microseconds of a time since the epoch.
-_SPREADSHEET_STEP_NS = 10_000
-_EPOCH_SIZE_NS = 10**18
-# A double holds quarters of a microsecond there, and prints them as .25, .2, .75 or .8.
-_FRACTIONS_OF_A_DOUBLE = (0, 200, 250, 500, 750, 800)
-_ROWS_TO_TELL = 10
 
 
 @dataclass(frozen=True)
@@ -60,7 +55,7 @@ def read_kernel_rows(paths: list[Path], device: int | None, progress: Progress) 
         frame = frame[frame["device"] == device]
     notices = [notice for table in tables for notice in table.notices]
     start = frame["start_ns"].to_numpy()
-    rounded = _rounded(start, tables[0])
+    rounded = were_rounded(start, tables[0].layout)
     sane = plausible(start * (not rounded), start * (not rounded) + frame["duration_ns"].to_numpy())
     if wild := int((~sane).sum()):
         text = N_("Rows of {file} left out for a time far from all others: {count:,}.")
@@ -71,9 +66,7 @@ def read_kernel_rows(paths: list[Path], device: int | None, progress: Progress) 
         paths[0].name,
         frame.assign(role=role, collective=role == TaskRole.COMMUNICATION),
         rounded,
-        len(start) >= _ROWS_TO_TELL
-        and not _kept_as_text(tables[0])
-        and bool(np.isin(start % 1000, _FRACTIONS_OF_A_DOUBLE).all()),
+        are_coarse(start, tables[0].layout),
         sum(table.skipped for table in tables) + wild,
         tuple(notices),
     )
@@ -93,22 +86,11 @@ def timeline_of(frame: pd.DataFrame, lane_suffix: str = "") -> tuple[Timeline, p
         np.where(frame["collective"], len(streams), lane),
         start,
         start + frame["duration_ns"].to_numpy(),
-        frame["name"].cat.codes.to_numpy(np.int32),
+        frame["name"].cat.codes.to_numpy().astype(np.int32),
         np.full(len(frame), NONE, np.int64),
         frame["name"].cat.categories.tolist(),
     )
     return Timeline.unlinked(slices, position, frame["role"].to_numpy()), frame.assign(slice=position)
-
-
-def _kept_as_text(table: Table) -> bool:
-    """The vendor ends each start time with a tab, so that spreadsheets leave it alone."""
-    return any(cell.endswith("\t") for cell in table.layout.sample_of("start_ns"))
-
-
-def _rounded(start: np.ndarray, table: Table) -> bool:
-    if len(start) == 0 or _kept_as_text(table):
-        return False
-    return bool(np.mean((start >= _EPOCH_SIZE_NS) & (start % _SPREADSHEET_STEP_NS == 0)) > 0.5)
 
 
 def _roles(frame: pd.DataFrame) -> Int8s:

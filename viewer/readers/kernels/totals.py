@@ -1,4 +1,4 @@
-"""The vendor's op_statistic.csv: the operators where there are no kernel rows, and a check where there are."""
+"""op_statistic.csv: the operators where there are no kernel rows, and a check where there are."""
 
 from pathlib import Path
 
@@ -10,7 +10,8 @@ from viewer.model.tasks import TaskRole
 from viewer.readers.source import FileKind
 from viewer.readers.tables.table import read_table
 from viewer.readers.task_roles import task_role
-from viewer.support.i18n import N_
+from viewer.readers.text_files import damaged
+from viewer.support.i18n import N_, _
 from viewer.support.notice import Notice
 from viewer.support.progress import Progress
 
@@ -29,6 +30,8 @@ def read_operator_totals(
         for name in frame["type"].tolist()
     ]
     frame = frame.loc[is_operator]
+    if (table.frame["type"] == "").all():
+        raise damaged(path, _("no row names an operator type"))
     for name in ("min_ns", "max_ns"):
         if (frame[name] == NONE).any():
             frame = frame.assign(**{name: frame[name].where(frame[name] != NONE)})

@@ -140,8 +140,9 @@ class _Home:
 
     def _candidate(self, mains: dict[FileKind, Family], whole_folder: bool) -> Candidate:
         chosen = self._scan.chosen
+        notices: list[Notice] = []
         if chosen and chosen in mains.get(chosen.kind, ()):
-            kind, notices = chosen.kind, []
+            kind = chosen.kind
         else:
             kind, notices = choose_kind(mains, self._progress)
         files = list(mains[kind])

@@ -5,7 +5,7 @@ from contextlib import suppress
 from viewer.readers.database.connection import open_database
 from viewer.readers.search.candidates import Candidate
 from viewer.readers.search.folders import is_device, is_msprof
-from viewer.readers.source import FileKind
+from viewer.readers.source import FileKind, Format
 from viewer.readers.tables.table import read_table
 from viewer.support.errors import ViewerError
 from viewer.support.progress import Progress
@@ -33,7 +33,9 @@ def devices_of(candidate: Candidate, progress: Progress) -> list[int]:
 
 def _in_tables(candidate: Candidate, progress: Progress) -> set[object]:
     main = candidate.files[0].kind
-    for kind in _TABLES:
+    # A worker nearly always has one device, which is not worth reading its largest table for.
+    has_own_trace = candidate.format == Format.ASCEND_TEXT
+    for kind in _TABLES[:-1] if has_own_trace else _TABLES:
         found: set[object] = set()
         for file in candidate.files:
             if file.kind == kind:

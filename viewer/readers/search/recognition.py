@@ -50,8 +50,10 @@ def recognise(path: Path, progress: Progress) -> Recognised | None:
         return _database(path, progress)
     text = decode(head)
     may_be_json = text.lstrip()[:1] in ("[", "{") or _ASCEND_NAME.match(path.name)
-    if may_be_json and (found := _json(path, text)):
+    if may_be_json and (found := _trace(path, text)):
         return found
+    if '"Communication Time Info"' in text and "{" in text:
+        return Recognised(path, FileKind.COMMUNICATION)
     if _TABLE_WORDS.search(text) and (layout := find_layout(text)):
         return Recognised(path, layout.kind, _first_start(layout))
     return None
@@ -84,7 +86,7 @@ def why_unrecognised(path: Path) -> ViewerError:
     return ViewerError(path, cause, remedy)
 
 
-def _json(path: Path, text: str) -> Recognised | None:
+def _trace(path: Path, text: str) -> Recognised | None:
     from_pytorch = '"schemaVersion"' in text and '"deviceProperties"' in text
     if from_pytorch or '"traceEvents"' in text or ('"ph"' in text and ('"ts"' in text or '"pid"' in text)):
         first, base = _FIRST_TIME.search(text), _BASE_TIME.search(text)
@@ -99,8 +101,6 @@ def _json(path: Path, text: str) -> Recognised | None:
         return Recognised(
             path, FileKind.FRONTEND_TRACE if frontend else FileKind.PYTORCH_TRACE, moment, facts
         )
-    if '"Communication Time Info"' in text:
-        return Recognised(path, FileKind.COMMUNICATION)
     return None
 
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from viewer.readers.archives import is_archive, unpack
+from viewer.readers.archives import Allowance, is_archive, unpack
 from viewer.readers.search import folders
 from viewer.readers.search.recognition import WORKBOOK_SUFFIXES, Recognised, recognise, why_unrecognised
 from viewer.readers.source import FileKind
@@ -33,7 +33,7 @@ MAIN_KINDS = (
 # A file with such a name that cannot be used is worth a word.
 _EXPECTED = re.compile(
     r"(trace_view|kernel_details|op_summary|op_statistic|msprof_(slice_)?\d|ascend_pytorch_profiler|profiler_"
-    r"|memory_record|operator_memory|analysis\.|.*\.pt\.trace).*\.?(json|csv|db)(\.gz)?",
+    r"|communication\.|memory_record|operator_memory|analysis\.|.*\.pt\.trace).*\.?(json|csv|db)(\.gz)?",
     re.IGNORECASE,
 )
 _ARCHIVE_NAME = re.compile(r".*\.(zip|tar|tgz|tbz2?|txz|tar\.(gz|bz2|xz))", re.IGNORECASE)
@@ -91,7 +91,7 @@ class _Scanner:
                 path, _("This is not a regular file."), _("Save the data to a file and open that.")
             )
         elif is_archive(path) and path.suffix.lower() not in WORKBOOK_SUFFIXES:
-            scan.root = self._unpack(path, 1, path)
+            scan.root = self._unpack(path, 1, Allowance(path))
             return scan
         else:
             self._look_around(path)
@@ -121,8 +121,8 @@ class _Scanner:
             for path in sorted(worker.glob("profiler_*.json")):
                 self._add_file(path, worker)
 
-    def _search(self, folder: Path, nesting: int, outermost: Path | None) -> None:
-        """Archives are unpacked only where they are all there is, since they often lie beside their content."""
+    def _search(self, folder: Path, nesting: int, allowance: Allowance | None) -> None:
+        """Archives are unpacked only if they are all there is: they often lie beside their content."""
         before = self._main_count()
         self._archives = []
         self._walk(folder, 0)
@@ -135,24 +135,20 @@ class _Scanner:
             return
         for archive in archives:
             try:
-                self._unpack(archive, nesting + 1, outermost or archive)
+                self._unpack(archive, nesting + 1, allowance or Allowance(archive))
             except ViewerError as error:
                 if nesting:
                     raise
                 self._scan.faults[archive.parent].append(error)
 
-    def _unpack(self, archive: Path, nesting: int, outermost: Path) -> Path:
+    def _unpack(self, archive: Path, nesting: int, allowance: Allowance) -> Path:
         if nesting > MAX_ARCHIVE_DEPTH or len(self._scan.unpacked) >= MAX_ARCHIVES:
             cause = _("Archives are nested past the limit of {depth} deep and {count:,} in all.")
-            raise ViewerError(
-                outermost,
-                cause.format(depth=MAX_ARCHIVE_DEPTH, count=MAX_ARCHIVES),
-                _("If you trust it, unpack it yourself and open the result."),
-            )
-        folder, notices = unpack(archive, self._progress, outermost)
+            raise allowance.exceeded(cause.format(depth=MAX_ARCHIVE_DEPTH, count=MAX_ARCHIVES))
+        folder, notices = unpack(archive, allowance, self._progress)
         self._scan.unpacked[folder] = archive
         self._scan.notices += notices
-        self._search(folder, nesting, outermost)
+        self._search(folder, nesting, allowance)
         return folder
 
     def _walk(self, folder: Path, depth: int) -> None:

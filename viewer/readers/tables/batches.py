@@ -30,8 +30,8 @@ class Irregular(Exception):
     """The file is not UTF-8, or its rows differ in length."""
 
 
-def regular_batches(path: Path, layout: Layout, positions: list[int]) -> Iterator[Batch]:
-    """The quick way, for a file as the vendor writes it."""
+def regular_batches(path: Path, layout: Layout, positions: list[int], floats: set[int]) -> Iterator[Batch]:
+    """The quick way, for a file as the vendor writes it. The columns in `floats` come as numbers."""
     if wide_encoding(read_head(path, 4)) or f'{layout.delimiter} "' in layout.body:
         raise Irregular
     names = [str(position) for position in range(len(layout.cells))]
@@ -51,7 +51,9 @@ def regular_batches(path: Path, layout: Layout, positions: list[int]) -> Iterato
                 pyarrow.csv.ParseOptions(delimiter=layout.delimiter, newlines_in_values=True),
                 pyarrow.csv.ConvertOptions(
                     include_columns=wanted,
-                    column_types=dict.fromkeys(wanted, pa.string()),
+                    column_types={
+                        names[at]: pa.float32() if at in floats else pa.string() for at in positions
+                    },
                     null_values=list(NOT_AVAILABLE),
                     strings_can_be_null=True,
                 ),

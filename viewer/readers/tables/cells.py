@@ -1,6 +1,7 @@
 """Turning columns of text into numbers, whichever way a spreadsheet wrote them."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -14,25 +15,29 @@ from viewer.model.arrays import NONE, Floats, Int64s
 NOT_AVAILABLE = ("", "N/A", "n/a", "NA", "#N/A", "NaN", "nan", "null", "NULL", "None")
 
 _WRAPPING = " \t\r\n\"'=\u00a0\u202f\u3000\ufeff\u200b"
-_EXPONENT = r"(?:[eE][-+]?\d+)?"
 # Bounded so that Arrow's 38-digit decimals hold whatever passes.
 _EXACT_NUMBER = r"^\+?(\d{1,19}(\.\d{0,18})?|\d(\.\d{0,18})?[eE]\+?0?[01]?\d)$"
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?$"
 _MARKS = {".": r"\.", ",": ","}
 _OTHER_MARK = {".": ",", ",": "."}
+_GROUPED = {mark: re.compile(rf"-?[1-9]\d{{0,2}}({sign}\d{{3}})+") for mark, sign in _MARKS.items()}
+_WITH_FRACTION = {
+    mark: re.compile(rf"[-+]?[\d.,'’\s]*{sign}\d+([eE][-+]?\d+)?") for mark, sign in _MARKS.items()
+}
+_VOTES_NEEDED = 5
 
 
 def proven_decimal_mark(cells: Iterable[str]) -> str | None:
     """The decimal mark that some cell proves: "6,7" does, but "6,700" may have a thousands separator."""
     votes = dict.fromkeys(_MARKS, 0)
-    for cell in cells:
-        text = cell.strip(_WRAPPING)[:80]
-        for mark, pattern in _MARKS.items():
-            grouping = re.fullmatch(rf"-?[1-9]\d{{0,2}}({pattern}\d{{3}})+", text)
-            if grouping and text.count(mark) > 1:
+    for text in dict.fromkeys(cell.strip(_WRAPPING)[:80] for cell in cells):
+        for mark in filter(text.__contains__, _MARKS):
+            if not _GROUPED[mark].fullmatch(text):
+                votes[mark] += bool(_WITH_FRACTION[mark].fullmatch(text))
+            elif text.count(mark) > 1:
                 votes[_OTHER_MARK[mark]] += 1
-            elif not grouping and re.fullmatch(rf"[-+]?[\d.,'’\s]*{pattern}\d+{_EXPONENT}", text):
-                votes[mark] += 1
+        if max(votes.values()) == _VOTES_NEEDED:
+            break
     return max(votes, key=votes.__getitem__) if any(votes.values()) else None
 
 
@@ -77,7 +82,7 @@ def categories_of(texts: list[str], codes: np.ndarray) -> pd.Categorical:
 
 
 def clean_text(text: str) -> str:
-    text = text.strip().strip('"')
+    text = unicodedata.normalize("NFC", text).strip().strip('"')
     return "" if text in NOT_AVAILABLE else text
 
 

@@ -20,7 +20,7 @@ class Content(Enum):
 class Column(NamedTuple):
     content: Content
     titles: tuple[str, ...]  # the first is the current one; letter case, spaces and units do not count
-    required: bool = False
+    required: bool = False  # a row without it is of no use
     unit: str = ""  # assumed where the title has none
 
 
@@ -84,14 +84,17 @@ SCHEMAS: dict[FileKind, dict[str, Column]] = {
     },
     FileKind.ALLOCATIONS: {
         "name": Column(Content.TEXT, ("Name",)),
-        "size_bytes": Column(Content.SIZE, ("Size",), required=True, unit="kb"),
+        "size_bytes": Column(Content.SIZE, ("Size",), unit="kb"),
         "allocated_ns": Column(Content.INSTANT, ("Allocation Time",)),
         "released_ns": Column(Content.INSTANT, ("Release Time",)),
         "device_name": _DEVICE_NAME,
     },
 }
 # Columns that may have empty cells, but without which the file is another of the vendor's tables.
-_DISTINGUISHING = {FileKind.MEMORY_RECORD: "allocated", FileKind.ALLOCATIONS: "allocated_ns"}
+_DISTINGUISHING = {
+    FileKind.MEMORY_RECORD: ("allocated",),
+    FileKind.ALLOCATIONS: ("size_bytes", "allocated_ns"),
+}
 
 _UNIT = re.compile(r"(?:[(\[]\s*([^()\[\]]*?)\s*[)\]]|[\s_/-](ns|us|ms|kb|mb|gb))[\s_]*$")
 _COUNTER = re.compile(r"(aic|aiv|aicore|mac|vec|scalar|mte\d|fixpipe|cube|icache|total|memory)_\w+")
@@ -119,7 +122,7 @@ def missing_columns(kind: FileKind, header: list[Title]) -> list[str]:
     return [
         column.titles[0]
         for name, column in SCHEMAS[kind].items()
-        if name not in found and (column.required or name == _DISTINGUISHING.get(kind))
+        if name not in found and (column.required or name in _DISTINGUISHING.get(kind, ()))
     ]
 
 

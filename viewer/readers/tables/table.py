@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from viewer.model.arrays import NONE, Bools
 from viewer.readers.archives import uncompressed
@@ -16,10 +15,11 @@ from viewer.readers.source import FileKind
 from viewer.readers.tables import cells
 from viewer.readers.tables.batches import Batch, Irregular, irregular_batches, regular_batches
 from viewer.readers.tables.columns import SCHEMAS, UNIT_SCALES, Column, Content, counter_name, locate_columns
+from viewer.readers.tables.faults import Faults
 from viewer.readers.tables.layout import Layout, find_layout
 from viewer.readers.text_files import damaged, decode, read_head
 from viewer.support.errors import ViewerError
-from viewer.support.i18n import N_, _
+from viewer.support.i18n import _
 from viewer.support.notice import Notice
 from viewer.support.progress import Progress
 
@@ -51,6 +51,8 @@ class _Field:
                 return text.dictionary_encode()
             case Content.INSTANT:
                 return cells.to_instants(text, self.mark, self.scale)
+            case Content.COUNTER if text.type == pa.float32():
+                return text.to_numpy(zero_copy_only=False)
             case Content.COUNTER:
                 return np.clip(cells.to_floats(text, self.mark), -1e38, 1e38).astype(np.float32)
         values = cells.to_floats(text, self.mark)
@@ -66,8 +68,11 @@ def read_table(path: Path, kind: FileKind, progress: Progress, only: Collection[
     fields = {name: field for name, field in _fields(path, layout).items() if only is None or name in only}
     # Arrow reads every column when it is asked for none.
     positions = sorted({field.position for field in fields.values()}) or [0]
+    floats = {
+        one.position for one in fields.values() if one.column.content == Content.COUNTER and one.mark == "."
+    }
     try:
-        return _collect(path, layout, fields, regular_batches(plain, layout, positions), progress)
+        return _collect(path, layout, fields, regular_batches(plain, layout, positions, floats), progress)
     except Irregular:
         return _collect(path, layout, fields, irregular_batches(plain, layout, positions), progress)
 
@@ -131,44 +136,42 @@ def _collect(
     path: Path, layout: Layout, fields: dict[str, _Field], batches: Iterator[Batch], progress: Progress
 ) -> Table:
     parts: dict[str, list[Any]] = {name: [] for name in fields}
-    kept = skipped = 0
-    example: tuple[str, str] | None = None
+    faults, kept = Faults(path, layout), 0
     for batch in batches:
         progress.report(_("Reading {file}").format(file=path.name), batch.share_read)
         values = {name: field.convert(batch.columns[field.position]) for name, field in fields.items()}
-        good = np.ones(len(next(iter(batch.columns.values()), ())), bool)
-        for name, field in fields.items():
-            if field.column.required and field.column.content != Content.TEXT:
-                lost = good & (values[name] == NONE)
-                good &= ~lost
-                if lost.any() and (faulty := lost & _holds_data(batch, layout)).any():
-                    skipped += int(faulty.sum())
-                    cell = batch.columns[field.position][int(faulty.argmax())].as_py()
-                    example = example or (layout.cells[field.position].strip(), (cell or "").strip()[:40])
+        good = _usable_rows(batch, fields, values, faults)
+        all_good = good.all()
         for name, column in values.items():
-            parts[name].append(column.filter(good) if isinstance(column, pa.Array) else column[good])
-        kept, skipped = kept + int(good.sum()), skipped + batch.broken_rows
-        if kept + skipped > MAX_ROWS:
+            if not all_good:
+                column = column.filter(good) if isinstance(column, pa.Array) else column[good]
+            parts[name].append(column)
+        kept += int(good.sum())
+        if kept + faults.rows > MAX_ROWS:
             raise ViewerError(
                 path,
                 _("The table has more than the limit of {limit:,} rows.").format(limit=MAX_ROWS),
                 _("Profile a shorter stretch of time."),
             )
     if not kept:
-        raise _no_rows(path, example)
-    return Table(_frame(layout, fields, parts, kept), layout, skipped, _notices(path, skipped, example))
+        raise faults.no_rows()
+    return Table(_frame(layout, fields, parts, kept), layout, faults.rows, faults.notices())
 
 
-def _holds_data(batch: Batch, layout: Layout) -> Bools:
-    """False for empty rows, and for the header where files were joined end to end."""
-    found = [
-        pc.invert(
-            pc.is_in(pc.utf8_trim_whitespace(text.fill_null("")), pa.array(["", layout.cells[at].strip()]))
-        )
-        for at, text in batch.columns.items()
+def _usable_rows(batch: Batch, fields: dict[str, _Field], values: dict[str, Any], faults: Faults) -> Bools:
+    faults.rows += batch.broken_rows
+    good = np.ones(len(next(iter(batch.columns.values()))), bool)
+    numbers = [
+        name for name, field in fields.items() if field.column.content not in (Content.TEXT, Content.COUNTER)
     ]
-    holds: Bools = np.any([column.to_numpy(zero_copy_only=False) for column in found], axis=0)
-    return holds
+    for name in sorted(numbers, key=lambda name: not fields[name].column.required):
+        lost = good & (values[name] == NONE)
+        if fields[name].column.required:
+            faults.rows_lost(batch, fields[name].position, lost)
+            good &= ~lost
+        else:
+            faults.cells_lost(batch, fields[name].position, lost)
+    return good
 
 
 def _frame(
@@ -184,29 +187,3 @@ def _frame(
         join = cells.to_categories if field.column.content == Content.TEXT else np.concatenate
         columns[name] = join(parts.pop(name))
     return pd.DataFrame(columns, copy=False)
-
-
-def _no_rows(path: Path, example: tuple[str, str] | None) -> ViewerError:
-    if example is None:
-        return ViewerError(
-            path, _("The table has a header but no whole row."), _("Copy it again from where it was made.")
-        )
-    return ViewerError(
-        path,
-        _('No row could be read: "{column}" holds "{value}", which is not a usable number.').format(
-            column=example[0], value=example[1]
-        ),
-        _("Open the original file, as the profiler wrote it."),
-    )
-
-
-def _notices(path: Path, skipped: int, example: tuple[str, str] | None) -> tuple[Notice, ...]:
-    if not skipped:
-        return ()
-    if example is None:
-        text = N_("{file} is cut short or damaged. Rows left out: {count:,}.")
-        return (Notice(text, file=path.name, count=skipped),)
-    text = N_(
-        'Rows of {file} that could not be read and are left out: {count:,}. In one, "{column}" is "{value}".'
-    )
-    return (Notice(text, file=path.name, count=skipped, column=example[0], value=example[1]),)
