@@ -95,6 +95,9 @@ class Driver:
         self.scene.scroll_to_item(item)
         return self.scene.box_of(item).center().toPoint()
 
+    def tooltip(self):
+        return [text for text, _ in self.canvas.frame.tooltip()]
+
     def colour_at(self, point):
         return self.canvas.grab().toImage().pixelColor(point)
 

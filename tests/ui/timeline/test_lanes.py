@@ -51,7 +51,7 @@ def test_planes_start_collapsed_and_memory_has_curves(drive, train_document):
     point = driver.header("Allocated", x=700)
     driver.hover(point)
     value = counter.value[counter.time <= driver.scene.scale.time_at(700)][-1]
-    assert driver.canvas.frame.tooltip()[0] == f"Allocated: {format_size(value)}"
+    assert driver.tooltip()[0] == f"Allocated: {format_size(value)}"
     assert driver.colour_at(point + QPoint(-40, 28)).name() != "#ffffff"
 
 

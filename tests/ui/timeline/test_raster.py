@@ -1,41 +1,47 @@
+from unittest import mock
+
 import numpy as np
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from viewer.model.arrays import NONE, Span
 from viewer.ui.timeline.items import exact_time, short_name
-from viewer.ui.timeline.raster import Boxes, Columns, envelope, stack_levels
+from viewer.ui.timeline.raster import Boxes, Columns, Sample, envelope, stack_levels
 from viewer.ui.timeline.viewport import Scale, Viewport
 
 EPOCH = 1_736_412_474_714_258_991
 
 
 @given(
-    st.lists(st.tuples(st.integers(0, 9), st.integers(0, 9)), min_size=1, max_size=20),
+    st.lists(st.tuples(st.integers(0, 9), st.integers(0, 9)), min_size=1, max_size=60),
     st.integers(-10, 60),
-    st.integers(1, 120),
-    st.integers(1, 40),
+    st.integers(1, 600),
+    st.integers(1, 12),
 )
-def test_pixels_agree_with_counting_each_nanosecond(steps, offset, length, pixels):
+@example([(1, 1)] * 200 + [(90, 70)] + [(0, 1)] * 50, -40, 700, 9)
+@example([(1, 2)] * 9, 0, 5, 12)
+def test_pixels_agree_with_a_plain_count(steps, offset, length, pixels):
     bounds = EPOCH + np.cumsum(np.array(steps).ravel())
     start, end = bounds[::2], bounds[1::2]
     columns = Columns(Span(EPOCH + offset, EPOCH + offset + length), pixels)
-    sample = Boxes.of(start, end).sample(columns)
+    with mock.patch("viewer.ui.timeline.raster._FEW", 4):  # so that a few intervals get coarser levels
+        cut = Boxes(start, end).cut(columns)
     lefts, rights = columns.spread(columns.edges[:-1]), columns.spread(columns.edges[1:])
     assert len(lefts) == pixels
+    sample, chosen = cut and Sample([cut], columns), np.arange(0, len(start), 5)
     for x, (left, right) in enumerate(zip(lefts.tolist(), rights.tolist(), strict=True)):
-        covered = sum(((start <= ns) & (ns < end)).any() for ns in range(left, right))
+        covered = (np.minimum(end, right) - np.maximum(start, left)).clip(0).sum()
         touching = np.flatnonzero((start < right) & ((end > left) | (start >= left))).tolist()
         if sample is None:
             assert not touching
             continue
-        assert sample.share[x] == covered / (right - left)
-        assert list(range(sample.first[x], sample.stop[x])) == touching
-        assert sample.owner[x] in (touching or [NONE])
+        assert sample.shares()[0, x] == covered / (right - left)
+        assert sample.owners()[0, x] in (touching or [NONE])
+        assert sample.touched(0, chosen + 7, 7)[x] == bool(set(touching) & set(chosen))
 
 
 def test_a_brief_share_still_shows_in_a_stack():
-    levels = stack_levels([np.array([0.5, 0, 0]), np.array([0.25, 0.001, 0])], height=4)
+    levels = stack_levels(np.array([[0.5, 0, 0], [0.25, 0.001, 0]]), height=4)
     assert levels.T.tolist() == [[2, 1, 0, 0], [2, 2, 2, 1], [2, 2, 2, 2]]
 
 

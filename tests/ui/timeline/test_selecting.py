@@ -100,8 +100,12 @@ def test_f_focuses_m_sets_a_range_and_q_folds_the_drawer(served):
 
 
 def test_the_keyboard_alone_reaches_a_slice(served):
-    served.press("]", "]", *["Shift+Down"] * 3)
-    assert served.profile.rank.slices.lane_of(served.view.document.selected).kind == LaneKind.DEVICE
+    served.press("]", "]", "Shift+Down")
+    assert served.view.drawer.title.text() == "Forward pass"
+    served.press("Shift+Down", "Shift+Down")
+    assert served.view.drawer.title.text() == served.profile.rank.slices.name_of(
+        served.view.document.selected
+    )
 
 
 def test_a_gap_has_its_colour_tooltip_cause_and_culprit(served):
@@ -112,7 +116,7 @@ def test_a_gap_has_its_colour_tooltip_cause_and_culprit(served):
     point = served.header("Idle causes", x=800)
     assert served.colour_at(point) == QColor(CAUSE_COLOURS[CAUSES[pieces.cause[piece]]])
     served.hover(point)
-    assert served.canvas.frame.tooltip()[0] == f"Idle gap of {format_duration(gap['duration_ns'])}"
+    assert served.tooltip()[0] == f"Idle gap of {format_duration(gap['duration_ns'])}"
     served.click(point)
     facts = dict(served.facts(0))
     assert facts["Main cause"].startswith(Cause(gap["cause"]).label)

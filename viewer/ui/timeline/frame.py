@@ -1,10 +1,13 @@
 """Painting one whole frame of a scene."""
 
+from collections.abc import Callable
+from math import ceil
+
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QFont, QPainter
+from PySide6.QtGui import QFont, QImage, QPainter
 
 from viewer.ui.theme import theme
-from viewer.ui.timeline.headers import header_tooltip, paint_headers
+from viewer.ui.timeline.headers import header_tooltip, paint_dividers, paint_headers
 from viewer.ui.timeline.items import Item, tooltip_of
 from viewer.ui.timeline.labels import as_image
 from viewer.ui.timeline.layout import Place
@@ -25,6 +28,8 @@ class FramePainter:
         self.fonts = Fonts(font)
         self._surface: Surface | None = None
         self._surface_key: object = None
+        self._headers = QImage()
+        self._headers_key: object = None
         self._drawn_key: object = None
         self._drawn_emphasis: Emphasis | None = None
 
@@ -32,31 +37,25 @@ class FramePainter:
         scene = self._scene
         return scene.item_at(scene.pointer) if scene.pointer is not None and not scene.dragged else None
 
-    def tooltip(self) -> list[str]:
+    def tooltip(self) -> list[tuple[str, str]]:
         scene = self._scene
         if scene.pointer is not None and scene.pointer.x() < scene.header_width:
             return header_tooltip(scene, scene.pointer)
         item = self.hovered()
-        return tooltip_of(item, scene.origin) if item else []
+        return [(line, "") for line in tooltip_of(item, scene.origin)] if item else []
 
     def paint(self, painter: QPainter, ratio: float, with_tooltip: bool) -> None:
         scene, colours = self._scene, theme()
         if not scene.layout.places:
             self._paint_message(painter)
             return
-        fixed, scrolling = scene.visible_places()
-        image = as_image(self._lanes(ratio, fixed, scrolling).pixels)
+        image = as_image(self._lanes(ratio).pixels)
         image.setDevicePixelRatio(ratio)
         painter.drawImage(QPointF(scene.header_width, -_MARGIN), image)
-        painter.fillRect(0, 0, scene.header_width, scene.height, colours.background)
-        top = scene.scrolling_top
-        painter.setClipRect(0, top, scene.width, scene.height)
-        paint_headers(painter, scene, scrolling, self.fonts)
-        painter.setClipping(False)
-        paint_headers(painter, scene, fixed, self.fonts)
-        if fixed:
-            painter.fillRect(0, top - 1, scene.width, 1, colours.muted)
-        painter.fillRect(scene.header_width - 1, 0, 1, scene.height, colours.border)
+        self._paint_places(painter, paint_dividers)
+        painter.drawImage(0, 0, self._header_column(ratio))
+        if scene.scrolling_top > scene.lanes_top:
+            painter.fillRect(0, scene.scrolling_top - 1, scene.width, 1, colours.disabled)
         paint_overlays(painter, scene, self.hovered() if with_tooltip else None)
         paint_ruler(painter, scene, self.fonts)
         if with_tooltip and scene.pointer is not None and (lines := self.tooltip()):
@@ -69,7 +68,40 @@ class FramePainter:
         flags = Qt.AlignmentFlag.AlignCenter.value | Qt.TextFlag.TextWordWrap.value
         painter.drawText(box.adjusted(40, 0, -40, 0), flags, self._scene.notice)
 
-    def _lanes(self, ratio: float, fixed: list[Place], scrolling: list[Place]) -> Surface:
+    def _paint_places(
+        self, painter: QPainter, paint: Callable[[QPainter, Scene, list[Place], Fonts], None]
+    ) -> None:
+        scene = self._scene
+        fixed, scrolling = scene.visible_places()
+        painter.setClipRect(0, scene.scrolling_top, scene.width, scene.height)
+        paint(painter, scene, scrolling, self.fonts)
+        painter.setClipping(False)
+        paint(painter, scene, fixed, self.fonts)
+
+    def _arrangement(self, ratio: float) -> tuple[object, ...]:
+        """All that decides where the lanes stand and how they look."""
+        scene = self._scene
+        size = (scene.width, scene.height, scene.header_width, ratio)
+        return (*size, scene.scroll, scene.lanes_top, scene.layout.revision, theme().dark)
+
+    def _header_column(self, ratio: float) -> QImage:
+        """Kept between frames: its text would cost as much as all the slices."""
+        scene, colours = self._scene, theme()
+        hovered = scene.header_at(scene.pointer)
+        key = (self._arrangement(ratio), hovered and hovered.top)
+        if key != self._headers_key:
+            self._headers_key = key
+            self._headers = QImage(
+                ceil(scene.header_width * ratio), ceil(scene.height * ratio), QImage.Format.Format_RGB32
+            )
+            self._headers.setDevicePixelRatio(ratio)
+            self._headers.fill(colours.background)
+            with QPainter(self._headers) as painter:
+                self._paint_places(painter, paint_headers)
+                painter.fillRect(scene.header_width - 1, 0, 2, scene.height, colours.border)
+        return self._headers
+
+    def _lanes(self, ratio: float) -> Surface:
         """The rows are drawn again only when they moved, and not for the pointer or the selection."""
         scene, colours = self._scene, theme()
         size = (scene.scale.width, scene.height + 2 * _MARGIN)
@@ -78,9 +110,10 @@ class FramePainter:
             self._surface = Surface(*size, ratio, self.fonts.small, colours.surface, colours.dark)
             self._surface_key = key
         surface = self._surface
-        drawn = (key, scene.viewport.span, scene.scroll, scene.lanes_top, scene.layout.revision)
+        drawn = (self._arrangement(ratio), scene.viewport.span)
         if drawn != self._drawn_key or scene.emphasis is not self._drawn_emphasis:
             self._drawn_key, self._drawn_emphasis = drawn, scene.emphasis
+            fixed, scrolling = scene.visible_places()
             surface.begin(scene.viewport.span, scene.emphasis)
             self._draw_rows(surface, scrolling, scene.scrolling_top)
             surface.band(_MARGIN + scene.scrolling_top - TALLEST_ROW, TALLEST_ROW).fill(surface.ground)
@@ -94,3 +127,4 @@ class FramePainter:
                 top = place.row_top(depth) + shift
                 if hidden_above - place.row_height < top < self._scene.height:
                     place.track.rows[depth].draw(surface, top + _MARGIN)
+        surface.draw_strips()

@@ -30,34 +30,48 @@ def switch_at(scene: Scene, point: QPointF) -> tuple[Track, Switch] | None:
     return (place.track, "collapsed") if place.track.collapsible else None
 
 
-def header_tooltip(scene: Scene, point: QPointF) -> list[str]:
+def header_tooltip(scene: Scene, point: QPointF) -> list[tuple[str, str]]:
+    """Lines, each with the colour of its swatch, if any."""
     place, target = scene.place_at(point.y()), switch_at(scene, point)
     if place is None:
         return []
     if target and target[1] == "pinned":
-        return [_("Unpin") if place.track.pinned else _("Pin to the top")]
+        return [(_("Unpin") if place.track.pinned else _("Pin to the top"), "")]
     if target and target[1] == "hidden":
-        return [_("Hide. The Lanes menu brings it back.")]
-    return [title_of_track(place.track), *place.track.tooltip.splitlines()]
+        return [(_("Hide. The Lanes menu brings it back."), "")]
+    lines = [_title(place.track), *place.track.tooltip.splitlines()]
+    return [*((line, "") for line in lines), *place.track.legend]
 
 
-def title_of_track(track: Track) -> str:
+def _title(track: Track) -> str:
     """A pinned lane has left its rank's group, so it names the rank."""
     named = track.pinned and track.rank_label not in ("", track.title)
     return f"{track.rank_label} · {track.title}" if named else track.title
 
 
+def paint_dividers(painter: QPainter, scene: Scene, places: list[Place], fonts: Fonts) -> None:
+    """What belongs to the lanes' frames but lies among the slices."""
+    colours, left = theme(), scene.header_width
+    for place in places:
+        top, bottom = place.top + scene.shift_of(place), place.bottom + scene.shift_of(place)
+        if not place.depths:
+            painter.fillRect(left, top, scene.width, place.height, colours.raised)
+        painter.fillRect(left, bottom - 1, scene.width, 1, colours.grid)
+        if place.track.has_footer:
+            painter.setFont(fonts.small)
+            box = QRectF(left + 6, bottom - FOOTER_HEIGHT - 2, scene.width - left, FOOTER_HEIGHT)
+            write(painter, box, _footer(place), colours.accent)
+
+
 def paint_headers(painter: QPainter, scene: Scene, places: list[Place], fonts: Fonts) -> None:
-    colours, pointer = theme(), scene.pointer
-    hovered = (
-        scene.place_at(pointer.y()) if pointer is not None and pointer.x() < scene.header_width else None
-    )
+    colours, hovered = theme(), scene.header_at(scene.pointer)
     for place in places:
         track, shift, line = place.track, scene.shift_of(place), _title_line(scene, place)
         if track.children:
-            width = scene.header_width if track.collapsed else scene.width
-            painter.fillRect(0, place.top + shift, width, place.height, faded(colours.muted, 0.09))
-        painter.fillRect(0, place.bottom + shift - 1, scene.width, 1, faded(colours.border, 0.55))
+            painter.fillRect(
+                0, place.top + shift, scene.header_width, place.height, faded(colours.muted, 0.09)
+            )
+        painter.fillRect(0, place.bottom + shift - 1, scene.header_width, 1, colours.border)
         left = 8 + place.indent * _INDENT
         if track.collapsible:
             _chevron(painter, QPointF(left + 3, line.center().y()), track.collapsed, colours.muted)
@@ -66,7 +80,7 @@ def paint_headers(painter: QPainter, scene: Scene, places: list[Place], fonts: F
             line.setRight(scene.header_width - 2 * _BUTTON - 6)
             _paint_buttons(painter, scene, place)
         painter.setFont(fonts.bold if track.children else fonts.normal)
-        title = title_of_track(track)
+        title = _title(track)
         write(painter, line, title, colours.text)
         line.setLeft(line.left() + painter.fontMetrics().horizontalAdvance(title) + 6)
         painter.setFont(fonts.small)
@@ -79,9 +93,6 @@ def paint_headers(painter: QPainter, scene: Scene, places: list[Place], fonts: F
             )
         if painter.fontMetrics().horizontalAdvance(track.note) <= line.width():
             write(painter, line, track.note, colours.muted, RIGHT)
-        if track.has_footer:
-            box = QRectF(scene.header_width + 6, place.bottom + shift - FOOTER_HEIGHT - 2, 600, FOOTER_HEIGHT)
-            write(painter, box, _footer(place), colours.accent)
 
 
 def _footer(place: Place) -> str:

@@ -6,6 +6,7 @@ A name always gets the same member, in every capture.
 
 import zlib
 from enum import Enum
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ from PySide6.QtGui import QColor
 from viewer.support.palette import ACTIVITY_COLOURS, CAUSE_COLOURS, STEP_COLOURS
 
 Pixels = NDArray[np.uint32]
+Inks = NDArray[np.uint8]
 
 SHADES = 16  # of each ink, from the background to the ink itself
 SOLID = SHADES - 1
@@ -37,7 +39,7 @@ class Family(Enum):
     PHASE = (0, 315, 0.38)
     OTHER = (200, 260, 0.16)
 
-    @property
+    @cached_property
     def first(self) -> int:
         return len(_FIXED) + list(Family).index(self) * _FAMILY_SIZE
 
@@ -73,7 +75,7 @@ def _member_colour(family: Family, number: int, dark: bool) -> QColor:
     step = (0.0, 0.06, -0.04)[number % 3]
     if dark:
         return QColor.fromHslF(hue / 360, saturation * 0.72, 0.36 + step * 0.8)
-    lightness = 0.58 if family is Family.KERNEL else 0.75
+    lightness = {Family.KERNEL: 0.52, Family.LAUNCH: 0.68}.get(family, 0.75)
     return QColor.fromHslF(hue / 360, saturation, lightness + step)
 
 

@@ -66,7 +66,7 @@ def short_name(name: str) -> str:
     return name
 
 
-def step_title(kind: str, row: int) -> str:
+def _step_title(kind: str, row: int) -> str:
     if kind == StepKind.OTHER:
         return _("Step {number}").format(number=row + 1)
     return _("Step {number}: {kind}").format(number=row + 1, kind=StepKind(kind).label)
@@ -100,7 +100,7 @@ def title_of(item: Item) -> str:
         case Kind.SLICE:
             return profile.rank.slices.name_of(item.number)
         case Kind.STEP:
-            return step_title(profile.steps["kind"].iloc[item.number], item.number)
+            return _step_title(profile.steps["kind"].iloc[item.number], item.number)
         case Kind.PHASE:
             phase = Phase(profile.phases["phase"].iloc[item.number])
             return marked_inferred(phase.label, profile.phases_inferred)

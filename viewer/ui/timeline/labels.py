@@ -12,7 +12,7 @@ from viewer.ui.timeline.inks import Pixels
 
 _LONGEST = 140  # characters
 _CACHE_PIXELS = 8_000_000
-_ELLIPSIS = "…"
+_ELLIPSIS = ".."  # in Chinese fonts a true ellipsis is as wide as two letters
 _DARK_TEXT, _LIGHT_TEXT = QColor("#16191F"), QColor("#F4F6F9")
 
 

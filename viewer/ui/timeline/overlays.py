@@ -15,6 +15,7 @@ _HEAD = 6
 _TIP_LINE = 17
 _TIP_PADDING = 7
 _WIDEST_TIP = 620
+_LONGEST_TIP = 300  # characters
 _STROKE_REACH = 4000  # pixels beyond the canvas; smoothing a longer line takes time
 
 
@@ -67,28 +68,32 @@ def paint_overlays(painter: QPainter, scene: Scene, hovered: Item | None) -> Non
     painter.setClipping(False)
 
 
-def paint_tooltip(painter: QPainter, scene: Scene, point: QPointF, lines: list[str], fonts: Fonts) -> None:
+def paint_tooltip(
+    painter: QPainter, scene: Scene, point: QPointF, lines: list[tuple[str, str]], fonts: Fonts
+) -> None:
     """Painted, so that it follows the pointer at once and a name can never be read as markup."""
     colours = theme()
-    styles = [(fonts.bold, colours.text), *[(fonts.normal, colours.muted)] * (len(lines) - 1)]
-    lines = [line[:300] for line in lines]
-    widest = max(
-        QFontMetrics(style[0]).horizontalAdvance(line) for line, style in zip(lines, styles, strict=True)
-    )
-    width = min(widest + 2 * _TIP_PADDING + 4, _WIDEST_TIP, scene.width - 8)
+    title, *rest = (text[:_LONGEST_TIP] for text, _swatch in lines)
+    widths = [QFontMetrics(fonts.bold).horizontalAdvance(title)]
+    widths += [QFontMetrics(fonts.normal).horizontalAdvance(text) for text in rest]
+    width = min(max(widths) + 2 * _TIP_PADDING + 4, _WIDEST_TIP, scene.width - 8)
     height = len(lines) * _TIP_LINE + _TIP_PADDING + 2
-    top = point.y() + 18 if point.y() + 18 + height < scene.height else point.y() - height - 10
+    top = point.y() + 18 if point.y() + 18 + height < scene.height else max(point.y() - height - 10, 0)
     box = QRectF(int(min(point.x() + 12, scene.width - width - 4)) + 0.5, int(top) + 0.5, width, height)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    painter.setPen(faded(colours.muted, 0.6))
+    painter.setPen(colours.strong_border)
     painter.setBrush(colours.surface)
     painter.drawRoundedRect(box, 5, 5)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-    line_box = QRectF(box.left() + _TIP_PADDING, box.top() + 4, width - 2 * _TIP_PADDING, _TIP_LINE)
-    for line, (font, colour) in zip(lines, styles, strict=True):
-        painter.setFont(font)
-        write(painter, line_box, line, colour)
-        line_box.translate(0, _TIP_LINE)
+    for number, (text, swatch) in enumerate(lines):
+        line = QRectF(
+            box.left() + _TIP_PADDING, top + 4 + number * _TIP_LINE, width - 2 * _TIP_PADDING, _TIP_LINE
+        )
+        if swatch:
+            painter.fillRect(QRectF(line.left(), line.top() + 4, 10, 10), QColor(swatch))
+            line.setLeft(line.left() + 16)
+        painter.setFont(fonts.normal if number else fonts.bold)
+        write(painter, line, text[:_LONGEST_TIP], colours.muted if number else colours.text)
 
 
 def _none_fixed(scene: Scene) -> bool:

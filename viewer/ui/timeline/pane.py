@@ -90,7 +90,6 @@ class TimelinePane(QWidget):
 
     def _show(self, sources: Sequence[Source], prepared: tuple[list[Track], Row]) -> None:
         self.scene.show_lanes(sources, prepared[0])
-        self.scene.scroll_to(self.scene.scroll)
         self.minimap.set_row(prepared[1])
         self.ready = True
         self.loaded.emit()

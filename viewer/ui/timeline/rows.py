@@ -1,19 +1,19 @@
 """The kinds of row that lanes are made of. Each draws itself and says what lies at a time."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from viewer.model.arrays import NONE, Bools, Int64s, Ints, Span
-from viewer.model.causes import CAUSES, Phase
+from viewer.model.arrays import NONE, Int64s, Span
+from viewer.model.causes import CAUSES, Phase, StepKind
 from viewer.model.intervals import Intervals
 from viewer.model.slices import LaneKind
 from viewer.support.units import format_duration
-from viewer.ui.timeline.inks import Family, fixed_ink
-from viewer.ui.timeline.items import Item, Kind, Source, short_name, step_title, token_count
-from viewer.ui.timeline.raster import Boxes, Sample, envelope
-from viewer.ui.timeline.surface import ROW_HEIGHT, Surface
+from viewer.ui.timeline.inks import Family, Inks, fixed_ink
+from viewer.ui.timeline.items import Item, Kind, Source, short_name, token_count
+from viewer.ui.timeline.raster import Boxes, envelope
+from viewer.ui.timeline.surface import ROW_HEIGHT, Emphasis, Strip, Surface
 
 DEVICE_KINDS = (LaneKind.DEVICE, LaneKind.COMMUNICATION, LaneKind.COMMUNICATION_PLANE)
 TALLEST_ROW = 40
@@ -30,9 +30,12 @@ class Row:
 
 
 class BoxRow(Row):
-    def __init__(self, source: Source, boxes: Boxes) -> None:
+    def __init__(self, source: Source, boxes: Boxes, inks: Inks, first: int = 0) -> None:
+        """Items are numbered from `first`."""
         self.source = source
         self.boxes = boxes
+        self._inks = inks
+        self._first = first
 
     def item(self, index: int) -> Item:
         raise NotImplementedError
@@ -40,54 +43,31 @@ class BoxRow(Row):
     def label(self, index: int) -> str:
         raise NotImplementedError
 
-    def inks(self, indexes: Int64s) -> Ints:
-        raise NotImplementedError
-
-    def lit(self, surface: Surface, sample: Sample) -> Bools | None:
+    def lit(self, emphasis: Emphasis) -> Int64s | None:
         return None
 
     def draw(self, surface: Surface, top: int) -> None:
-        if sample := self.boxes.sample(surface.columns):
-            band = surface.band(top, self.height - 1)
-            surface.boxes(band, sample, self.inks(sample.owner), self.label, self.lit(surface, sample))
+        if cut := self.boxes.cut(surface.columns):
+            band, lit = surface.band(top, self.height - 1), self.lit(surface.emphasis)
+            surface.strips.append(Strip(band, cut, self._inks, self.label, lit, self._first))
 
     def item_at(self, time: int, reach: int) -> Item | None:
         index = self.boxes.nearest(time, reach)
         return None if index == NONE else self.item(index)
 
     def neighbour(self, item: Item, direction: int) -> Item | None:
-        index = self._position(item) + direction
+        index = item.number - self._first + direction
         return self.item(index) if 0 <= index < len(self.boxes) else None
-
-    def _position(self, item: Item) -> int:
-        return item.number
-
-
-class NameInks:
-    """The ink of each slice name, worked out when it is first drawn: there can be half a million names."""
-
-    def __init__(self, names: Sequence[str], choose: Callable[[str], int]) -> None:
-        self._names = names
-        self._choose = choose
-        self.known = np.full(len(names), NONE, np.int16)
-
-    def of(self, codes: Ints) -> Ints:
-        inks = self.known[codes]
-        if inks.min() == NONE:
-            for code in np.unique(codes[inks == NONE]).tolist():
-                self.known[code] = self._choose(self._names[code])
-            inks = self.known[codes]
-        return inks
 
 
 class SliceRow(BoxRow):
-    def __init__(self, source: Source, lane: int, depth: int, inks: NameInks) -> None:
+    def __init__(self, source: Source, lane: int, depth: int, ink_of_name: Inks) -> None:
         slices = source.profile.rank.slices
         first, stop = slices.lanes[lane].row_bounds[depth : depth + 2]
-        super().__init__(source, Boxes.of(slices.start[first:stop], slices.end[first:stop]))
-        self._first, self._lane, self._depth, self._inks = first, lane, depth, inks
         self._codes = np.asarray(slices.name[first:stop])
-        self._names = slices.names
+        boxes = Boxes(slices.start[first:stop], slices.end[first:stop])
+        super().__init__(source, boxes, ink_of_name.take(self._codes), first)
+        self._lane, self._depth, self._names = lane, depth, slices.names
         self._on_device = slices.lanes[lane].kind in DEVICE_KINDS
 
     def item(self, index: int) -> Item:
@@ -95,20 +75,10 @@ class SliceRow(BoxRow):
         return Item(Kind.SLICE, self.source, self._first + index, span, self._lane, self._depth)
 
     def label(self, index: int) -> str:
-        return short_name(self._names[self._codes[index]])
+        return short_name(self._names[self._codes.item(index)])
 
-    def inks(self, indexes: Int64s) -> Ints:
-        return self._inks.of(self._codes[indexes])
-
-    def lit(self, surface: Surface, sample: Sample) -> Bools | None:
-        chosen = surface.emphasis.slices.get(self.source)
-        if chosen is None or (surface.emphasis.device_only and not self._on_device):
-            return None
-        in_pixels = sample._replace(first=sample.first + self._first, stop=sample.stop + self._first)
-        return in_pixels.holds_any(chosen)
-
-    def _position(self, item: Item) -> int:
-        return item.number - self._first
+    def lit(self, emphasis: Emphasis) -> Int64s | None:
+        return emphasis.slices.get(self.source) if self._on_device or not emphasis.device_only else None
 
 
 class _TableRow(BoxRow):
@@ -120,20 +90,16 @@ class _TableRow(BoxRow):
         self._start, self._end = table["start_ns"].to_numpy(np.int64), table["end_ns"].to_numpy(np.int64)
         # Where the host begins a step before the device ends the last, the earlier box gives way.
         end = np.minimum(self._end, np.append(self._start[1:], self._end[-1]))
-        super().__init__(source, Boxes.of(self._start, end))
         self._codes, values = pd.factorize(table[column])
         self._values = [str(value) for value in values]
-        self._inks = np.array([self.ink_of(value) for value in self._values])
+        inks = np.array([self.ink_of(value) for value in self._values], np.uint8)
+        super().__init__(source, Boxes(self._start, end), inks[self._codes])
 
     def ink_of(self, value: str) -> int:
         raise NotImplementedError
 
     def item(self, index: int) -> Item:
         return Item(self.kind, self.source, index, Span(int(self._start[index]), int(self._end[index])))
-
-    def inks(self, indexes: Int64s) -> Ints:
-        inks: Ints = self._inks[self._codes[indexes]]
-        return inks
 
 
 class StepRow(_TableRow):
@@ -147,8 +113,8 @@ class StepRow(_TableRow):
         return fixed_ink(value)
 
     def label(self, index: int) -> str:
-        parts = [step_title(self._values[self._codes[index]], index)]
-        parts.append(format_duration(int(self._end[index] - self._start[index])))
+        kind = StepKind(self._values[self._codes[index]])
+        parts = [f"#{index + 1} {kind.label}", format_duration(int(self._end[index] - self._start[index]))]
         if self._tokens[index] != NONE:
             parts.append(token_count(int(self._tokens[index])))
         return " · ".join(parts)
@@ -174,11 +140,11 @@ class ShareRow(Row):
 
     def __init__(self, series: Sequence[tuple[Intervals, int]], height: int) -> None:
         self.height = height
-        self._series = [(Boxes.of(time.start, time.end), ink) for time, ink in series]
+        self._series = [(Boxes(time.start, time.end), ink) for time, ink in series]
 
     def draw(self, surface: Surface, top: int) -> None:
-        shares = [(boxes.shares(surface.columns), ink) for boxes, ink in self._series]
-        surface.stack(surface.band(top, self.height - 1), shares)
+        cuts = [(boxes.cut(surface.columns), ink) for boxes, ink in self._series]
+        surface.stack(surface.band(top, self.height - 1), cuts)
 
 
 class GapRow(BoxRow):
@@ -188,16 +154,17 @@ class GapRow(BoxRow):
 
     def __init__(self, source: Source) -> None:
         pieces, gaps = source.profile.pieces, source.profile.gaps
-        super().__init__(source, Boxes.of(pieces.time.start, pieces.time.end))
+        inks = np.array([fixed_ink(cause) for cause in CAUSES], np.uint8)
+        super().__init__(source, Boxes(pieces.time.start, pieces.time.end), inks[pieces.cause])
         series = [(pieces.time.where(pieces.cause == c.code), fixed_ink(c)) for c in reversed(CAUSES)]
         self._causes = ShareRow(series, self.height)
         self._pieces = pieces
         self._gap_start, self._gap_end = gaps["start_ns"].to_numpy(), gaps["end_ns"].to_numpy()
 
     def draw(self, surface: Surface, top: int) -> None:
-        if sample := self.boxes.sample(surface.columns):
+        if cut := self.boxes.cut(surface.columns):
             self._causes.draw(surface, top)
-            surface.label_stack(surface.band(top, self.height - 1), sample.owner, self.label)
+            surface.label_stack(surface.band(top, self.height - 1), cut, self.label)
 
     def item(self, index: int) -> Item:
         gap = self._pieces.gap[index]

@@ -21,7 +21,7 @@ def ticks(scene: Scene) -> list[tuple[float, str]]:
     scale = scene.scale
     first, last = scale.span.start - scene.origin, scale.span.end - scene.origin
     largest = max(abs(first), abs(last))
-    power = 1
+    power = 10 ** (len(str(scale.duration_of(_TICK_MARGIN))) - 1)
     while True:
         needed = len(exact_time(largest, power)) * _CHARACTER_PIXELS + _TICK_MARGIN
         for step in (power, 2 * power, 5 * power):
@@ -47,7 +47,7 @@ def paint_ruler(painter: QPainter, scene: Scene, fonts: Fonts) -> None:
         painter.fillRect(int(x), 6, 1, scene.lanes_top - 6, colours.border)
         width = painter.fontMetrics().horizontalAdvance(label)
         if scale.left <= x + 4 <= scale.right - width:
-            write(painter, QRectF(x + 4, 0, width + 4, RULER_HEIGHT), label, colours.muted)
+            painter.drawText(int(x) + 4, RULER_HEIGHT - 8, label)
     for marker, flag in _flags(scene, fonts):
         left, right = int(scale.x_of(marker.start_ns)), int(scale.x_of(marker.end_ns))
         painter.fillRect(QRectF(left, flag.top(), right - left, flag.height()), faded(colours.warning, 0.25))

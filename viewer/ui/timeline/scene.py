@@ -1,5 +1,6 @@
 """Everything that one timeline shows, and the moves that change it. It neither paints nor reads input."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
 from PySide6.QtCore import QObject, QPointF, QRectF, Signal
@@ -37,6 +38,7 @@ class Scene(QObject):
         self.message = ""  # shown when there are no lanes
         self.width, self.height, self.header_width = 1000, 600, _HEADER_WIDTHS[1]
         self.scroll = 0
+        self.lanes_top = self.scrolling_top = RULER_HEIGHT  # pinned lanes lie between the two
         self.selected: Item | None = None
         self.chain: Sequence[Item] = ()  # from the host to the device
         self.launched = Emphasis()  # the tasks of the selected host slice
@@ -52,21 +54,13 @@ class Scene(QObject):
         self.layout.set_tracks(tracks)
         self.matches, self.revealed = Emphasis(), None
         self.selected, self.chain, self.launched = None, (), Emphasis()
-        self.changed.emit()
+        self.scroll_to(self.scroll)
 
     # Geometry, in the canvas's pixels.
 
     @property
     def scale(self) -> Scale:
         return Scale(self.viewport.span, self.header_width, max(self.width - self.header_width, 1))
-
-    @property
-    def lanes_top(self) -> int:
-        return RULER_HEIGHT + (MARKER_HEIGHT if self.markers else 0)
-
-    @property
-    def scrolling_top(self) -> int:
-        return self.lanes_top + self.layout.fixed_height(self.height - self.lanes_top)
 
     @property
     def scroll_limit(self) -> int:
@@ -97,10 +91,14 @@ class Scene(QObject):
         fixed = self.scrolling_top - self.lanes_top
         top, bottom = fixed + self.scroll, self.height - self.lanes_top + self.scroll
         places = self.layout.places
-        return [p for p in places if p.top < fixed], [p for p in places if p.bottom > top and p.top < bottom]
+        pinned, beyond = (bisect_left(places, y, key=lambda place: place.top) for y in (fixed, bottom))
+        return places[:pinned], places[bisect_right(places, top, key=lambda place: place.bottom) : beyond]
 
     def place_at(self, y: float) -> Place | None:
         return self.layout.place_at(y - self.lanes_top + (self.scroll if y >= self.scrolling_top else 0))
+
+    def header_at(self, point: QPointF | None) -> Place | None:
+        return self.place_at(point.y()) if point is not None and point.x() < self.header_width else None
 
     def item_at(self, point: QPointF) -> Item | None:
         place, scale = self.place_at(point.y()), self.scale
@@ -141,6 +139,9 @@ class Scene(QObject):
         self.changed.emit()
 
     def scroll_to(self, scroll: int) -> None:
+        """Every change of size or layout ends here."""
+        self.lanes_top = RULER_HEIGHT + (MARKER_HEIGHT if self.markers else 0)
+        self.scrolling_top = self.lanes_top + self.layout.fixed_height(self.height - self.lanes_top)
         self.scroll = min(max(scroll, 0), self.scroll_limit)
         self.changed.emit()
 

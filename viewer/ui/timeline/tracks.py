@@ -8,21 +8,24 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
+from viewer.analysis.gaps import cause_totals
 from viewer.model.arrays import NONE, Span
 from viewer.model.intervals import Intervals
-from viewer.model.slices import OVERLAP_COMPUTING, OVERLAP_FREE, LaneKind
+from viewer.model.slices import LaneKind
 from viewer.model.tasks import TaskRole
 from viewer.support.i18n import N_, _, ngettext
+from viewer.support.palette import CAUSE_COLOURS
 from viewer.support.progress import Progress
-from viewer.ui.timeline.inks import Family, fixed_ink
+from viewer.support.units import format_duration
+from viewer.ui.timeline.inks import fixed_ink
 from viewer.ui.timeline.items import Kind, Source, counter_value
 from viewer.ui.timeline.layout import Track
+from viewer.ui.timeline.name_inks import name_inks
 from viewer.ui.timeline.rows import (
-    DEVICE_KINDS,
     CounterRow,
     GapRow,
-    NameInks,
     PhaseRow,
     Row,
     ShareRow,
@@ -32,7 +35,7 @@ from viewer.ui.timeline.rows import (
 from viewer.ui.timeline.surface import ROW_HEIGHT
 
 _OPEN_STREAMS = 4
-_PREVIEW_ROWS = 14
+_PREVIEW_ROWS = 20
 _MEMORY_GROUP = "Memory"
 _HOST_LANES = {
     LaneKind.RUNTIME: (N_("CANN"), N_("Calls into the device's runtime, which launch tasks.")),
@@ -40,21 +43,6 @@ _HOST_LANES = {
     LaneKind.FRAMEWORK: (N_("Framework ops"), N_("PyTorch operators and named scopes.")),
     LaneKind.GC: (N_("Garbage collection"), N_("Python was collecting garbage.")),
     LaneKind.PYTHON: (N_("Python stack"), N_("Python functions, with the outermost on top.")),
-}
-_FAMILIES = {
-    LaneKind.PYTHON: Family.PYTHON,
-    LaneKind.FRONTEND: Family.PYTHON,
-    LaneKind.FRAMEWORK: Family.FRAMEWORK,
-    LaneKind.QUEUE: Family.LAUNCH,
-    LaneKind.RUNTIME: Family.LAUNCH,
-    LaneKind.DEVICE: Family.KERNEL,
-}
-_ROLE_INKS = {
-    TaskRole.COMMUNICATION: "communication",
-    TaskRole.COMMUNICATION_PART: "communication",
-    TaskRole.COPY: "copy",
-    TaskRole.WAIT: "wait",
-    TaskRole.BOOKKEEPING: "wait",
 }
 
 
@@ -103,7 +91,10 @@ class _RankTracks:
         self._profile = source.profile
         self._slices = source.profile.rank.slices
         self._device = source.profile.rank.info.device_kind
-        self._inks: dict[LaneKind, NameInks] = {}
+        chains = source.profile.chains
+        self._issuing = set(pd.unique(chains.thread).tolist()) - {NONE}
+        self._launching = set(pd.unique(chains.launch_thread).tolist()) - {NONE}
+        self._inks = name_inks(source.profile.rank)
 
     def build(self, alone: bool) -> list[Track]:
         summary = self._summary()
@@ -138,7 +129,12 @@ class _RankTracks:
         if profile.activity:
             tip = _("Idle time, coloured by cause. Zoomed out, a colour's height is its share of the time.")
             rows = [GapRow(source)]
-            tracks.append(Track("gaps", _("Idle causes"), "", tip, rows, [], (source, Kind.GAP, 0)))
+            causes = sorted((cause_totals(profile) or {}).items(), key=lambda pair: -pair[1])
+            legend = [(f"{c.label}: {format_duration(ns)}", CAUSE_COLOURS[c]) for c, ns in causes if ns]
+            note = causes[0][0].label if legend else ""
+            tracks.append(
+                Track("gaps", _("Idle causes"), note, tip, rows, [], (source, Kind.GAP, 0), legend=legend)
+            )
             tip = _("The share of time spent computing (green) and in exposed communication (blue).")
             title = _("{device} use").format(device=self._device)
             tracks.append(Track("use", title, "", tip, [use_row(source, ROW_HEIGHT)]))
@@ -166,9 +162,8 @@ class _RankTracks:
 
     def _host_lanes(self) -> tuple[list[int], list[int]]:
         """The lanes of threads that issue or launch work, and those of the rest."""
-        lanes, chains, main = self._slices.lanes, self._profile.chains, self._profile.main_thread
-        working = {main, *np.unique(chains.thread).tolist(), *np.unique(chains.launch_thread).tolist()}
-        working.discard(NONE)
+        lanes, main = self._slices.lanes, self._profile.main_thread
+        working = {main, *self._issuing, *self._launching} - {NONE}
         host: list[int] = []
         helpers: list[int] = []
         for kind in _HOST_LANES:
@@ -213,7 +208,7 @@ class _RankTracks:
     def _lane(self, number: int) -> Track:
         self._progress.check()
         lane = self._slices.lanes[number]
-        inks = self._inks_for(lane.kind)
+        inks = self._inks[lane.kind]
         rows = [SliceRow(self._source, number, depth, inks) for depth in range(len(lane.row_bounds) - 1)]
         track = Track(f"{lane.kind}/{lane.name}", lane.name, rows=rows)
         track.address = (self._source, Kind.SLICE, number)
@@ -222,24 +217,14 @@ class _RankTracks:
             track.title = _("Runtime") if lane.kind == LaneKind.RUNTIME and self._device != "NPU" else title
             track.tooltip = f"{lane.name}\n{tip}"
             if lane.thread == self._profile.main_thread != NONE:
-                track.note = _("main")
+                track.note = _("main thread")
                 track.key = f"{lane.kind}/main"
+            elif lane.thread in self._launching - self._issuing:
+                track.note = _("launch thread")
             elif lane.thread != NONE:
                 track.note = str(lane.thread)
         track.preview = _preview(rows)
         return track
-
-    def _inks_for(self, kind: LaneKind) -> NameInks:
-        kind = LaneKind.DEVICE if kind in DEVICE_KINDS else kind
-        if kind not in self._inks:
-            choose = {LaneKind.OVERLAP: _overlap_ink, LaneKind.GC: lambda name: fixed_ink("gc")}
-            inks = NameInks(self._slices.names, choose.get(kind, _FAMILIES.get(kind, Family.OTHER).ink_of))
-            if kind == LaneKind.DEVICE:
-                tasks = self._profile.rank.tasks
-                for role, key in _ROLE_INKS.items():
-                    inks.known[self._slices.name[tasks.slice[tasks.role == role]]] = fixed_ink(key)
-            self._inks[kind] = inks
-        return self._inks[kind]
 
 
 def _preview(rows: Sequence[SliceRow]) -> range | None:
@@ -249,10 +234,6 @@ def _preview(rows: Sequence[SliceRow]) -> range | None:
     varied = next((depth for depth, row in enumerate(rows) if len(row.boxes) > 2), 0)
     first = min(max(varied - 1, 0), len(rows) - _PREVIEW_ROWS)
     return range(first, first + _PREVIEW_ROWS)
-
-
-def _overlap_ink(name: str) -> int:
-    return fixed_ink({OVERLAP_COMPUTING: "computing", OVERLAP_FREE: "idle"}.get(name, "communication"))
 
 
 def _lane_count(lanes: Sequence[Track]) -> str:
