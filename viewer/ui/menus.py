@@ -80,7 +80,7 @@ class MenuBar(QMenuBar):
     def _make_command(self, key: str) -> QAction:
         title, keys = COMMANDS[key]
         action = QAction(_(title), self)
-        action.setShortcuts(QKeySequence.listFromString(keys))
+        action.setShortcuts(QKeySequence.listFromString(keys) if keys else [])
         action.setMenuRole(_ROLES.get(key, QAction.MenuRole.NoRole))
         action.triggered.connect(lambda: self.command_requested.emit(key))
         return action

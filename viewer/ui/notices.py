@@ -1,5 +1,6 @@
 """What the readers and the analysis want the user to know about a capture."""
 
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QPlainTextEdit
 
 from viewer.support.i18n import _, ngettext
@@ -8,6 +9,8 @@ from viewer.ui.widgets.controls import Button, IconButton
 from viewer.ui.widgets.icons import Glyph
 from viewer.ui.widgets.layout import column, row
 from viewer.ui.widgets.text import ElidedLabel
+
+_TRIM = 110  # the width of the margins and the two icons
 
 
 class NoticeStrip(QFrame):
@@ -38,8 +41,13 @@ class NoticeStrip(QFrame):
         self.setVisible(not self._dismissed.issuperset(notices))
         self._describe()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._describe()
+
     def _describe(self) -> None:
         count = len(self.notices)
+        cut = any(self.fontMetrics().horizontalAdvance(each) > self.width() - _TRIM for each in self.notices)
+        self.more.setVisible(count > 1 or cut or not self.all.isHidden())
         if self.all.isHidden():
             self.first.setText(self.notices[0] if count else "")
             self.more.setText(_("Show all {count}").format(count=count) if count > 1 else _("Show in full"))

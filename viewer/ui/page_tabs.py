@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QTabBar, QTabWidget, QWidget
 from viewer.support.i18n import _
 from viewer.ui.widgets.controls import IconButton
 from viewer.ui.widgets.icons import icon
+from viewer.ui.widgets.layout import holding, row
 from viewer.ui.widgets.text import plain_tooltip, without_mnemonics
 
 
@@ -42,7 +43,9 @@ class PageTabs(QTabWidget):
         close = IconButton("close", _("Close tab"), lambda: self.close_requested.emit(page))
         close.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         close.setFixedSize(20, 20)
-        self.tabBar().setTabButton(index, QTabBar.ButtonPosition.RightSide, close)
+        corner = holding(row(close))
+        corner.setContentsMargins(0, 5, 6, 0)  # Qt centres it on the tab with its margins
+        self.tabBar().setTabButton(index, QTabBar.ButtonPosition.RightSide, corner)
         page.windowTitleChanged.connect(self._retitle)
         self.setCurrentIndex(index)
 

@@ -1,6 +1,7 @@
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextDocumentFragment
+from PySide6.QtWidgets import QApplication
 
 from viewer.ui.theme import DARK, LIGHT
 from viewer.ui.widgets.text import ElidedLabel, Label, plain_tooltip
@@ -15,6 +16,16 @@ def test_a_tooltip_shows_exactly_its_text():
 @pytest.mark.parametrize("kind", [Label, ElidedLabel])
 def test_labels_take_no_markup(show, kind):
     assert show(kind(MARKUP)).textFormat() == Qt.TextFormat.PlainText
+
+
+def test_a_long_name_wraps_and_is_copied_without_invisible_characters(show, qtbot):
+    text = "--profiler-config " + "x" * 200
+    label = show(Label(text, wrap=True, selectable=True), 300, 300)
+    assert label.heightForWidth(300) > 4 * label.fontMetrics().height()
+    label.setFocus()
+    label.setSelection(0, len(label.property("text")))
+    qtbot.keyClick(label, Qt.Key.Key_C, Qt.KeyboardModifier.ControlModifier)
+    assert QApplication.clipboard().text() == label.text() == text
 
 
 def luminance(colour):

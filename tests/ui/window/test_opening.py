@@ -4,7 +4,7 @@ import threading
 import weakref
 
 import pytest
-from PySide6.QtCore import QEvent, QMimeData, QPoint, Qt, QUrl
+from PySide6.QtCore import QEvent, QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QFileDialog
 
@@ -48,7 +48,7 @@ def test_dropped_paths_open_and_are_never_moved(window, settle, small_capture, t
     actions = Qt.DropAction.MoveAction | Qt.DropAction.CopyAction
     for kind in (QDragEnterEvent, QDropEvent):
         event = kind(
-            QPoint(300, 300), actions, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ShiftModifier
+            QPointF(300, 300), actions, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ShiftModifier
         )
         QApplication.sendEvent(window, event)
         assert event.isAccepted()

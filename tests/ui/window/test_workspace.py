@@ -3,7 +3,10 @@ import shutil
 import pytest
 
 from tests.ui.window.driving import button, click, press, words
+from viewer import api
 from viewer.model.arrays import NONE, Span
+from viewer.support.progress import Progress
+from viewer.ui.opening import open_run
 from viewer.ui.views import VIEWS
 
 
@@ -55,18 +58,27 @@ def test_cancelling_a_rank_returns_to_the_last(opened, two_ranks, window, settle
     assert workspace.views["overview"].isVisible()
 
 
-def test_a_bad_rank_loses_no_other(opened, two_ranks, window, settle, tmp_path):
+def test_a_rank_that_cannot_be_read_is_explained_and_loses_no_other(
+    opened, two_ranks, window, settle, tmp_path
+):
     copy = shutil.copytree(two_ranks, tmp_path / "copy")
-    for file in copy.glob("rank0*/ASCEND_PROFILER_OUTPUT/*.csv"):
-        file.unlink()
-    next(copy.glob("rank0*/*/trace_view.json")).write_text('[{"ph": "X", "name": "cut')
     workspace = opened(copy)
-    assert window.document.profile.rank.number == 1
-    workspace.rank_box.setCurrentIndex(0)
+    shutil.rmtree(next(copy.glob("rank1*")))
+    workspace.rank_box.setCurrentIndex(1)
     settle()
     assert window.document.error.remedy in words(window)
-    workspace.rank_box.setCurrentIndex(1)
+    assert not window.menus.commands["export"].isEnabled()
+    workspace.rank_box.setCurrentIndex(0)
     assert workspace.views["overview"].isVisible()
+
+
+def test_the_first_readable_rank_opens(two_ranks, tmp_path):
+    copy = shutil.copytree(two_ranks, tmp_path / "copy")
+    (run,) = api.find_runs(copy)
+    shutil.rmtree(next(copy.glob("rank0*")))
+    opened = open_run(run, Progress())
+    assert opened.index == opened.profile.rank.number == 1
+    assert "is left out" in str(opened.capture.notices[-1])
 
 
 def test_the_range_shows_as_a_chip_that_clears_it(opened, small_capture, window):

@@ -1,5 +1,7 @@
 """Where the time went: the window's three parts, the causes of idle time, and the host's phases."""
 
+from collections import Counter
+
 from viewer.analysis.absences import setting_for, why_no_gaps
 from viewer.analysis.totals import Totals
 from viewer.model.causes import Phase
@@ -35,8 +37,11 @@ def causes_card(content: Content) -> Card | None:
     )
     if missing := content.profile.causes_not_recorded:
         text = _("Not recorded: {causes}").format(causes=_(", ").join(cause.label for cause in missing))
-        settings = "\n".join(dict.fromkeys(map(setting_for, missing)))
-        card.body.addWidget(Label(f"{text}\n{settings}", "caption", wrap=True))
+        # The settings are torch_npu's. The first is the one that records the most.
+        on_npu = content.profile.rank.info.device_kind == "NPU"
+        settings = [setting for setting, count in Counter(map(setting_for, missing)).most_common() if on_npu]
+        lines = "\n".join([text, *settings[:1]])
+        card.body.addWidget(Label(lines, "caption", wrap=True, tooltip="\n".join(settings)))
     return card
 
 

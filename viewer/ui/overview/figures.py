@@ -42,7 +42,9 @@ def _steps(content: Content) -> Iterator[Figure]:
     for kind in kinds[: 1 if content.totals else 2]:
         steps, count = by_kind[kind], int(by_kind[kind]["count"])
         if pd.isna(steps["device_p50_ns"]):
-            note = ngettext("of {count} step", "of {count} steps", count).format(count=format_count(count))
+            note = ngettext("median of {count} step", "median of {count} steps", count).format(
+                count=format_count(count)
+            )
         else:
             note = _("{time} of it on the {device}").format(
                 time=format_duration(steps["device_p50_ns"]), device=content.profile.rank.info.device_kind
@@ -78,9 +80,7 @@ def _shares(content: Content) -> Iterator[Figure]:
             _("Idle"),
             format_share(split.idle_ns / split.window_ns),
             format_duration(split.idle_ns),
-            _(
-                "Time in which the device neither computed nor communicated. MindStudio Insight calls it Free."
-            ),
+            _("The device neither computed nor communicated. MindStudio Insight calls this Free."),
         )
 
 
@@ -91,6 +91,6 @@ def _mode(content: Content) -> Iterator[Figure]:
         ExecutionMode.FULL_GRAPH: _("one graph for each step"),
     }
     mode = content.profile.execution_mode
-    if mode in notes:
+    if mode in notes and content.profile.is_vllm:
         meaning = _("How decode steps reach the device. Replaying a graph saves the host most of its work.")
         yield Figure(_("Execution mode"), mode.label, notes[mode], meaning)

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from viewer.model.arrays import NONE
-from viewer.support.i18n import _
+from viewer.support.i18n import _, ngettext
 from viewer.support.palette import ACTIVITY_COLOURS
 from viewer.support.units import format_count, format_duration
 from viewer.ui.overview.content import Content
@@ -33,7 +33,9 @@ def _entry(operator: dict[Hashable, Any], reveal: Callable[[int], object]) -> En
     )
     return Entry(
         name=operator["type"],
-        note=f"{format_count(operator['count'])} ×",
+        note=ngettext("{count} call", "{count} calls", operator["count"]).format(
+            count=format_count(operator["count"])
+        ),
         time_ns=operator["total_ns"],
         share=operator["share"],
         tooltip="\n".join(filter(None, lines)),

@@ -1,7 +1,7 @@
 """One finding: what is wrong, the evidence, the most to be gained, and what to do."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFrame
+from PySide6.QtWidgets import QFrame, QGridLayout
 
 from viewer.analysis.findings.finding import Finding
 from viewer.support.i18n import _
@@ -24,9 +24,8 @@ class FindingCard(QFrame):
             self.evidence_button = Button(_("Show on timeline"), self._request_evidence, "link")
             heading.addWidget(self.evidence_button, alignment=Qt.AlignmentFlag.AlignTop)
         body = column(heading, spacing=SPACING - 2)
-        for text, role in ((finding.evidence, "muted"), (finding.gain, "success"), (finding.remedy, "")):
-            if text:
-                body.addWidget(Label(text, role, wrap=True, selectable=True))
+        body.addWidget(Label(finding.evidence, wrap=True, selectable=True))
+        body.addLayout(_advice(finding))
         if finding.command:
             self.command = CommandLine(finding.command)
             body.addWidget(self.command)
@@ -38,3 +37,19 @@ class FindingCard(QFrame):
 
     def _request_evidence(self) -> None:
         self.evidence_requested.emit(self.finding)
+
+
+def _advice(finding: Finding) -> QGridLayout:
+    grid = QGridLayout()
+    grid.setVerticalSpacing(2)
+    grid.setHorizontalSpacing(SPACING + 2)
+    grid.setColumnStretch(1, 1)
+    lines = (
+        (_("Gain"), finding.gain, "success", _("An upper bound: the most that fixing this could gain.")),
+        (_("Remedy"), finding.remedy, "", ""),
+    )
+    for line, (name, text, role, meaning) in enumerate(lines):
+        if text:
+            grid.addWidget(Label(name, "muted", tooltip=meaning), line, 0, Qt.AlignmentFlag.AlignTop)
+            grid.addWidget(Label(text, role, wrap=True, selectable=True, tooltip=meaning), line, 1)
+    return grid

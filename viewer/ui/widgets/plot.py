@@ -49,7 +49,7 @@ class _Axis(pg.AxisItem):  # type: ignore[misc]
         return QRectF(super().boundingRect()).adjusted(-24, -10, 24, 10)
 
     def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
-        room = 100 if self.orientation == "bottom" else 30
+        room = 68 if self.orientation == "bottom" else 30
         least = abs(high - low) * room / max(size, room)
         if not least:
             return []

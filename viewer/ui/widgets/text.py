@@ -1,13 +1,21 @@
 """Labels and tooltips that never take text for markup, as Qt's own do."""
 
 import html
+import re
+from functools import cache
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
+from PySide6.QtGui import QClipboard, QGuiApplication, QPainter, QPaintEvent
+from PySide6.QtWidgets import QApplication, QLabel, QSizePolicy, QWidget
 
 _LONGEST_TOOLTIP = 2000
 _LONGEST_UNWRAPPED_LINE = 60
+
+# A label breaks lines only between words: it clips a long name, and splits "--flag" after its dashes.
+_BREAK, _JOIN = "\u200b", "\u2060"
+_LONG_WORD = re.compile(r"[!-~]{26,}")
+_WORD_PART = re.compile(r"[^_,\\]{0,22}[_,\\]|.{20}")
+_FLAG = re.compile(r"(?<!\S)--(?=\w)")
 
 
 def plain_tooltip(text: str) -> str:
@@ -50,14 +58,20 @@ class Label(QLabel):
     ) -> None:
         super().__init__()
         self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setWordWrap(wrap)
         self.setText(text)
         self.setProperty("role", role)
-        self.setWordWrap(wrap)
         set_tooltip(self, tooltip)
         if wrap:
             self.setMinimumWidth(1)  # or one long name would force the window wider
         if selectable:
             self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+
+    def setText(self, text: str) -> None:
+        super().setText(_with_line_breaks(text) if self.wordWrap() else text)
+
+    def text(self) -> str:
+        return _without_line_breaks(super().text())
 
 
 class ElidedLabel(Label):
@@ -88,3 +102,27 @@ class Badge(Label):
         super().__init__(text, "badge", tooltip=tooltip)
         self.setProperty("tone", tone)
         self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+
+
+def _with_line_breaks(text: str) -> str:
+    _watch_clipboard()
+    text = _LONG_WORD.sub(lambda word: _WORD_PART.sub(rf"\g<0>{_BREAK}", word[0]), text)
+    return _FLAG.sub(f"-{_JOIN}-{_JOIN}", text)
+
+
+def _without_line_breaks(text: str) -> str:
+    return text.replace(_BREAK, "").replace(_JOIN, "")
+
+
+@cache
+def _watch_clipboard() -> None:
+    """Text copied from a label must not carry invisible characters into a shell."""
+    QGuiApplication.clipboard().changed.connect(_clean_clipboard)
+
+
+def _clean_clipboard(mode: QClipboard.Mode) -> None:
+    clipboard = QGuiApplication.clipboard()
+    if isinstance(QApplication.focusWidget(), Label):
+        text = clipboard.text(mode)
+        if (clean := _without_line_breaks(text)) != text:
+            clipboard.setText(clean, mode)
