@@ -1,0 +1,76 @@
+"""A dialog whose work can leave a capture pending, and which can pick such a capture up again."""
+
+from collections.abc import Callable
+from functools import partial
+
+from viewer.remote.observer import Observer, Stage
+from viewer.remote.options import CaptureResult
+from viewer.store.pending import PendingCapture, Profiling, pending_captures
+from viewer.support.i18n import _
+from viewer.support.progress import Progress
+from viewer.ui.capture.pending_list import pending_facts
+from viewer.ui.capture.run_page import Plan, RunPage
+from viewer.ui.capture.workflow import Outcome
+from viewer.ui.capture.workflow_dialog import WorkflowDialog
+from viewer.ui.widgets.controls import Button
+from viewer.ui.widgets.text import Label
+
+COLLECTING_STAGES = (Stage.FIND, Stage.ANALYSE, Stage.PULL, Stage.OPEN)
+
+
+class ResumingDialog(WorkflowDialog):
+    def resume(self, pending: PendingCapture) -> None:
+        """Offer the stop that is owed; or, if none is, collect the output."""
+        stops = pending.may_be_profiling
+        stages = (Stage.STOP,) if stops else (Stage.CHECK, *COLLECTING_STAGES)
+        self.run(
+            RunPage(Plan(stages, pending_facts(pending))),
+            partial(_stop if stops else _collect, pending),
+            partial(self.settle, pending.destination, partial(self.resume, pending)),
+            owes_stop=stops,
+        )
+
+    def offer_during(self, stage: Stage) -> None:
+        if self.run_page and stage in COLLECTING_STAGES:
+            self.run_page.offer([Button(_("Collect later"), self.cancel_run)])
+
+    def settle(self, destination: str, again: Callable[[], object], outcome: Outcome) -> None:
+        """Say how the capture that was going to `destination` stands."""
+        assert self.run_page
+        left = next((each for each in pending_captures() if each.destination == destination), None)
+        if left is None or (isinstance(outcome.result, CaptureResult) and outcome.result.path):
+            self.conclude(outcome, again)
+            return
+        if left.may_be_profiling:
+            self.stay_open()
+        if outcome.error and (left.may_be_profiling or not outcome.cancelled):
+            self.run_page.fail(outcome.error)
+        elif left.may_be_profiling:
+            text = _("No stop has been sent. You will be reminded each time that the app starts.")
+            self.run_page.conclude("warning", _("Profiling may still be on"), Label(text, wrap=True))
+        else:
+            self._say_stopped(left)
+        action = _("Send the stop…") if left.may_be_profiling else _("Collect now")
+        self.offer_exits(Button(action, partial(self.resume, left), "primary"))
+
+    def _say_stopped(self, pending: PendingCapture) -> None:
+        assert self.run_page
+        answered = all(instance.state is not Profiling.STOP_SENT for instance in pending.instances)
+        text = _(
+            "What was recorded stays on the server. Collect it now, or later from the library on the "
+            "start page."
+        )
+        title = _("The profiler is off") if answered else _("The stop has been sent")
+        self.run_page.conclude("accent", title, Label(text, wrap=True))
+
+
+def _stop(pending: PendingCapture, observer: Observer, progress: Progress) -> None:
+    from viewer.remote.recovery import stop_pending
+
+    stop_pending(pending, observer, progress)
+
+
+def _collect(pending: PendingCapture, observer: Observer, progress: Progress) -> CaptureResult:
+    from viewer.remote.recovery import collect_pending
+
+    return collect_pending(pending, observer, progress)
