@@ -30,8 +30,8 @@ class GapSides:
     thread: Int64s
 
 
-def find_gap_sides(rank: Rank, activity: Activity, chains: Chains) -> GapSides:
-    gaps = activity.idle
+def find_gap_sides(rank: Rank, activity: Activity | None, chains: Chains) -> GapSides:
+    gaps = activity.idle if activity else Intervals.empty()
     busy = np.flatnonzero(np.isin(rank.tasks.role, (TaskRole.COMPUTE, TaskRole.COMMUNICATION)))
     start, end = rank.slices.start[rank.tasks.slice[busy]], rank.slices.end[rank.tasks.slice[busy]]
     last_to_end = np.maximum.accumulate(np.where(end == np.maximum.accumulate(end), busy, NONE))
@@ -40,7 +40,7 @@ def find_gap_sides(rank: Rank, activity: Activity, chains: Chains) -> GapSides:
     at_end = np.append(start, np.iinfo(np.int64).max)[after] <= gaps.end + _EDGE_TOLERANCE
     following = np.where(at_end, np.append(busy, NONE)[after], NONE)
     thread = take(chains.thread, following)
-    if len(gaps) and gaps.end[-1] == activity.window.end and len(busy):
+    if activity and len(gaps) and gaps.end[-1] == activity.window.end and len(busy):
         following[-1], thread[-1] = NONE, chains.thread[busy[chains.issued[busy].argmax()]]
     return GapSides(previous, following, thread)
 
@@ -91,11 +91,6 @@ def find_idle_pieces(
     inferred = np.array([inferred for _cause, _times, inferred in claims])[claim]
     inferred |= take(chains.inferred, sides.next, False)[gap] & (cause != Cause.COPY.code)
     return IdlePieces(time, gap.astype(np.int32), cause, phase, inferred)
-
-
-def no_pieces() -> IdlePieces:
-    codes = np.empty(0, np.int8)
-    return IdlePieces(Intervals.empty(), np.empty(0, np.int32), codes, codes, np.empty(0, bool))
 
 
 def causes_not_recorded(rank: Rank, pieces: IdlePieces, chains: Chains) -> tuple[Cause, ...]:

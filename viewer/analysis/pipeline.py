@@ -1,8 +1,7 @@
 """The order in which a rank is analysed."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-
-import numpy as np
 
 from viewer.analysis import causes, host
 from viewer.analysis.activity import find_activity
@@ -35,39 +34,34 @@ _KINDS_GUESSED = N_(
 
 def analyse(rank: Rank, progress: Progress | None = None) -> Profile:
     progress = progress or Progress()
-    slices, notices = rank.slices, list(rank.notices)
+    slices = rank.slices
 
     progress.report(_("Linking kernels to their launches"), 0.0)
-    activity = find_activity(rank)
-    chains = find_chains(rank)
-    if skew := clock_skew(rank):
-        notices.append(Notice(_SKEW, skew=format_duration(skew)))
+    activity, chains, skew = find_activity(rank), find_chains(rank), clock_skew(rank)
+    gaps = activity.idle if activity else Intervals.empty()
+    sides = causes.find_gap_sides(rank, activity, chains)
 
-    progress.report(_("Finding steps"), 0.25)
-    is_vllm = host.is_from_vllm(rank)
-    thread = host.find_main_thread(rank, chains)
-    quiet = host.quiet_time(rank, thread, activity) if is_vllm else Intervals.empty()
-    landmarks = (
-        find_landmarks(rank, kernel_issue_times(rank, chains), quiet) if is_vllm and activity else None
-    )
-    bounds = find_step_bounds(slices, thread, landmarks, is_vllm)
-    waits, phases, phases_inferred = (Intervals.empty(), False), no_phases(), False
-    if is_vllm and (extent := slices.extent):
-        waits = find_waits(slices, thread, bounds, quiet, activity)
-        phases, phases_inferred = find_phases(slices, thread, landmarks, waits[0], extent)
-    steps, kinds_guessed = build_steps(rank, activity, chains, bounds, phases, thread)
-    if kinds_guessed:
-        notices.append(Notice(_KINDS_GUESSED))
+    # The stacks need nothing that follows, and NumPy lets a second core weigh them meanwhile.
+    with ThreadPoolExecutor(1) as pool:
+        weighing = pool.submit(weigh_stacks, slices, gaps, sides.thread, progress)
 
-    progress.report(_("Explaining idle time"), 0.45)
-    nothing = np.empty(0, np.int64)
-    gaps, sides, pieces = Intervals.empty(), causes.GapSides(nothing, nothing, nothing), causes.no_pieces()
-    if activity:
-        gaps, sides = activity.idle, causes.find_gap_sides(rank, activity, chains)
+        progress.report(_("Finding steps"), 0.3)
+        is_vllm, thread = host.is_from_vllm(rank), host.find_main_thread(rank, chains)
+        quiet = host.quiet_time(rank, thread, activity) if is_vllm else Intervals.empty()
+        landmarks = (
+            find_landmarks(rank, kernel_issue_times(rank, chains), quiet) if is_vllm and activity else None
+        )
+        bounds = find_step_bounds(slices, thread, landmarks, is_vllm)
+        waits, phases, phases_inferred = (Intervals.empty(), False), no_phases(), False
+        if is_vllm and (extent := slices.extent):
+            waits = find_waits(slices, thread, bounds, quiet, activity)
+            phases, phases_inferred = find_phases(slices, thread, landmarks, waits[0], extent)
+        steps, kinds_guessed = build_steps(rank, activity, chains, bounds, phases, thread)
+
+        progress.report(_("Explaining idle time"), 0.6)
         pieces = causes.find_idle_pieces(rank, gaps, chains, sides, waits, phases)
+        stacks, culprit = weighing.result()
 
-    progress.report(_("Weighing the host's stacks"), 0.65)
-    stacks, culprit = weigh_stacks(slices, gaps, sides.thread, progress)
     profile = Profile(
         rank=rank,
         activity=activity,
@@ -85,7 +79,11 @@ def analyse(rank: Rank, progress: Progress | None = None) -> Profile:
         main_thread=thread,
         causes_not_recorded=causes.causes_not_recorded(rank, pieces, chains) if activity else (),
         clock_skew_ns=skew,
-        notices=tuple(notices),
+        notices=rank.notices,
     )
-    doubt = suspicious_share(profile)
-    return replace(profile, notices=(*notices, doubt)) if doubt else profile
+    doubts = (
+        Notice(_SKEW, skew=format_duration(skew)) if skew else None,
+        Notice(_KINDS_GUESSED) if kinds_guessed else None,
+        suspicious_share(profile),
+    )
+    return replace(profile, notices=(*rank.notices, *filter(None, doubts)))

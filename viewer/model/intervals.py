@@ -55,6 +55,10 @@ class Intervals:
 
     def overlaps(self, other: "Intervals") -> tuple["Intervals", Int64s, Int64s]:
         """The pieces that both sets cover, and for each its interval's index in this set and in the other."""
+        if len(other) < len(self):
+            # Searching for the few among the many is the quicker way round.
+            pieces, theirs, mine = other.overlaps(self)
+            return pieces, mine, theirs
         first = np.searchsorted(other.end, self.start, side="right")
         counts = np.searchsorted(other.start, self.end, side="left") - first
         mine = np.repeat(np.arange(len(self)), counts)

@@ -14,7 +14,7 @@ from viewer.analysis.profile import Profile
 from viewer.analysis.step_statistics import step_span, steps_in, typical_row
 from viewer.analysis.totals import Totals
 from viewer.analysis.vocabulary import short_function
-from viewer.model.arrays import NONE, Bools, Span, take
+from viewer.model.arrays import NONE, Bools, Span
 from viewer.model.causes import Cause, ExecutionMode, Phase, StepKind
 from viewer.support.i18n import _, ngettext
 from viewer.support.units import format_count, format_duration, format_share
@@ -80,20 +80,20 @@ class Case:
         return self.matters(cost, USUAL_COST) and cost >= OWN_FINDING_SHARE_OF_IDLE * serving_idle
 
     def caused_by(self, *causes: Cause) -> Bools:
-        return np.isin(self.pieces.cause, [cause.code for cause in causes])
+        return np.array([cause in causes for cause in Cause]).take(self.pieces.cause)
 
     def in_phase(self, *phases: Phase) -> Bools:
-        return np.isin(self.pieces.phase, [phase.code for phase in phases])
+        return np.array([phase in phases for phase in Phase]).take(self.pieces.phase)
 
     def in_steps(self, column: str, value: StepKind | ExecutionMode) -> Bools:
-        return take((self.profile.steps[column] == value).to_numpy(), self._step, False)
+        return np.append(self.profile.steps[column] == value, False).take(self._step)
 
     def steps_of(self, kind: StepKind, mode: ExecutionMode | None = None) -> pd.DataFrame:
         steps = self.steps[self.steps["kind"] == kind]
         return steps if mode is None else steps[steps["mode"] == mode]
 
     def idle(self, mask: Bools) -> int:
-        return int(self._length[mask].sum())
+        return int(self._length.sum(where=mask))
 
     def matters(self, cost_ns: float, threshold: float) -> bool:
         return cost_ns >= threshold * self.serving_ns
@@ -166,9 +166,12 @@ class Case:
 
     @cached_property
     def _step(self) -> np.ndarray:
-        steps, start = self.profile.steps, self.pieces.time.start
-        number = np.searchsorted(steps["start_ns"].to_numpy(), start, side="right") - 1
-        return np.where(take(steps["end_ns"].to_numpy(), number) > start, number, NONE)
+        """The step of each piece, or NONE."""
+        edges = self.profile.steps[["start_ns", "end_ns"]].to_numpy().ravel()
+        firsts = np.maximum.accumulate(np.searchsorted(self.pieces.time.start, edges))
+        numbers = np.full(len(edges) + 1, NONE)
+        numbers[1::2] = np.arange(len(edges) // 2)
+        return np.repeat(numbers, np.diff(firsts, prepend=0, append=len(self._length)))
 
 
 def gain_sentence(cost_ns: float, whole_ns: int) -> str:

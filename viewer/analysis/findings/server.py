@@ -35,7 +35,7 @@ class Server:
         looks_old = (
             torch_npu <= _LAST_TORCH_NPU_WITH_V0
             if torch_npu
-            else len(kernel_rows(profile.rank, vocabulary.DECODE_ATTENTION)) > 0
+            else bare and len(kernel_rows(profile.rank, vocabulary.DECODE_ATTENTION)) > 0
         )
         return cls(
             is_vllm=profile.is_vllm,
