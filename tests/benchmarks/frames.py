@@ -1,6 +1,6 @@
 """Times the timeline on a capture: opening it, frames of panning and zooming, search and range totals.
 
-    python -m tests.benchmarks.frames PATH
+    python -m tests.benchmarks.frames PATH [--cpu-time]
 
 A frame runs from the input event until Qt has painted the window. Nothing uses a GPU.
 """
@@ -30,7 +30,6 @@ from viewer.ui.timeline.menus import expand_all
 from viewer.ui.timeline.view import TimelineView
 
 SIZE = (1600, 900)
-PANS_PER_SCALE = 2
 NARROWEST_NS = 100
 
 
@@ -40,7 +39,9 @@ def measure_frames(path: Path, clock=time.perf_counter) -> dict:
     apply_theme("light")
     capture = api.open_capture(path)
     document = Document(capture, capture.load())
-    gc.disable()  # as in the application
+    interval = sys.getswitchinterval()
+    gc.disable()  # both as in the application
+    sys.setswitchinterval(0.0002)
     try:
         began = clock()
         view = TimelineView(document)
@@ -56,6 +57,7 @@ def measure_frames(path: Path, clock=time.perf_counter) -> dict:
         application.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     finally:
         gc.enable()
+        sys.setswitchinterval(interval)
         document.close()
     return result
 
@@ -76,7 +78,7 @@ def _frames(application, view, clock) -> dict:
     def zoom_and_pan(notches, target):
         x = min(max(scene.scale.x_of(target), scene.scale.left), scene.scale.right)
         frame(view.canvas.viewport(), _wheel(x, notches))
-        for key in (Qt.Key.Key_D, Qt.Key.Key_A) * (PANS_PER_SCALE // 2):
+        for key in (Qt.Key.Key_D, Qt.Key.Key_A):
             frame(view.canvas, *_key(key))
 
     page = scene.height - scene.scrolling_top

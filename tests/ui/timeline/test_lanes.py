@@ -3,6 +3,7 @@ from PySide6.QtCore import QPoint
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QInputDialog, QLabel
 
+from viewer.demo import Scenario, generate
 from viewer.store.markers import markers_path
 from viewer.support.errors import ViewerError
 from viewer.support.units import format_size
@@ -67,6 +68,13 @@ def test_chosen_ranks_share_one_axis(drive, train_document):
     assert driver.scene.origin == train_document.profile.origin_ns
     driver.choose("ranks", "Only the selected rank")
     assert [source.profile for source in driver.scene.sources] == [train_document.profile]
+
+
+def test_missing_lanes_name_the_setting_that_records_them(drive, open_document, tmp_path):
+    generate(tmp_path, Scenario(layers=1, steps=2, stacks=False))
+    stack = next(t for t in drive(open_document(tmp_path)).scene.layout.tracks if t.title == "Python stack")
+    assert stack.note == "not recorded"
+    assert "with_stack" in stack.remark
 
 
 def test_every_real_capture_draws_or_says_why_not(drive, open_document, captures):

@@ -113,7 +113,7 @@ def test_aligned_timelines_move_together(show, settle, open_document, served_pat
     aligned = show(AlignedTimelines(*profiles, *anchors))
     before, after = Driver(aligned.before, settle), Driver(aligned.after, settle)
     assert aligned.ready
-    assert before.scene.caption == "Before (simulated)"
+    assert before.scene.caption == "Before"
     seen = set()
     for move in (lambda: None, lambda: before.wheel(500, 3, CTRL), lambda: after.drag(600, 700, CTRL)):
         move()

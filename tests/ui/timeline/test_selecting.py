@@ -137,7 +137,7 @@ def test_a_reveal_builds_the_view_opens_the_lane_and_selects(window, settle, ser
     assert scene.selected.number == document.selected == deepest
     assert scene.selected.depth in scene.layout.place_of(scene.selected).depths
     assert scene.scrolling_top <= box.top() < box.bottom() <= scene.height
-    assert box.width() > scene.scale.width / 2
+    assert box.width() > scene.scale.width / 4
 
     gap = document.profile.gaps.iloc[5]
     span = Span(int(gap["start_ns"]), int(gap["end_ns"]))

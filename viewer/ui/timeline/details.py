@@ -27,6 +27,7 @@ from viewer.ui.timeline.items import (
     marked_inferred,
     short_name,
     title_of,
+    why_no_stacks,
 )
 from viewer.ui.timeline.links import links_of
 from viewer.ui.timeline.rows import DEVICE_KINDS
@@ -59,9 +60,7 @@ class Details:
 
 def describe_range(source: Source, span: Span, origin: int) -> Details:
     profile = source.profile
-    title = _("Range of {duration}. {summary}").format(
-        duration=format_duration(span.length), summary=headline(profile, span)
-    )
+    title = _("In this range: {summary}").format(summary=headline(profile, span))
     facts = _times(span, origin) + _split(profile, span)
     return Details(title, source, [Section((_("Range"), ""), facts), *_contents(profile, span)])
 
@@ -250,5 +249,5 @@ def _host_stack(item: Item) -> Section:
     ]
     missing = _("The issuing thread was in no recorded call.")
     if not any(slices.lanes_of(LaneKind.PYTHON)):
-        missing = _("Python stacks are not recorded. Profile with with_stack turned on to see them.")
+        missing = why_no_stacks(profile)
     return Section((_("Host stack, innermost first"), _("Duration")), facts, missing, 0)

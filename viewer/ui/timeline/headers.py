@@ -54,7 +54,15 @@ def paint_dividers(painter: QPainter, scene: Scene, places: list[Place], fonts: 
     colours, left = theme(), scene.header_width
     for place in places:
         top, bottom = place.top + scene.shift_of(place), place.bottom + scene.shift_of(place)
-        if not place.depths:
+        if place.track.remark:
+            painter.setFont(fonts.small)
+            write(
+                painter,
+                QRectF(left + 6, top, scene.width - left - 12, place.height),
+                place.track.remark,
+                colours.muted,
+            )
+        elif not place.depths:
             painter.fillRect(left, top, scene.width, place.height, colours.raised)
         painter.fillRect(left, bottom - 1, scene.width, 1, colours.grid)
         if place.track.has_footer:

@@ -25,6 +25,7 @@ _FIXED = {
     **CAUSE_COLOURS,
     **STEP_COLOURS,
     "wait": "#8A919C",
+    "counter": "#2A9DB5",
 }
 _FAINT = {"wait": 0.3, "idle": 0.55}  # these must not look like work
 
@@ -32,7 +33,7 @@ _FAINT = {"wait": 0.3, "idle": 0.55}  # these must not look like work
 class Family(Enum):
     """First hue, last hue and saturation."""
 
-    PYTHON = (18, 52, 0.72)
+    PYTHON = (14, 46, 0.72)
     FRAMEWORK = (250, 320, 0.45)
     LAUNCH = (188, 222, 0.6)
     KERNEL = (128, 176, 0.5)
@@ -51,7 +52,7 @@ class Family(Enum):
 
 
 def fixed_ink(key: str) -> int:
-    """The ink of a key in `support.palette`, or of "wait"."""
+    """The ink of a key in `support.palette`, or of "wait" or "counter"."""
     return list(_FIXED).index(key)
 
 
@@ -74,7 +75,7 @@ def _member_colour(family: Family, number: int, dark: bool) -> QColor:
     hue = first + (last - first) * number / (_FAMILY_SIZE - 1)
     step = (0.0, 0.06, -0.04)[number % 3]
     if dark:
-        return QColor.fromHslF(hue / 360, saturation * 0.72, 0.36 + step * 0.8)
+        return QColor.fromHslF(hue / 360, saturation * 0.72, 0.41 + step * 0.6)
     lightness = {Family.KERNEL: 0.52, Family.LAUNCH: 0.68}.get(family, 0.75)
     return QColor.fromHslF(hue / 360, saturation, lightness + step)
 

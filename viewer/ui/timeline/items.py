@@ -9,14 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from viewer.analysis.gaps import RECORDED_BY_TRACE
 from viewer.analysis.profile import Profile
 from viewer.model.arrays import NONE, Span
 from viewer.model.causes import CAUSES, Phase, StepKind
 from viewer.model.rank import Counter
+from viewer.model.slices import LaneKind
 from viewer.support.i18n import _, ngettext
 from viewer.support.units import MS, SECOND, US, format_duration, format_size
 
 _FRAME = re.compile(r"(?:.*[/\\])?([^/\\]+)\((\d+)\): (.+)")
+_LANE_PREFIX = re.compile(r"^(?:AscendCL|Enqueue|Dequeue)@(?=.)")
 _BUILT_IN = re.compile(r"<built-in (?:function|method) ([^\s>]+)")
 
 
@@ -58,15 +61,15 @@ def gap_row(item: Item) -> int:
 
 @lru_cache(maxsize=20_000)
 def short_name(name: str) -> str:
-    """A Python frame with its function first, since that is all a narrow box has room for."""
+    """With the telling part first, since that is all a narrow box has room for."""
     if frame := _FRAME.fullmatch(name[:1000]):
         return f"{frame[3]} ({frame[1]}:{frame[2]})"
     if built_in := _BUILT_IN.match(name):
         return built_in[1]
-    return name
+    return _LANE_PREFIX.sub("", name)
 
 
-def _step_title(kind: str, row: int) -> str:
+def step_title(kind: str, row: int) -> str:
     if kind == StepKind.OTHER:
         return _("Step {number}").format(number=row + 1)
     return _("Step {number}: {kind}").format(number=row + 1, kind=StepKind(kind).label)
@@ -100,7 +103,7 @@ def title_of(item: Item) -> str:
         case Kind.SLICE:
             return profile.rank.slices.name_of(item.number)
         case Kind.STEP:
-            return _step_title(profile.steps["kind"].iloc[item.number], item.number)
+            return step_title(profile.steps["kind"].iloc[item.number], item.number)
         case Kind.PHASE:
             phase = Phase(profile.phases["phase"].iloc[item.number])
             return marked_inferred(phase.label, profile.phases_inferred)
@@ -138,3 +141,9 @@ def _gap_lines(item: Item) -> list[str]:
     if culprit := profile.gaps["culprit"].iloc[gap_row(item)]:
         lines.append(_("Culprit: {function}").format(function=short_name(culprit)))
     return lines
+
+
+def why_no_stacks(profile: Profile) -> str:
+    if not any(profile.rank.slices.lanes_of(LaneKind.FRAMEWORK, LaneKind.RUNTIME)):
+        return _(RECORDED_BY_TRACE)
+    return _("Python stacks are not recorded. Profile with with_stack turned on to see them.")

@@ -30,7 +30,7 @@ class _Sprite(NamedTuple):
 class Labels:
     """Sizes are in device pixels."""
 
-    def __init__(self, font: QFont, size: int, height: int) -> None:
+    def __init__(self, font: QFont, size: int, height: int, dark: bool) -> None:
         self._font = QFont(font)
         self._font.setPixelSize(size)
         # Without kerning and ligatures, a text can be cut after any character.
@@ -38,6 +38,7 @@ class Labels:
         self._font.setStyleStrategy(QFont.StyleStrategy.PreferNoShaping)
         self._metrics = QFontMetricsF(self._font)
         self.height = height
+        self._light_above = 150 if dark else 118  # grey levels: the boxes of one family share a text colour
         self._baseline = round((height + self._metrics.capHeight()) / 2)
         self._advances: dict[str, float] = {}
         self._sprites: dict[tuple[str, int, bool], _Sprite] = {}
@@ -76,7 +77,7 @@ class Labels:
             self._advances[character] = self._metrics.horizontalAdvance(character)
         stops = list(accumulate(map(self._advances.__getitem__, text)))
         pixels = np.full((self.height, int(stops[-1]) + 1), ground, np.uint32)
-        colour = QColor(_DARK_TEXT if qGray(ground) > 128 else _LIGHT_TEXT)
+        colour = QColor(_DARK_TEXT if qGray(ground) > self._light_above else _LIGHT_TEXT)
         colour.setAlphaF(0.45 if faint else 1)
         image = as_image(pixels)
         painter = QPainter(image)

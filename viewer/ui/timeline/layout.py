@@ -29,6 +29,7 @@ class Track:
     children: list["Track"] = field(default_factory=list)
     address: Address | None = None  # of the items that it holds
     preview: range | None = None  # the rows of a deep stack that show until all are asked for
+    remark: str = ""  # stands in place of rows, to say why there are none
     legend: Sequence[tuple[str, str]] = ()  # a text and a colour, for the tooltip
     rank_label: str = ""
     collapsed: bool = False

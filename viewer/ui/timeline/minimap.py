@@ -10,7 +10,7 @@ from viewer.ui.theme import faded, theme, theme_events
 from viewer.ui.timeline.labels import as_image
 from viewer.ui.timeline.rows import Row
 from viewer.ui.timeline.scene import Scene
-from viewer.ui.timeline.style import Fonts, write
+from viewer.ui.timeline.style import RIGHT, Fonts, write
 from viewer.ui.timeline.surface import Emphasis, Surface
 from viewer.ui.timeline.viewport import Scale
 
@@ -49,8 +49,7 @@ class Minimap(QWidget):
         scene, scale, colours = self._scene, self.scale, theme()
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), colours.background)
-            painter.setFont(self._fonts.bold)
-            write(painter, QRectF(8, 0, scale.left - 16, _HEIGHT), scene.caption, colours.text)
+            self._paint_caption(painter, QRectF(8, 0, scale.left - 16, _HEIGHT))
             image = as_image(self._chart().pixels)
             image.setDevicePixelRatio(self.devicePixelRatioF())
             painter.drawImage(QPointF(scale.left, 0), image)
@@ -97,6 +96,16 @@ class Minimap(QWidget):
         span = self._scene.viewport.span
         about = min(max(self.scale.time_at(event.position().x()), span.start), span.end)
         self._scene.viewport.zoom(2 ** (event.angleDelta().y() / 300), about)
+
+    def _paint_caption(self, painter: QPainter, box: QRectF) -> None:
+        """A saved image leaves the window's own badge behind, so simulated data is named here too."""
+        if any(source.profile.simulated for source in self._scene.sources):
+            painter.setFont(self._fonts.small)
+            label = _("Simulated")
+            write(painter, box, label, theme().warning, RIGHT)
+            box = box.adjusted(0, 0, -painter.fontMetrics().horizontalAdvance(label) - 6, 0)
+        painter.setFont(self._fonts.bold)
+        write(painter, box, self._scene.caption, theme().text)
 
     def _edge_kept_by(self, x: float) -> int | None:
         viewport = self._scene.viewport

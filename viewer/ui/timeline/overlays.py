@@ -44,13 +44,16 @@ def paint_overlays(painter: QPainter, scene: Scene, hovered: Item | None) -> Non
     painter.setClipRect(area)
     if span := scene.dragged or scene.range:
         band = _band(scene, span, area)
-        veil = faded(colours.surface, 0.55)
+        veil = faded(colours.surface, 0.45)
         painter.fillRect(QRectF(area.topLeft(), band.bottomLeft()).normalized() & area, veil)
         painter.fillRect(QRectF(band.topRight(), area.bottomRight()).normalized() & area, veil)
         _paint_edges(painter, band, colours.accent)
     if scene.revealed:
         band = _band(scene, scene.revealed, area)
-        painter.fillRect(band, faded(colours.accent, 0.09))
+        # Not over the pinned lanes, whose colours carry meaning.
+        painter.fillRect(
+            band.adjusted(0, scene.scrolling_top - scene.lanes_top, 0, 0), faded(colours.accent, 0.07)
+        )
         _paint_edges(painter, band, faded(colours.accent, 0.6))
     if hovered and hovered.kind is not Kind.COUNTER:
         _outline(painter, scene, hovered, area, QPen(faded(colours.text, 0.55), 1))

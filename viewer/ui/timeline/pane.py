@@ -7,6 +7,7 @@ from PySide6.QtCore import QPointF, QRect, Qt, Signal
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QApplication, QGridLayout, QMenu, QScrollBar, QWidget
 
+from viewer.analysis.absences import why_no_gaps
 from viewer.model.arrays import Span
 from viewer.support.i18n import _
 from viewer.support.progress import Progress
@@ -21,8 +22,9 @@ from viewer.ui.timeline.minimap import CHART_HEIGHT, Minimap
 from viewer.ui.timeline.rows import Row
 from viewer.ui.timeline.ruler import marker_at
 from viewer.ui.timeline.scene import Scene
+from viewer.ui.timeline.summary_tracks import use_row
 from viewer.ui.timeline.surface import ROW_HEIGHT, Emphasis
-from viewer.ui.timeline.tracks import build_tracks, extent_of, use_row
+from viewer.ui.timeline.tracks import build_tracks
 from viewer.ui.timeline.viewport import padded
 
 _EDGE_MARGIN = 0.005
@@ -41,6 +43,9 @@ class TimelinePane(QWidget):
         self.menu = QMenu(self)
         self._scroll_bar = QScrollBar(Qt.Orientation.Vertical, self)
         self._scroll_bar.setSingleStep(ROW_HEIGHT)
+        policy = self._scroll_bar.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)  # or the time axis would jump when a lane opens
+        self._scroll_bar.setSizePolicy(policy)
         self._lanes_job, self._links_job = Job(self), Job(self)
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
@@ -71,16 +76,14 @@ class TimelinePane(QWidget):
         def prepare(progress: Progress) -> tuple[list[Track], Row]:
             return build_tracks(sources, progress), use_row(main, CHART_HEIGHT)
 
-        extent = extent_of(sources)
-        if extent is None:
-            self.clear(
-                _("This capture has no timed events. A timeline needs trace_view.json or kernel_details.csv.")
-            )
+        extents = [extent for source in sources if (extent := source.profile.rank.slices.extent)]
+        if not extents:
+            self.clear("\n".join([_("This capture has no timed events."), why_no_gaps(main.profile) or ""]))
             return
         self.clear(_("Preparing the timeline…"))
         self.scene.origin = main.profile.origin_ns
-        simulated = any(source.profile.simulated for source in sources)
-        self.scene.caption = _("{name} (simulated)").format(name=caption) if simulated else caption
+        self.scene.caption = caption
+        extent = Span(min(extent.start for extent in extents), max(extent.end for extent in extents))
         self.scene.viewport.set_limits(padded(limits or extent, _EDGE_MARGIN))
         self._lanes_job.start(prepare, partial(self._show, [main, *(s for s in sources if s is not main)]))
 
@@ -101,6 +104,7 @@ class TimelinePane(QWidget):
         bar.setPageStep(max(scene.height - scene.scrolling_top, 1))
         bar.setValue(scene.scroll)
         bar.blockSignals(False)
+        bar.setVisible(scene.scroll_limit > 0)
 
     def _find_links(self) -> None:
         item = self.scene.selected

@@ -11,7 +11,7 @@ from viewer.model.intervals import Intervals
 from viewer.model.slices import LaneKind
 from viewer.support.units import format_duration
 from viewer.ui.timeline.inks import Family, Inks, fixed_ink
-from viewer.ui.timeline.items import Item, Kind, Source, short_name, token_count
+from viewer.ui.timeline.items import Item, Kind, Source, short_name, step_title, token_count
 from viewer.ui.timeline.raster import Boxes, envelope
 from viewer.ui.timeline.surface import ROW_HEIGHT, Emphasis, Strip, Surface
 
@@ -114,7 +114,10 @@ class StepRow(_TableRow):
 
     def label(self, index: int) -> str:
         kind = StepKind(self._values[self._codes[index]])
-        parts = [f"#{index + 1} {kind.label}", format_duration(int(self._end[index] - self._start[index]))]
+        parts = [
+            step_title(kind, index) if kind is StepKind.OTHER else f"#{index + 1} {kind.label}",
+            format_duration(int(self._end[index] - self._start[index])),
+        ]
         if self._tokens[index] != NONE:
             parts.append(token_count(int(self._tokens[index])))
         return " · ".join(parts)
@@ -193,7 +196,7 @@ class CounterRow(Row):
         low, high = (
             (v - self._floor) / self._range for v in envelope(self._time, self._value, surface.columns)
         )
-        surface.curve(surface.band(top, self.height - 1), low, high, fixed_ink("device_wait"))
+        surface.curve(surface.band(top, self.height - 1), low, high, fixed_ink("counter"))
 
     def item_at(self, time: int, reach: int) -> Item | None:
         index = int(self._time.searchsorted(time, side="right")) - 1

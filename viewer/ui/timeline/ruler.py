@@ -43,10 +43,14 @@ def paint_ruler(painter: QPainter, scene: Scene, fonts: Fonts) -> None:
     corner = QRectF(8, 0, scale.left - 16, RULER_HEIGHT)
     write(painter, corner, f"↔ {format_duration(scale.span.length)}", colours.muted, RIGHT)
     painter.setClipRect(scale.left, 0, scale.width, scene.height)
+    span = scene.dragged or scene.range or scene.revealed
+    tag = _length_tag(painter, scene, span) if span else QRectF()
     for x, label in ticks(scene):
         painter.fillRect(int(x), 6, 1, scene.lanes_top - 6, colours.border)
         width = painter.fontMetrics().horizontalAdvance(label)
-        if scale.left <= x + 4 <= scale.right - width:
+        if scale.left <= x + 4 <= scale.right - width and not tag.intersects(
+            QRectF(x, 0, width + 8, RULER_HEIGHT)
+        ):
             painter.drawText(int(x) + 4, RULER_HEIGHT - 8, label)
     for marker, flag in _flags(scene, fonts):
         left, right = int(scale.x_of(marker.start_ns)), int(scale.x_of(marker.end_ns))
@@ -54,21 +58,22 @@ def paint_ruler(painter: QPainter, scene: Scene, fonts: Fonts) -> None:
         for x in {left, right}:
             painter.fillRect(x, RULER_HEIGHT, 1, scene.height, faded(colours.warning, 0.8))
         pill(painter, flag, marker.name, colours.warning)
-    if span := scene.dragged or scene.range or scene.revealed:
-        _paint_length(painter, scene, span)
+    if span and not tag.isNull():
+        left, right = (int(scale.x_of(time)) for time in span)
+        painter.fillRect(QRectF(left, 0, max(right - left, 1), RULER_HEIGHT - 1), faded(colours.accent, 0.16))
+        pill(painter, tag, format_duration(span.length), colours.accent)
     painter.setClipping(False)
 
 
-def _paint_length(painter: QPainter, scene: Scene, span: Span) -> None:
-    colours, scale = theme(), scene.scale
+def _length_tag(painter: QPainter, scene: Scene, span: Span) -> QRectF:
+    """Where the span's length is written; null while the span is out of view."""
+    scale = scene.scale
     left, right = max(scale.x_of(span.start), scale.left), min(scale.x_of(span.end), scale.right)
     if right < left:
-        return
-    label = format_duration(span.length)
-    width = painter.fontMetrics().horizontalAdvance(label) + 14
+        return QRectF()
+    width = painter.fontMetrics().horizontalAdvance(format_duration(span.length)) + 14
     x = min(max((left + right - width) / 2, scale.left), scale.right - width)
-    painter.fillRect(QRectF(left, 0, max(right - left, 1), RULER_HEIGHT - 1), faded(colours.accent, 0.16))
-    pill(painter, QRectF(x, 3, width, RULER_HEIGHT - 7), label, colours.accent)
+    return QRectF(x, 3, width, RULER_HEIGHT - 7)
 
 
 def _flags(scene: Scene, fonts: Fonts) -> list[tuple[Marker, QRectF]]:

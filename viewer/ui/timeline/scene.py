@@ -17,7 +17,7 @@ RULER_HEIGHT = 24
 MARKER_HEIGHT = 18
 _HEADER_WIDTHS = (120, 200, 480)  # least, at first, most
 _PICK_PIXELS = 3
-_FOCUS_MARGIN = 0.15
+FOCUS_MARGIN = 0.15
 _SHORTEST_FOCUS_NS = 100
 _CONTEXT_PIXELS = 40
 
@@ -169,7 +169,7 @@ class Scene(QObject):
         self.set_range(None)
         self.changed.emit()
 
-    def focus(self, span: Span, margin: float = _FOCUS_MARGIN) -> None:
+    def focus(self, span: Span, margin: float = FOCUS_MARGIN) -> None:
         missing = max(_SHORTEST_FOCUS_NS - span.length, 0) // 2
         self.viewport.jump(padded(Span(span.start - missing, span.end + missing), margin))
 

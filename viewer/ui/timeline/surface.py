@@ -16,7 +16,7 @@ from viewer.ui.timeline.raster import Columns, Cut, Sample, stack_levels, wide_r
 ROW_HEIGHT = 18
 TEXT_SIZE = 11
 # A slice that barely touches a pixel still shows, and a pixel with any gap in it is paler than a full one.
-_FAINTEST = 7
+_FAINTEST = 8
 _DIMMED = 3
 _FILL = 4  # beneath a curve
 _EDGED_WIDTH = 4
@@ -56,7 +56,7 @@ class Surface:
         self.emphasis = Emphasis()
         self.strips: list[Strip] = []
         self._shades = shade_table(ground, dark)
-        self._labels = Labels(font, self.scaled(TEXT_SIZE), self.scaled(ROW_HEIGHT - 3))
+        self._labels = Labels(font, self.scaled(TEXT_SIZE), self.scaled(ROW_HEIGHT - 3), dark)
 
     def scaled(self, length: float) -> int:
         return round(length * self.ratio)

@@ -21,6 +21,7 @@ from viewer.ui.timeline.marking import Marking
 from viewer.ui.timeline.menus import add_layout_actions, add_visibility_actions
 from viewer.ui.timeline.pane import TimelinePane
 from viewer.ui.timeline.ranks import RankChoice
+from viewer.ui.timeline.scene import FOCUS_MARGIN
 from viewer.ui.timeline.search_bar import SearchBar
 from viewer.ui.timeline.toolbar import MenuButton, Toolbar
 from viewer.ui.view import View
@@ -30,6 +31,7 @@ from viewer.ui.widgets.layout import column
 from viewer.ui.widgets.toast import show_toast
 
 _DRAWER_HEIGHT = 212
+_CONTEXT_MARGIN = 1.0
 
 
 class TimelineView(View):
@@ -49,7 +51,7 @@ class TimelineView(View):
             "markers": MenuButton("flag", _("Markers"), self.marking.fill_menu),
         }
         self.toolbar = Toolbar(self.search, list(self.menus.values()), self.canvas.run)
-        self._sources: dict[int, Source] = {}
+        self._loaded: tuple[int, list[int]] | None = None  # the document's rank, and all on screen
         self._pending_reveal: tuple[Span, int] | None = None
         self._drawer_dismissed = False
         self._details_job = Job(self)
@@ -66,15 +68,13 @@ class TimelineView(View):
 
     def refresh(self) -> None:
         shown, index = self.ranks.shown, self.document.rank_index
-        same = shown.keys() == self._sources.keys() and all(
-            shown[n] is s.profile for n, s in self._sources.items()
-        )
-        if not same or self.scene.origin != shown[index].origin_ns:
-            self._sources = self.ranks.sources()
+        if (index, list(shown)) != self._loaded:
+            self._loaded = (index, list(shown))
+            sources = self.ranks.sources()
             self._details_job.cancel()
             self.search.forget()
             caption = self.document.capture.sources[index].label
-            self.pane.load(list(self._sources.values()), self._sources[index], caption)
+            self.pane.load(list(sources.values()), sources[index], caption)
             self.toolbar.steps.setVisible(len(shown[index].steps) > 0)
         self.scene.set_range(self.document.range)
 
@@ -147,7 +147,9 @@ class TimelineView(View):
             return
         item = self.scene.item_spanning(source, span) if index == NONE else slice_item(source, index)
         self.scene.revealed = span
-        self.scene.focus(span)
+        # A kernel or a gap means little without its neighbours.
+        brief = item and item.kind in (Kind.SLICE, Kind.GAP) and item.span == span
+        self.scene.focus(span, _CONTEXT_MARGIN if brief else FOCUS_MARGIN)
         self.scene.select(item)
         if item:
             self.scene.scroll_to_item(item)
