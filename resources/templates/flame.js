@@ -2,6 +2,7 @@
 
 const FLAME_ROW = 20;
 const FLAME_NARROWEST = 0.002;
+const FLAME_CALLERS = 2;
 
 function buildFlame(box) {
   const data = embeddedData(box);
@@ -15,24 +16,35 @@ function buildFlame(box) {
   const weigh = (ns) => ({ duration: formatDuration(ns), share: formatShare(ns / data.idle[0]) });
   const matches = (node) => node > 0 && nameOf(node).toLowerCase().includes(search.value.toLowerCase());
   let focus = 0;
+  let areaWidth = 0;
+
+  /** Every stack starts with the same callers, which tell nothing. The graph opens below them. */
+  function endOfTrunk() {
+    let node = 0;
+    while (data.idle[children[node][0]] >= data.idle[0] * (1 - FLAME_NARROWEST)) node = children[node][0];
+    return children[node].length ? node : 0;
+  }
 
   function frame(node, depth, left, width) {
     const element = document.createElement("button");
     element.className = `shade${hash(nameOf(node)) % 4}`;
     if (search.value) element.classList.add(matches(node) ? "match" : "dim");
     element.dataset.node = node;
-    if (width > 0.015) element.textContent = shortName(nameOf(node));
+    if (width * areaWidth > 30) element.textContent = shortName(nameOf(node));
     if (width < 0.05) element.tabIndex = -1;
     element.style.cssText = `left:${left * 100}%;width:${width * 100}%;top:${depth * FLAME_ROW}px`;
     return element;
   }
 
   function draw() {
+    areaWidth = area.clientWidth;
     const frames = [];
     const ancestors = [];
     for (let node = focus; node; node = data.parent[node]) ancestors.unshift(data.parent[node]);
+    const folded = ancestors.length > FLAME_CALLERS ? ancestors.splice(1, ancestors.length - FLAME_CALLERS) : [];
     ancestors.forEach((node, depth) => frames.push(frame(node, depth, 0, 1)));
     for (const element of frames) element.classList.add("dim");
+    if (folded.length) frames[0].textContent = say("foldedCallers", { count: folded.length });
     let deepest = 0;
     for (const pending = [[focus, ancestors.length, 0]]; pending.length; ) {
       let [node, depth, left] = pending.pop();
@@ -47,7 +59,7 @@ function buildFlame(box) {
     }
     area.replaceChildren(...frames);
     area.style.height = `${(deepest + 1) * FLAME_ROW}px`;
-    reset.disabled = !focus;
+    reset.disabled = focus === endOfTrunk();
   }
 
   function matchedTime() {
@@ -74,10 +86,11 @@ function buildFlame(box) {
     else showTip(event, nameOf(node), say("idleShare", weigh(data.idle[node])));
   });
   area.addEventListener("pointerleave", hideTip);
-  reset.addEventListener("click", () => zoom(0));
+  reset.addEventListener("click", () => zoom(endOfTrunk()));
   search.addEventListener("input", () => {
     box.querySelector(".status").textContent = search.value ? say("matches", weigh(matchedTime())) : "";
     draw();
   });
+  focus = endOfTrunk();
   draw();
 }

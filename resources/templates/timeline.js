@@ -1,7 +1,8 @@
 // A zoomable timeline: its state, and the mouse, touch and keys that change it.
 
-const TALLEST = 560;
+const TALLEST = 660;
 const SHORTEST_VIEW = 20;
+const FEWEST_BINS = 150;
 
 function unpackRow(packed) {
   const count = packed.length / 3;
@@ -38,7 +39,8 @@ class Timeline {
   open(key) {
     const { start, end } = this.windows.find((window) => window.key === key) || this.whole;
     const same = this.group.flatMap((timeline) => timeline.windows.filter((window) => window.key === key));
-    this.jump(Math.min(start, ...same.map((window) => window.start)), Math.max(end, ...same.map((window) => window.end)));
+    this.jump(Math.min(start, ...same.map((w) => w.start)), Math.max(end, ...same.map((w) => w.end)));
+    this.markOpen(key);
   }
 
   /** Rows that are empty here are put away; while the view only moves, rows are added and none vanish. */
@@ -55,6 +57,15 @@ class Timeline {
     for (const timeline of this.group) {
       timeline.view = { start, end: start + length };
       timeline.refresh();
+    }
+    this.markOpen("");
+  }
+
+  markOpen(key) {
+    for (const { element } of this.group) {
+      for (const button of element.querySelectorAll("[data-window]")) {
+        button.setAttribute("aria-pressed", button.dataset.window === key);
+      }
     }
   }
 
@@ -79,10 +90,10 @@ class Timeline {
     const duration = formatDuration(view.end - view.start);
     element.querySelector(".status").textContent = `${say("showing", { duration })} ${best.note}`;
     Object.assign(element.dataset, { start: Math.round(view.start), end: Math.round(view.end) });
-    for (const button of element.querySelectorAll("[data-window]")) {
-      const window = this.windows.find(({ key }) => key === button.dataset.window);
-      button.setAttribute("aria-pressed", Math.abs(window.start - start) + Math.abs(window.end - end) < 2);
-    }
+    this.drawSoon();
+  }
+
+  drawSoon() {
     this.frame ||= requestAnimationFrame(() => this.draw());
   }
 
@@ -93,20 +104,27 @@ class Timeline {
     for (const lane of this.lanes) {
       for (const row of lane.rows) if (inView(row)) this.rowsInUse.add(row);
       const rows = lane.rows.filter((row) => this.rowsInUse.has(row)).slice(0, lane.open ? undefined : 1);
-      if (!rows.length && lane.kind !== "use") continue;
+      if (lane.kind === "use" && this.useIsFineEnough()) this.rowsInUse.add(lane);
+      if (!rows.length && !this.rowsInUse.has(lane)) continue;
       const height = (rows.length * ROW || USE_HEIGHT) + LANE_GAP;
       this.layout.push({ lane, rows, top, height });
       top += height;
     }
-    const tallest = this.element.dataset.group ? TALLEST * 0.6 : TALLEST;
+    const tallest = this.element.dataset.group ? TALLEST / 2 : TALLEST;
     const height = Math.min(AXIS + top, tallest);
     this.scroller.style.height = this.canvas.style.height = `${height}px`;
     this.scroller.lastElementChild.style.height = `${AXIS + top - height}px`;
   }
 
+  useIsFineEnough() {
+    const { start, end, computing } = this.data.use;
+    return ((this.view.end - this.view.start) / (end - start)) * computing.length > FEWEST_BINS;
+  }
+
   draw() {
     this.frame = 0;
-    if (!this.canvas.clientWidth) return;
+    this.drawnWidth = this.canvas.clientWidth;
+    if (!this.drawnWidth) return;
     new Painter(this, this.minimap, 0).minimap();
     new Painter(this, this.canvas, this.gutter).lanes(this.scroller.scrollTop);
   }
@@ -196,8 +214,8 @@ class Timeline {
     });
     canvas.addEventListener("wheel", (event) => this.wheel(event), { passive: false });
     scroller.addEventListener("keydown", (event) => this.key(event));
-    scroller.addEventListener("scroll", () => this.draw());
-    new ResizeObserver(() => this.draw()).observe(minimap);
+    scroller.addEventListener("scroll", () => this.drawSoon());
+    new ResizeObserver(() => canvas.clientWidth === this.drawnWidth || this.draw()).observe(canvas);
     for (const button of this.element.querySelectorAll("[data-zoom]")) {
       button.addEventListener("click", () => this.zoom(Number(button.dataset.zoom)));
     }

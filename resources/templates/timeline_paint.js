@@ -102,7 +102,7 @@ class Painter {
   }
 
   ticks() {
-    const least = 110 / this.scale;
+    const least = (this.width < 640 ? 70 : 110) / this.scale;
     const power = 10 ** Math.floor(Math.log10(least));
     const step = Math.max([1, 2, 5, 10].find((factor) => factor * power >= least) * power, 1);
     const largest = Math.max(Math.abs(this.start), Math.abs(this.end));
@@ -153,13 +153,13 @@ class Painter {
   row(lane, row, y) {
     let [pixel, filled, widest, name] = [-1, 0, -1, 0];
     const flush = () => {
-      if (pixel >= 0) this.fill(this.colours(lane, name)[0], pixel, y, 1, ROW - 1, clamp(0.3 + filled * 0.7, 0, 1));
+      if (pixel >= 0) this.fill(this.colours(lane, name)[2], pixel, y, 1, ROW - 1, clamp(0.3 + filled * 0.6, 0, 1));
       [pixel, filled, widest] = [-1, 0, -1];
     };
     for (let i = firstAfter(row.end, this.start); i < row.start.length && row.start[i] < this.end; i++) {
       const left = this.x(row.start[i]);
       const width = this.x(row.end[i]) - left;
-      if (width < 1.5) {
+      if (width < 1) {
         if (Math.floor(left) !== pixel) flush();
         pixel = Math.floor(left);
         filled += width;
@@ -167,23 +167,24 @@ class Painter {
         continue;
       }
       flush();
-      const [fill, ink] = this.colours(lane, row.name[i]);
-      this.fill(fill, left, y, width > 4 ? width - 0.6 : width, ROW - 1);
+      const [fill, ink, strong] = this.colours(lane, row.name[i]);
+      this.fill(width > 4 ? fill : strong, left, y, width > 4 ? width - 0.6 : width, ROW - 1);
       if (width > 28) this.label(shortName(this.timeline.data.names[row.name[i]]), ink, left + 4, y + ROW / 2, width - 8);
     }
     flush();
   }
 
-  /** The fill of a slice, and the colour of text on it. */
+  /** The fill of a slice, the colour of text on it, and a stronger fill for when it is a mere line. */
   colours(lane, name) {
     const { colour, names } = this.timeline.data;
     if (colour[name]) {
       const [red, green, blue] = [1, 3, 5].map((at) => parseInt(colour[name].slice(at, at + 2), 16));
-      return [colour[name], 0.3 * red + 0.59 * green + 0.11 * blue > 135 ? "#14181f" : "#fff"];
+      return [colour[name], 0.3 * red + 0.59 * green + 0.11 * blue > 135 ? "#14181f" : "#fff", colour[name]];
     }
     const seed = hash(names[name]);
     const hue = LANE_HUES[lane.kind] + (seed % 36) - 18;
     const shade = (seed >> 6) & 7;
-    return [`hsl(${hue},${this.dark ? `32%,${30 + shade}%` : `52%,${76 + shade}%`})`, this.theme.text];
+    const fill = this.dark ? `hsl(${hue},32%,${30 + shade}%)` : `hsl(${hue},52%,${76 + shade}%)`;
+    return [fill, this.theme.text, `hsl(${hue},48%,${this.dark ? 52 : 60}%)`];
   }
 }

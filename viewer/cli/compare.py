@@ -105,7 +105,7 @@ def command(
     judgements = [judge(threshold, comparison.figures) for threshold in thresholds]
     if as_json:
         print(json.dumps(comparison_json(comparison, judgements), indent=2))
-    for warning in comparison.warnings:
+    for warning in [*comparison.warnings, *comparison.notices]:
         warn(warning)
     _announce(judgements)
 

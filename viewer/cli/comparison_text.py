@@ -15,6 +15,8 @@ _LONGEST_NAME = 90
 def print_comparison(comparison: Comparison) -> None:
     content = comparison_content(comparison)
     say(content.verdict)
+    if content.source:
+        say(content.source)
     say()
     for name, (label, makeup) in zip((_("Before"), _("After")), content.sides, strict=True):
         say(f"{name}: {label} ({makeup})")

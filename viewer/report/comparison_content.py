@@ -2,19 +2,22 @@
 
 from dataclasses import dataclass
 
-from viewer.analysis.compare.breakdown import Breakdown, Part, Per
+from viewer.analysis.compare.breakdown import Breakdown, Part
 from viewer.analysis.compare.comparison import Comparison
 from viewer.analysis.compare.figure import SERVING_KEYS, Figure, Outcome
 from viewer.analysis.compare.operators import OperatorChange, Status
 from viewer.analysis.compare.settings import Difference, Group
 from viewer.analysis.compare.side import Side
+from viewer.analysis.compare.verdict import main_source
 from viewer.report.change_cells import change_cells, change_columns, outcome_cell
-from viewer.report.tables import Cell, Table, number_columns, text_cell, text_columns
+from viewer.report.tables import Cell, Segment, Table, number_columns, text_cell, text_columns
 from viewer.support.i18n import N_, _, ngettext
 from viewer.support.palette import ACTIVITY_COLOURS, CAUSE_COLOURS
+from viewer.support.units import format_duration
 
 _ALWAYS_SHOWN = ("throughput", "ttft", "e2e", "operator_share")
 _MOST_OPERATORS = 400
+_COLOURS = {**ACTIVITY_COLOURS, **CAUSE_COLOURS}
 _STATUS_WORDS = {
     Status.NEW: (N_("New"), "changed"),
     Status.GONE: (N_("Gone"), "changed"),
@@ -31,10 +34,18 @@ _GROUP_WORDS = {
 
 
 @dataclass(frozen=True)
+class Bar:
+    title: str
+    total: str
+    segments: list[Segment]
+
+
+@dataclass(frozen=True)
 class BreakdownContent:
     key: str
     title: str
     basis: str
+    bars: list[Bar]
     tables: list[Table]
 
 
@@ -43,8 +54,10 @@ class ComparisonContent:
     sides: list[tuple[str, str]]  # before and after: the label, and what it consists of
     simulated: bool
     verdict: str
+    source: str  # where most of the difference came from
     tone: str
     warnings: list[str]
+    notices: list[str]
     figures: Table
     breakdowns: list[BreakdownContent]
     findings: Table
@@ -58,8 +71,10 @@ def comparison_content(comparison: Comparison) -> ComparisonContent:
         [(side.label, _makeup(side)) for side in sides],
         any(side.simulated for side in sides),
         comparison.verdict,
+        main_source(comparison.breakdowns),
         comparison.outcome.value,
         comparison.warnings,
+        comparison.notices,
         _figures_table(comparison),
         [_breakdown(breakdown) for breakdown in comparison.breakdowns],
         _findings_table(comparison),
@@ -140,18 +155,25 @@ def _breakdown(breakdown: Breakdown) -> BreakdownContent:
         _parts_table(f"{key}-host-phases", _("Host time by phase"), breakdown.host_phases),
         _operators_table(f"{key}-operators", breakdown),
     ]
-    name = breakdown.kind.label if breakdown.kind else _("Whole capture")
-    title = {
-        Per.STEP: _("{kind}, per step"),
-        Per.TOKEN: _("{kind}, per token"),
-        Per.KERNEL: _("{kind}, per kernel"),
-    }
-    return BreakdownContent(
-        key,
-        title[breakdown.per].format(kind=name),
-        _basis(breakdown),
-        [table for table in tables if table.rows or table.note],
-    )
+    shown = [table for table in tables if table.rows or table.note]
+    return BreakdownContent(key, breakdown.title, _basis(breakdown), _bars(breakdown), shown)
+
+
+def _bars(breakdown: Breakdown) -> list[Bar]:
+    """On one scale. None unless both sides have device times."""
+    totals = breakdown.total.before, breakdown.total.after
+    longest = max(total.value if total else 0 for total in totals)
+    bars = []
+    for index, (title, total) in enumerate(zip((_("Before"), _("After")), totals, strict=True)):
+        times = [(part, (part.change.before, part.change.after)[index]) for part in breakdown.device]
+        segments = [
+            Segment(part.title, time.value / longest, _COLOURS[part.key])
+            for part, time in times
+            if time and time.value
+        ]
+        if total and segments:
+            bars.append(Bar(title, format_duration(total.value), segments))
+    return bars if len(bars) == 2 else []
 
 
 def _basis(breakdown: Breakdown) -> str:
@@ -170,16 +192,15 @@ def _basis(breakdown: Breakdown) -> str:
 
 
 def _parts_table(key: str, title: str, parts: list[Part], note: str = "") -> Table:
-    colours = {**ACTIVITY_COLOURS, **CAUSE_COLOURS} if key.endswith("device") else {}
     rows = [
         [
-            Cell(part.title, colour=colours.get(part.key, "")),
+            Cell(part.title, colour=_COLOURS.get(part.key, "")),
             *change_cells(part.change),
             outcome_cell(part.outcome),
         ]
         for part in parts
     ]
-    return Table(key, title, change_columns(_("Part") if colours else _("Phase")), rows, note)
+    return Table(key, title, change_columns(_("Part")), rows, note)
 
 
 def _operators_table(key: str, breakdown: Breakdown) -> Table:
@@ -226,7 +247,10 @@ def _findings_table(comparison: Comparison) -> Table:
         for findings, state in groups
         for finding in findings
     ]
-    return Table("findings", _("Findings"), columns, rows, "" if rows else _("Neither side raises an alarm."))
+    note = "" if rows else _("Neither side raises an alarm.")
+    if changes.new and changes.resolved:
+        note = _("A finding can be new only because a larger cost is gone and it now stands out.")
+    return Table("findings", _("Findings"), columns, rows, note)
 
 
 def _differences_table(comparison: Comparison) -> Table:

@@ -59,8 +59,9 @@ def summary_markdown(
     if findings := scope.findings(first):
         blocks.append(f"### {text(_('Findings'))}")
     for number, finding in enumerate(findings, 1):
+        gain = finding.gain and _("Gain: {gain}").format(gain=finding.gain)
         blocks.append(f"**{number}\\. {text(finding.title)}**")
-        blocks.append(text(" ".join(filter(None, (finding.evidence, finding.gain, finding.remedy)))))
+        blocks.append(text(" ".join(filter(None, (finding.evidence, gain, finding.remedy)))))
         if finding.command:
             blocks.append(_code(cleaned(finding.command, anonymiser)))
     tables = [

@@ -1,6 +1,5 @@
 """Everything that the HTML report shows for one rank."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from viewer.analysis.findings.finding import Finding
@@ -12,10 +11,12 @@ from viewer.analysis.stacks import idle_stacks
 from viewer.analysis.step_statistics import step_span, steps_in, typical_and_slowest
 from viewer.analysis.totals import headline, totals
 from viewer.model.arrays import Span
+from viewer.model.causes import StepKind
 from viewer.report import rank_tables
 from viewer.report.flame import flame_data
 from viewer.report.overview import Scope, serving_table, tiles
 from viewer.report.step_chart import step_chart
+from viewer.report.tables import Segment
 from viewer.report.timeline import Detail, timeline_data
 from viewer.support.i18n import _
 from viewer.support.palette import ACTIVITY_COLOURS, CAUSE_COLOURS
@@ -23,15 +24,8 @@ from viewer.support.palette import ACTIVITY_COLOURS, CAUSE_COLOURS
 # What a report can hold in all, within its size limit. Ranks share it.
 _SLICES = 190_000
 _FLAME_NODES = 8000
-_GAP_ROWS = 1500
+_GAP_ROWS = 1000
 _OTHER_ROWS = 300
-
-
-@dataclass(frozen=True)
-class Segment:
-    title: str
-    share: float
-    colour: str
 
 
 def rank_section(scope: Scope, index: int, allowance: float) -> dict[str, Any]:
@@ -86,7 +80,7 @@ def _split(profile: Profile, span: Span | None) -> list[Segment]:
         (_("Computing"), split.computing_ns, ACTIVITY_COLOURS["computing"]),
         (_("Exposed communication"), split.communication_exposed_ns, ACTIVITY_COLOURS["communication"]),
         *(
-            (_("Idle: {cause}").format(cause=cause.label), time, CAUSE_COLOURS[cause])
+            (_("Idle ({cause})").format(cause=cause.label), time, CAUSE_COLOURS[cause])
             for cause, time in sorted(causes.items(), key=lambda item: -item[1])
         ),
     ]
@@ -100,7 +94,8 @@ def _step_details(profile: Profile, span: Span | None) -> list[Detail]:
     details = {rows[0]: ("typical", _("Typical step"))}
     steps = steps_in(profile, span)
     details.setdefault(steps.index[steps["wall_ns"].argmax()], ("slowest", _("Slowest step")))
-    details.setdefault(rows[1], ("slowest-alike", _("Slowest of the typical kind")))
+    if steps["kind"][rows[1]] == StepKind.DECODE:
+        details.setdefault(rows[1], ("slowest-decode", _("Slowest decode step")))
     return [Detail(key, title, step_span(profile, row)) for row, (key, title) in details.items()]
 
 

@@ -36,6 +36,15 @@ class Table:
     searchable: bool = False
 
 
+@dataclass(frozen=True)
+class Segment:
+    """A part of a stacked bar."""
+
+    title: str
+    share: float  # of the bar's full length
+    colour: str
+
+
 def text_columns(*titles: str) -> list[Column]:
     return [Column(title) for title in titles]
 

@@ -1,7 +1,7 @@
 """What a report's timeline carries: the whole in outline, some windows in detail, and a note on the rest."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -28,12 +28,9 @@ class Detail:
 @dataclass(frozen=True)
 class _Choice:
     rows: list[list[Int64s]]  # by lane and row, the indexes of the slices that are kept
+    kept: int
     total: int
     longest_left_out: int
-
-    @property
-    def kept(self) -> int:
-        return sum(len(indexes) for lane in self.rows for indexes in lane)
 
 
 def timeline_data(
@@ -55,6 +52,7 @@ def timeline_data(
         for number, lane in enumerate(lanes)
     ]
     kept = sum(len(row) // 3 for lane in packed for row in lane["rows"])
+    choices[whole] = replace(choices[whole], kept=kept)
     return {
         "windows": [
             _describe(detail, window, choices[window], origin)
@@ -118,7 +116,7 @@ def _choose(lanes: list[TimelineLane], span: Span, budget: int) -> _Choice:
         rows.append(
             [np.flatnonzero(length > cut) + part.start for length, part in zip(lengths, parts, strict=True)]
         )
-    return _Choice(rows, sum(counts), longest_left_out)
+    return _Choice(rows, sum(len(row) for lane in rows for row in lane), sum(counts), longest_left_out)
 
 
 def _pack_lane(
@@ -145,7 +143,7 @@ def _pack_lane(
 
 
 def _describe(detail: Detail, window: Span, choice: _Choice, origin: int) -> dict[str, Any]:
-    complete = choice.kept == choice.total
+    complete = choice.kept >= choice.total
     note = _("Full detail.")
     if not complete:
         note = _("Outline: {count} of {total} slices are left out, none longer than {duration}.").format(

@@ -11,6 +11,7 @@ def script_texts() -> dict[str, str]:
         "showAll": _("Show all"),
         "showFewer": _("Show fewer"),
         "allIdle": _("All idle time"),
+        "foldedCallers": _("All idle time (callers folded: {count})"),
         "idleShare": _("{duration} idle, {share} of all idle time"),
         "matches": _("Idle time under matches: {duration} ({share})"),
         "sliceTimes": _("{duration}, starting at {start}"),

@@ -21,7 +21,7 @@ def comparison_json(comparison: Comparison, judgements: Sequence[Judgement] = ()
         "verdict": comparison.verdict,
         "outcome": comparison.outcome.value,
         "simulated": comparison.before.simulated or comparison.after.simulated,
-        "warnings": comparison.warnings,
+        "warnings": [*comparison.warnings, *comparison.notices],
         "rank": {name: side.profile.rank.number for name, side in sides.items()},
         "serving_source": {
             name: serving.source for name, serving in zip(sides, comparison.serving, strict=True)

@@ -52,6 +52,15 @@ class Breakdown:
     idle_phases: list[Part]
     operators: list[OperatorChange] | None  # None where they cannot be compared
 
+    @property
+    def title(self) -> str:
+        if self.kind is None:
+            return _("Whole capture, per kernel")
+        if self.kind is StepKind.OTHER:
+            return _("Per step") if self.per is Per.STEP else _("Per token")
+        title = _("{kind}, per step") if self.per is Per.STEP else _("{kind}, per token")
+        return title.format(kind=self.kind.label)
+
 
 def common_kinds(profiles: Sequence[Profile]) -> list[StepKind]:
     kinds = (StepKind.DECODE, StepKind.PREFILL, StepKind.OTHER)
@@ -131,6 +140,7 @@ def _parts(
             if any(side and side.value for side in (part.change.before, part.change.after))
         ]
 
+    idle = _("Idle ({cause})")
     causes = [cause for cause in reversed(CAUSES) if cause is not Cause.WAITING_FOR_WORK]
     phases = [phase for phase in PHASES if phase is not Phase.WAITING_FOR_WORK]
     return (
@@ -139,7 +149,10 @@ def _parts(
             [
                 ("computing", _("Computing"), Samples.computing),
                 ("communication", _("Exposed communication"), Samples.communication),
-                *((cause.value, cause.label, partial(Samples.idle, cause=cause)) for cause in causes),
+                *(
+                    (cause.value, idle.format(cause=cause.label), partial(Samples.idle, cause=cause))
+                    for cause in causes
+                ),
             ]
         ),
         parts([(phase.value, phase.label, partial(Samples.host_in, phase=phase)) for phase in phases]),

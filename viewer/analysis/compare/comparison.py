@@ -37,7 +37,8 @@ class Comparison:
     findings: FindingChanges | None  # None where one side lacks the device data to have any
     differences: list[Difference]
     flags_known: bool
-    warnings: list[str]
+    warnings: list[str]  # what makes the comparison unfair
+    notices: list[str]  # what the captures warn of by themselves
     aligned: tuple[Span, Span] | None  # a typical step of each side, of the same kind
 
 
@@ -62,6 +63,7 @@ def compare(
         differences(before.profile, after.profile),
         flags_are_known(before.profile, after.profile),
         fairness_warnings(before, after, serving),
+        _notices(before, after),
         _typical_steps(before, after),
     )
 
@@ -87,6 +89,20 @@ def _alarms(side: Side, progress: Progress) -> dict[str, Finding]:
         first |= {key: finding for key, finding in alarms.items() if key not in first}
         raised.update(alarms.keys())
     return {key: finding for key, finding in first.items() if 2 * raised[key] >= len(side.captures)}
+
+
+def _notices(before: Side, after: Side) -> list[str]:
+    first, second = (
+        dict.fromkeys(
+            map(str, [*side.notices, *(notice for each in side.profiles for notice in each.notices)])
+        )
+        for side in (before, after)
+    )
+    one_sided = _("{side}: {warning}")
+    return [
+        *(text if text in second else one_sided.format(side=_("Before"), warning=text) for text in first),
+        *(one_sided.format(side=_("After"), warning=text) for text in second if text not in first),
+    ]
 
 
 def _typical_steps(before: Side, after: Side) -> tuple[Span, Span] | None:

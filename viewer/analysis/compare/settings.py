@@ -108,7 +108,6 @@ def _side_warnings(side: Side, serving: Serving) -> Iterator[str]:
         yield _("A capture is given twice, which understates the noise.")
     if failed := sum(run.failed_count or 0 for run in serving.runs):
         yield ngettext("{count} request failed.", "{count} requests failed.", failed).format(count=failed)
-    yield from map(str, [*side.notices, *(notice for profile in side.profiles for notice in profile.notices)])
 
 
 def _mismatches(before: Profile, after: Profile) -> Iterator[str]:

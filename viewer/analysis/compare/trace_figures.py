@@ -65,4 +65,4 @@ def _share(profile: Profile, serving: bool) -> Estimate | None:
         lengths = lengths - waiting.covered(edges[:-1], edges[1:])
     computing = profile.activity.computing.covered(edges[:-1], edges[1:])
     varying = rate(computing.astype(float), lengths.astype(float))
-    return replace(varying, value=value) if varying else Estimate(value)
+    return replace(varying, value=value, spread=None) if varying else Estimate(value)

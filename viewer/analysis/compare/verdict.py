@@ -6,6 +6,7 @@ from viewer.analysis.compare.breakdown import Breakdown
 from viewer.analysis.compare.figure import Figure, Outcome, format_relative
 from viewer.analysis.compare.operators import Status
 from viewer.support.i18n import N_, _
+from viewer.support.units import format_duration
 
 # What users feel comes first. Operator share is a means and not an end: a faster kernel lowers it.
 _LEADING = (
@@ -48,6 +49,21 @@ def verdict(figures: Mapping[str, Figure], breakdowns: Sequence[Breakdown]) -> t
     return lead.outcome, _(_SENTENCES[lead.outcome]).format(change=_clause(lead))
 
 
+def main_source(breakdowns: Sequence[Breakdown]) -> str:
+    """The part that moved most in the direction of the first total that changed; "" if none did."""
+    for breakdown in (each for each in breakdowns if each.kind and each.total.is_real):
+        timed = [part for part in breakdown.device if part.change.direction is breakdown.total.direction]
+        phases = [
+            part for part in breakdown.host_phases if part.change.direction is breakdown.total.direction
+        ]
+        if part := max(timed or phases, key=lambda part: abs(part.change.difference or 0), default=None):
+            sentence = _("{breakdown}: the largest change is in {part}, from {before} to {after}.")
+            sides = {"before": part.change.before, "after": part.change.after}
+            times = {name: format_duration(side.value) for name, side in sides.items() if side}
+            return sentence.format(breakdown=breakdown.title, part=part.title, **times)
+    return ""
+
+
 def _without_leading_change(
     figures: Mapping[str, Figure], breakdowns: Sequence[Breakdown]
 ) -> tuple[Outcome, str]:
@@ -68,7 +84,7 @@ def _without_leading_change(
             count=len(changed), total=len({row.type for row in operators})
         )
     if part := next((part for part in parts if part.change.is_real), None):
-        sentence = _("No headline figure changed beyond noise, but the time in “{part}” did.")
+        sentence = _("No headline figure changed beyond noise, but the time in {part} did.")
         return Outcome.CHANGED, sentence.format(part=part.title)
     if timed or operators or share.outcome is Outcome.SAME:
         return Outcome.SAME, _("No change: every difference is within noise.")

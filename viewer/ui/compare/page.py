@@ -14,6 +14,7 @@ from viewer.report.destination import refuse_inside
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
 from viewer.support.progress import Progress
+from viewer.ui.compare.bars import PairedBars
 from viewer.ui.compare.request import Compared, SideRequest, run_comparison
 from viewer.ui.compare.tables import table_card
 from viewer.ui.export.report_dialog import Choices, ReportDialog
@@ -157,17 +158,22 @@ def _verdict_pane(content: ComparisonContent) -> QWidget:
         (name, f"{label} ({makeup})")
         for name, (label, makeup) in zip((_("Before"), _("After")), content.sides, strict=True)
     ]
+    source = [Label(content.source, wrap=True, selectable=True)] if content.source else []
     return _scrolled(
-        Card("", Label(content.verdict, "title", wrap=True, selectable=True), Facts(sides)),
-        table_card(content.figures),
+        Card("", Label(content.verdict, "title", wrap=True, selectable=True), *source, Facts(sides)),
         Banner("\n".join(content.warnings)),
+        table_card(content.figures),
         table_card(content.findings),
         table_card(content.differences),
+        Banner("\n".join(content.notices), "neutral"),
     )
 
 
 def _breakdown_pane(breakdown: BreakdownContent) -> QWidget:
-    return _scrolled(Label(breakdown.basis, "muted", wrap=True), *map(table_card, breakdown.tables))
+    summary = Card(breakdown.title, Label(breakdown.basis, "muted", wrap=True))
+    if breakdown.bars:
+        summary.body.addWidget(PairedBars(breakdown.bars))
+    return _scrolled(summary, *map(table_card, breakdown.tables))
 
 
 def _scrolled(*widgets: QWidget) -> QWidget:
