@@ -11,8 +11,15 @@ from viewer.readers.database.rank import read_database_rank
 from viewer.readers.source import FileKind, Format, RankSource
 from viewer.readers.text_files import unreadable
 from viewer.readers.trace import read_event_args
+from viewer.support.i18n import N_
+from viewer.support.notice import Notice
 from viewer.support.progress import Progress
 
+_HOST_ONLY = N_("Device data is missing: this trace shows the host only, so idle time is not known.")
+_NO_NPU_DATA = N_(
+    "Device data is missing: no kernel was recorded, so idle time is not known. Profile with "
+    "ProfilerActivity.NPU while the model is working, and check the capture's logs folder for errors."
+)
 _READERS = {
     Format.ASCEND_TEXT: text_ranks.read_trace_rank,
     Format.MSPROF_TEXT: text_ranks.read_trace_rank,
@@ -29,7 +36,10 @@ def read_rank(source: RankSource, progress: Progress) -> Rank:
         rank = companions.completed(rank, source, progress.part(0.97, 1))
     except OSError as error:
         raise unreadable(source.path, error) from error
-    return replace(rank, notices=tuple(dict.fromkeys([*source.notices, *rank.notices])))
+    notices = [*source.notices, *rank.notices]
+    if rank.kernels.empty and rank.operator_totals is None:
+        notices.append(Notice(_HOST_ONLY if source.format == Format.PYTORCH_TRACE else _NO_NPU_DATA))
+    return replace(rank, notices=tuple(dict.fromkeys(notices)))
 
 
 def read_args(source: RankSource, rank: Rank, index: int) -> dict[str, object]:

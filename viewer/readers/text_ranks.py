@@ -1,5 +1,6 @@
 """Ranks from text files: a trace with or without its kernel table, or a table alone."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,23 +20,29 @@ from viewer.support.progress import Progress
 
 def read_trace_rank(source: RankSource, progress: Progress) -> Rank:
     tables, frontends = source.files_of(FileKind.KERNELS), source.files_of(FileKind.FRONTEND_TRACE)
-    share = 0.92 if tables else 1
-    try:
-        content = read_trace(source.traces, progress.part(0, share), frontend=frontends, device=source.device)
-    except ViewerError as error:
-        if not tables:
-            raise
-        rank = read_kernel_table_rank(source, progress)
-        return replace(rank, notices=(unused(error), *rank.notices))
+    # Arrow releases the interpreter, so the table is read while the trace is.
+    aside = Progress(lambda _text, _share: progress.check())
+    with ThreadPoolExecutor(1) as thread:
+        pending = thread.submit(_optional_table, tables, source.device, aside)
+        try:
+            content = read_trace(source.traces, progress, frontend=frontends, device=source.device)
+        except ViewerError as error:
+            if not tables:
+                raise
+            rank = read_kernel_table_rank(source, progress)
+            return replace(rank, notices=(unused(error), *rank.notices))
+        table, table_notices = pending.result()
+    if len(content.devices) > 1 and content.device != source.device:
+        table, table_notices = _optional_table(tables, content.device, aside)
     timeline = Timeline(content.slices, content.tasks, content.queue)
-    assembly = Assembly(timeline, task_rows(timeline, content.task_types))
-    notices, device = list(content.notices), content.device
-    kept_device = content.device if len(content.devices) > 1 else source.device
-    if table := _optional_table(tables, kept_device, notices, progress.part(share, 1)):
+    assembly, device = Assembly(timeline, task_rows(timeline, content.task_types)), content.device
+    if table:
         assembly = from_both(timeline, assembly.rows, table)
         device = table.device if device is None else device
     info = RankInfo(source.format.value, content.device_kind or "NPU", device, cut_short=content.truncated)
-    rank = assembly.rank(source, settings.described(info, content.metadata), notices)
+    rank = assembly.rank(
+        source, settings.described(info, content.metadata), (*content.notices, *table_notices)
+    )
     return replace(
         rank,
         slice_count=content.slice_count,
@@ -66,14 +73,12 @@ def read_operator_table_rank(source: RankSource, progress: Progress) -> Rank:
 
 
 def _optional_table(
-    paths: list[Path], device: int | None, notices: list[Notice], progress: Progress
-) -> KernelRows | None:
+    paths: list[Path], device: int | None, progress: Progress
+) -> tuple[KernelRows | None, tuple[Notice, ...]]:
     if not paths:
-        return None
+        return None, ()
     try:
         table = read_kernel_rows(paths, device, progress)
     except ViewerError as error:
-        notices.append(unused(error))
-        return None
-    notices += table.notices
-    return table
+        return None, (unused(error),)
+    return table, table.notices

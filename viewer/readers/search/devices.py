@@ -38,7 +38,7 @@ def _in_tables(candidate: Candidate, progress: Progress) -> set[object]:
     for kind in _TABLES[:-1] if has_own_trace else _TABLES:
         found: set[object] = set()
         for file in candidate.files:
-            if file.kind == kind:
+            if file.kind == kind and file.names_devices:
                 with suppress(ViewerError):
                     frame = read_table(file.path, kind, progress, only=["device"]).frame
                     found.update(frame["device"].unique().tolist())

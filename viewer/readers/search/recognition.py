@@ -37,6 +37,7 @@ class Recognised:
     kind: FileKind
     moment: int | None = None  # some time within the capture, in nanoseconds since the epoch
     facts: dict[str, Any] = field(default_factory=dict)  # in the shape of profiler_info.json
+    names_devices: bool = False  # a table with a column of device ids
 
 
 def recognise(path: Path, progress: Progress) -> Recognised | None:
@@ -55,7 +56,9 @@ def recognise(path: Path, progress: Progress) -> Recognised | None:
     if '"Communication Time Info"' in text and "{" in text:
         return Recognised(path, FileKind.COMMUNICATION)
     if _TABLE_WORDS.search(text) and (layout := find_layout(text)):
-        return Recognised(path, layout.kind, _first_start(layout))
+        return Recognised(
+            path, layout.kind, _first_start(layout), names_devices=bool(layout.sample_of("device"))
+        )
     return None
 
 

@@ -66,8 +66,7 @@ def read_table(path: Path, kind: FileKind, progress: Progress, only: Collection[
     if layout is None or layout.kind != kind:
         raise damaged(path, _("its header row is missing"))
     fields = {name: field for name, field in _fields(path, layout).items() if only is None or name in only}
-    # Arrow reads every column when it is asked for none.
-    positions = sorted({field.position for field in fields.values()}) or [0]
+    positions = sorted({field.position for field in fields.values()})
     floats = {
         one.position for one in fields.values() if one.column.content == Content.COUNTER and one.mark == "."
     }
@@ -153,6 +152,8 @@ def _collect(
                 _("The table has more than the limit of {limit:,} rows.").format(limit=MAX_ROWS),
                 _("Profile a shorter stretch of time."),
             )
+    # Arrow would keep its buffers for itself, where the trace's columns need the room.
+    pa.default_memory_pool().release_unused()
     if not kept:
         raise faults.no_rows()
     return Table(_frame(layout, fields, parts, kept), layout, faults.rows, faults.notices())
