@@ -20,7 +20,7 @@ from viewer.remote.options import CaptureOptions, CaptureResult
 from viewer.remote.profiling import ProfiledRun
 from viewer.remote.recovery import offer_stops, settle_earlier_starts
 from viewer.store.pending import Journal, PendingCapture, PendingInstance
-from viewer.store.servers import Server, storable
+from viewer.store.servers import storable
 from viewer.support.check import Status
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
@@ -39,7 +39,7 @@ def capture(
     with ExitStack() as stack:
         stack.callback(_tidy, options, was_there)
         with context.stage(Stage.CHECK):
-            _require_distinct(options.servers)
+            parse_address(options.servers[0].url)  # only later ones may go without
             runner = LoadRunner(options, context)
             require_free_destination(options.destination)
             instances: list[Instance] = []
@@ -48,6 +48,7 @@ def capture(
                     server = replace(server, profile_dir=instances[0].profile_dir)
                 instances.append(stack.enter_context(Instance(server, context)))
                 _prepare(instances[-1], options)
+            _require_distinct(instances)
             runner.aim(instances)
             pending = _describe(instances, options, runner)
         if runner.warms_up:
@@ -71,13 +72,17 @@ def capture(
         return collect_outputs(instances, journal, options.min_free_bytes, context, just_stopped=True)
 
 
-def _require_distinct(servers: Sequence[Server]) -> None:
-    if not servers or not servers[0].url:
-        raise ViewerError("URL", _("This is not a server's URL."), _("Write it like http://HOST:8000."))
-    places = [(parse_address(storable(server).url).base, server.ssh) for server in servers if server.url]
-    if len(set(places)) < len(places):
+def _require_distinct(instances: Sequence[Instance]) -> None:
+    identities = [
+        (item.process.pid, item.process.started) if item.process else (item.title, item.server.ssh)
+        for item in instances
+        if item.client
+    ]
+    if len(set(identities)) < len(identities):
         raise ViewerError(
-            servers[0].title, _("A server is listed twice, and would be stopped twice."), _("List each once.")
+            instances[0].title,
+            _("A server is listed twice, and would be stopped twice."),
+            _("List each once."),
         )
 
 

@@ -60,8 +60,11 @@ class LoadRunner:
         load, delay = self._load, self._options.delay or None
         if not load.kind.built_in:
             return LoadRecord(load.kind.value, delay_s=delay)
-        lengths = (None, None) if load.kind is LoadKind.BODIES else (load.prompt_tokens, load.max_tokens)
-        return LoadRecord(load.kind.value, self._count, load.concurrency, *lengths, delay_s=delay)
+        if load.kind is LoadKind.BODIES:
+            return LoadRecord(load.kind.value, self._count, load.concurrency, delay_s=delay)
+        return LoadRecord(
+            load.kind.value, self._count, load.concurrency, load.prompt_tokens, load.max_tokens, delay
+        )
 
     def aim(self, instances: Sequence[Instance]) -> None:
         """Find each server's model, and where requests are to go."""

@@ -1,0 +1,222 @@
+"""`ascend-viewer capture`: profile a running server."""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from viewer.cli.console import say
+from viewer.cli.server_options import ServerOptions, parse_ranks, with_server_options
+from viewer.remote.options import MIN_FREE_BYTES, CaptureOptions, Load, LoadKind
+from viewer.store.servers import Server, find_server
+from viewer.support.i18n import N_, _
+
+HELP = N_(
+    "Profile a running vLLM server, and pull the result. "
+    "It sends a few text requests, unless you choose other load."
+)
+_GB = 10**9
+
+
+def _positive(value: float | None) -> float | None:
+    if value is not None and not (math.isfinite(value) and value > 0):
+        raise typer.BadParameter(_("It must be more than 0."))
+    return value
+
+
+def _time_option(text: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(metavar="S", callback=_positive, help=text)
+    return option
+
+
+@with_server_options
+def command(
+    reach: ServerOptions,
+    url: Annotated[str, typer.Argument(metavar="URL", help=_("The server, or a saved server's name."))] = "",
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="DIR", help=_("A new folder for the capture."))
+    ] = None,
+    requests: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help=_("Send this many requests."))
+    ] = None,
+    seconds: Annotated[
+        float | None, _time_option(_("Send nothing, and watch other traffic this long."))
+    ] = None,
+    manual: Annotated[
+        bool, typer.Option("--manual", help=_("Send nothing; start and stop with Enter."))
+    ] = False,
+    run_command: Annotated[
+        str, typer.Option("--command", metavar="LINE", help=_("Run this on this machine to send the load."))
+    ] = "",
+    bodies: Annotated[
+        Path | None, typer.Option(metavar="FILE", help=_("Send the requests in this JSON or JSONL file."))
+    ] = None,
+    image: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help=_("Send this image. Repeatable."))
+    ] = None,
+    audio: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help=_("Send this sound file. Repeatable."))
+    ] = None,
+    image_size: Annotated[
+        int | None,
+        typer.Option(min=8, max=8192, metavar="PIXELS", help=_("Send generated images of this size.")),
+    ] = None,
+    audio_seconds: Annotated[float | None, _time_option(_("Send generated sound of this length."))] = None,
+    concurrency: Annotated[
+        int, typer.Option(min=1, max=1024, metavar="N", help=_("Requests open at once."))
+    ] = Load.concurrency,
+    prompt_tokens: Annotated[
+        int, typer.Option(min=1, metavar="N", help=_("Rough length of each prompt."))
+    ] = Load.prompt_tokens,
+    max_tokens: Annotated[
+        int, typer.Option(min=1, metavar="N", help=_("Length of each answer."))
+    ] = Load.max_tokens,
+    load_url: Annotated[
+        str, typer.Option(metavar="URL", help=_("Send requests here, such as to a prefill-decode proxy."))
+    ] = "",
+    warm_up: Annotated[bool, typer.Option(help=_("Send short requests first."))] = True,
+    baseline: Annotated[
+        bool | None,
+        typer.Option(
+            "--baseline/--no-baseline", help=_("Also run the load unprofiled. On, except for --command.")
+        ),
+    ] = None,
+    delay: Annotated[float | None, _time_option(_("Start profiling this far into steady load."))] = None,
+    max_seconds: Annotated[
+        float | None, _time_option(_("The time cap: 10 s, or 3 s with --delay and 60 s with --manual."))
+    ] = None,
+    min_free_gb: Annotated[
+        float, typer.Option(min=0, max=1e9, metavar="GB", help=_("Keep this much free on the server's disk."))
+    ] = MIN_FREE_BYTES / _GB,
+    also: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="URL[,SSH]", help=_("Another instance to profile, or its saved name. Repeatable.")
+        ),
+    ] = None,
+    node: Annotated[
+        list[str] | None,
+        typer.Option(metavar="SSH", help=_("Another node of this server, to collect from. Repeatable.")),
+    ] = None,
+    ranks: Annotated[str, typer.Option(metavar="0,2-4", help=_("Analyse and pull only these ranks."))] = "",
+    all_files: Annotated[
+        bool, typer.Option("--all-files", help=_("Also pull the parsed files that only other tools read."))
+    ] = False,
+    label: Annotated[str, typer.Option(metavar="TEXT", help=_("A name for the library."))] = "",
+    summary: Annotated[bool, typer.Option(help=_("Print the summary afterwards."))] = True,
+    start_timeout: Annotated[
+        float, _time_option(_("How long to wait for the start's answer."))
+    ] = CaptureOptions.start_timeout,
+    stop_timeout: Annotated[
+        float, _time_option(_("How long to wait for the stop's answer."))
+    ] = CaptureOptions.stop_timeout,
+    ignore_unfinished: Annotated[
+        bool,
+        typer.Option("--ignore-unfinished", help=_("Start although an earlier profile seems unfinished.")),
+    ] = False,
+    later: Annotated[
+        bool, typer.Option("--later", help=_("End once the stop is sent; --collect later."))
+    ] = False,
+    pending: Annotated[
+        bool, typer.Option("--pending", help=_("List the captures not yet collected."))
+    ] = False,
+    stop: Annotated[
+        str, typer.Option(metavar="ID", help=_("Send the stop that a pending capture owes."))
+    ] = "",
+    collect: Annotated[str, typer.Option(metavar="ID", help=_("Collect a pending capture."))] = "",
+    forget: Annotated[str, typer.Option(metavar="ID", help=_("Drop a pending capture from the list."))] = "",
+) -> None:
+    chosen_ranks = parse_ranks(ranks)
+    if pending or stop or collect or forget:
+        _only_one({"--pending": pending, "--stop": stop, "--collect": collect, "--forget": forget})
+        from viewer.cli import pending_captures
+
+        if pending:
+            pending_captures.show()
+        elif forget:
+            pending_captures.forget(forget)
+        elif stop:
+            pending_captures.stop(stop, reach)
+        else:
+            floor = int(min_free_gb * _GB)
+            pending_captures.collect(collect, reach, output, chosen_ranks or None, floor, summary=summary)
+        return
+    if not url or not output:
+        raise typer.BadParameter(_("Give the server's URL and -o DIR."))
+    watching = {"--seconds": seconds, "--manual": manual, "--command": run_command}
+    kinds = {
+        LoadKind.TIMER: seconds,
+        LoadKind.MANUAL: manual,
+        LoadKind.COMMAND: run_command,
+        LoadKind.BODIES: bodies,
+        LoadKind.IMAGE: image or image_size,
+        LoadKind.AUDIO: audio or audio_seconds,
+    }
+    _only_one({"--requests": requests, **watching})
+    _only_one(
+        {**watching, "--bodies": bodies, "--image": image or image_size, "--audio": audio or audio_seconds}
+    )
+    load = Load(
+        kind=next((kind for kind, given in kinds.items() if given), LoadKind.TEXT),
+        requests=requests,
+        concurrency=concurrency,
+        prompt_tokens=prompt_tokens,
+        max_tokens=max_tokens,
+        files=(bodies,) if bodies else tuple(image or audio or ()),
+        image_size=image_size or Load.image_size,
+        audio_seconds=audio_seconds or Load.audio_seconds,
+        command=run_command,
+        seconds=seconds or Load.seconds,
+        url=load_url,
+        warm_up=warm_up,
+        baseline=baseline,
+    )
+    options = CaptureOptions(
+        servers=_servers(reach.server(url), also or [], node or []),
+        destination=output,
+        load=load,
+        label=label,
+        delay=delay or 0.0,
+        max_seconds=max_seconds,
+        min_free_bytes=int(min_free_gb * _GB),
+        ranks=chosen_ranks,
+        all_files=all_files,
+        collect=not later,
+        ignore_unfinished=ignore_unfinished,
+        start_timeout=start_timeout,
+        stop_timeout=stop_timeout,
+    )
+    _run(options, reach, summary=summary)
+
+
+def _run(options: CaptureOptions, reach: ServerOptions, *, summary: bool) -> None:
+    from viewer.cli.pending_captures import reminding
+    from viewer.cli.terminal import Terminal
+    from viewer.remote.capture import capture
+    from viewer.remote.collecting import collect_remedy
+
+    with Terminal(reach) as terminal, reminding(terminal):
+        result = capture(options, terminal, terminal.progress, terminal.controls)
+        if result.path:
+            terminal.present(result, summary=summary)
+        elif result.pending_id:
+            say(collect_remedy(result.pending_id))
+
+
+def _only_one(options: dict[str, object]) -> None:
+    given = [name for name, value in options.items() if value]
+    if len(given) > 1:
+        raise typer.BadParameter(_("Choose only one of these: {options}").format(options=", ".join(given)))
+
+
+def _servers(first: Server, instances: list[str], nodes: list[str]) -> tuple[Server, ...]:
+    """Those not saved are reached in the same way as the first."""
+    like = replace(first, name="")
+    others = []
+    for instance in instances:
+        url, _comma, ssh = instance.partition(",")
+        others.append(find_server(instance) or replace(like, url=url, ssh=ssh or first.ssh))
+    others += [replace(find_server(ssh) or replace(like, ssh=ssh), url="") for ssh in nodes]
+    return (first, *others)
