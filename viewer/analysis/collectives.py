@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from viewer.analysis.lookup import matching
 from viewer.analysis.profile import Profile
@@ -54,8 +55,8 @@ def match_collectives(profiles: Sequence[Profile]) -> Collectives:
     parts = parts.astype(dict.fromkeys(("name", "type", "link"), "category"))
     # A name holds the communicator and a serial number, but every replay of a graph repeats its names.
     repeat = parts.groupby(["rank", "name"], observed=True).cumcount()
-    call = parts.groupby([parts["name"], repeat], observed=True).ngroup().to_numpy(np.int64)
-    call = _set_apart(call, matching(parts["type"], _POINT_TO_POINT))
+    numbered = parts.groupby([parts["name"], repeat], observed=True).ngroup()
+    call = _set_apart(numbered, matching(parts["type"], _POINT_TO_POINT))
     offsets = _clock_offsets(parts, call, profiles)
     call = _set_apart(call, ~_end_together(parts, call, offsets))
     duration = parts["duration_ns"].groupby(call)
@@ -100,8 +101,9 @@ def _parts_of(profile: Profile, rank: int) -> pd.DataFrame:
     return parts.assign(link=parts["link"].fillna("").astype(str))
 
 
-def _set_apart(call: Int64s, alone: Bools) -> Int64s:
-    return np.where(alone, call.max(initial=0) + 1 + np.arange(len(call)), call)
+def _set_apart(call: ArrayLike, alone: Bools) -> Int64s:
+    """Numbers of their own, above any that a group of rows can have."""
+    return np.where(alone, np.arange(len(alone), 2 * len(alone)), call)
 
 
 def _clock_offsets(parts: pd.DataFrame, call: Int64s, profiles: Sequence[Profile]) -> Int64s:

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from viewer.analysis.durations import duration_statistics, shares_of
-from viewer.analysis.lookup import sum_per_group
+from viewer.analysis.lookup import sum_per_group, texts
 from viewer.analysis.operators import STATISTICS, time_in_steps
 from viewer.analysis.profile import Profile
-from viewer.model.arrays import Bools, Int64s, Span
+from viewer.model.arrays import NONE, Bools, Int64s, Span, take
 from viewer.model.causes import StepKind
 from viewer.model.intervals import Intervals
 from viewer.model.slices import Lane, LaneKind, Slices
@@ -38,16 +38,17 @@ def why_no_calls(profile: Profile, kind: LaneKind) -> str | None:
 
 
 class HostCalls:
-    """The calls on one kind of lane, on every thread. Built once; each table is then quick.
+    """The calls on one kind of lane, of one thread or of all. Built once; each table is then quick.
 
     Self time leaves out the calls inside a call on the same lane. Total time counts a recursive call once.
     In a range, both hold only the part inside it.
     """
 
-    def __init__(self, profile: Profile, kind: LaneKind) -> None:
+    def __init__(self, profile: Profile, kind: LaneKind, thread: int | None = None) -> None:
+        self.thread = thread
         self._steps = {step_kind: time_in_steps(profile, step_kind) for step_kind in StepKind}
         self._slices = profile.rank.slices
-        self._lanes = [_LaneCalls(self._slices, lane) for lane in self._slices.lanes_of(kind)]
+        self._lanes = [_LaneCalls(self._slices, lane) for lane in self._slices.lanes_of(kind, thread=thread)]
 
     def table(self, span: Span | None = None, step_kind: StepKind | None = None) -> pd.DataFrame:
         """COLUMNS, most self time first. `share` is of all self time; `slice` is the longest call."""
@@ -76,16 +77,23 @@ class HostCalls:
     def calls_like(
         self, example: int, span: Span | None = None, step_kind: StepKind | None = None
     ) -> pd.DataFrame:
-        """slice, start_ns and duration_ns of every call with the example's name."""
-        slices, found = self._slices, [np.empty(0, np.int64)]
+        """slice, duration_ns and caller ("" for none) of every call with the example's name."""
+        slices, found, callers = self._slices, [np.empty(0, np.int64)], [np.empty(0, np.int64)]
         for calls in self._lanes:
-            for row in calls.lane.rows:
+            rows = calls.lane.rows
+            for above, row in zip([None, *rows], rows, strict=False):
                 part = row if span is None else slices.within(row, span)
-                found.append(part.start + np.flatnonzero(slices.name[part] == slices.name[example]))
+                index = part.start + np.flatnonzero(slices.name[part] == slices.name[example])
+                index = index[self._of_kind(slices.start[index], step_kind)]
+                found.append(index)
+                callers.append(
+                    slices.covering(above, slices.start[index]) if above else np.full_like(index, NONE)
+                )
         index = np.concatenate(found)
-        index = index[self._of_kind(slices.start[index], step_kind)]
-        start = slices.start[index]
-        return pd.DataFrame({"slice": index, "start_ns": start, "duration_ns": slices.end[index] - start})
+        caller = texts(slices.names, take(slices.name, np.concatenate(callers)))
+        return pd.DataFrame(
+            {"slice": index, "duration_ns": slices.end[index] - slices.start[index], "caller": caller}
+        )
 
     def _of_kind(self, start: Int64s, step_kind: StepKind | None) -> Bools | slice:
         return slice(None) if step_kind is None else self._steps[step_kind].contains(start)

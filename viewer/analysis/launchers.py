@@ -1,6 +1,7 @@
 """The framework operator and the `nn.Module` from which each kernel was launched."""
 
 import re
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,8 @@ from viewer.model.arrays import NONE, Bools, Int64s, Ints, take
 from viewer.model.slices import LaneKind, Slices
 from viewer.support.i18n import _
 
-_MODULE_PREFIX = "nn.Module: "
+MODULE_PREFIX = "nn.Module: "
+_REPLAYED = NONE - 1  # in place of a name
 _INSTANCE_NUMBER = re.compile(r"_\d+$")
 
 
@@ -22,14 +24,13 @@ def operators_of(profile: Profile, kernel_slices: Ints) -> pd.Categorical:
     around = _innermost(
         slices,
         LaneKind.FRAMEWORK,
-        slices.names_where(lambda name: "::" in name),
+        slices.names_where(lambda name: "::" in name, LaneKind.FRAMEWORK),
         slices.threads_of(linked),
         take(slices.start, linked),
         take(slices.end, linked),
     )
-    name = take(slices.name, np.where(around != NONE, around, linked))
-    name[(name == NONE) & take(profile.chains.replayed, tasks, False)] = len(slices.names)
-    return _labelled(name, [*slices.names, _("(graph replay)"), _("(not linked)")])
+    operator = np.where(around != NONE, around, linked)
+    return _labelled(profile, tasks, operator, str, _("(not linked)"))
 
 
 def modules_of(profile: Profile, kernel_slices: Ints) -> pd.Categorical:
@@ -37,22 +38,26 @@ def modules_of(profile: Profile, kernel_slices: Ints) -> pd.Categorical:
     slices, tasks = profile.rank.slices, positions(profile.rank.tasks.slice, kernel_slices)
     issued = take(profile.chains.issued, tasks)
     threads = take(profile.chains.thread, tasks)
-    module = _innermost(slices, LaneKind.PYTHON, slices.names_where(_is_module), threads, issued, issued + 1)
-    classes = [
-        _INSTANCE_NUMBER.sub("", name.removeprefix(_MODULE_PREFIX)) if _is_module(name) else ""
-        for name in slices.names
-    ]
-    name = take(slices.name, module)
-    name[(name == NONE) & take(profile.chains.replayed, tasks, False)] = len(classes)
-    return _labelled(name, [*classes, _("(graph replay)"), _("(outside any module)")])
+    modules = slices.names_where(_is_module, LaneKind.PYTHON)
+    module = _innermost(slices, LaneKind.PYTHON, modules, threads, issued, issued + 1)
+    return _labelled(profile, tasks, module, _module_class, _("(outside any module)"))
 
 
 def has_modules(profile: Profile) -> bool:
-    return any(map(_is_module, profile.rank.slices.names))
+    return bool(profile.rank.slices.names_where(_is_module, LaneKind.PYTHON).any())
+
+
+def without_instance(frame: str) -> str:
+    """`nn.Module: Linear_3` is an `nn.Module: Linear`."""
+    return _INSTANCE_NUMBER.sub("", frame) if _is_module(frame) else frame
+
+
+def _module_class(frame: str) -> str:
+    return without_instance(frame).removeprefix(MODULE_PREFIX)
 
 
 def _is_module(name: str) -> bool:
-    return name.startswith(_MODULE_PREFIX)
+    return name.startswith(MODULE_PREFIX)
 
 
 def _innermost(
@@ -75,7 +80,14 @@ def _innermost(
     return found
 
 
-def _labelled(index: Ints, labels: list[str]) -> pd.Categorical:
-    """NONE takes the last label."""
-    codes, distinct = pd.factorize(np.array(labels, object))
-    return pd.Categorical.from_codes(codes[index], pd.Index(distinct))
+def _labelled(
+    profile: Profile, tasks: Int64s, launcher: Ints, label: Callable[[str], str], otherwise: str
+) -> pd.Categorical:
+    """Each launcher's slice by its label. A replayed kernel may have none, and is called that."""
+    slices = profile.rank.slices
+    name = take(slices.name, launcher)
+    name[(name == NONE) & take(profile.chains.replayed, tasks, False)] = _REPLAYED
+    number, used = pd.factorize(name)
+    stand_ins = {NONE: otherwise, _REPLAYED: _("(graph replay)")}
+    labels = [stand_ins.get(each) or label(slices.names[each]) for each in used.tolist()]
+    return pd.Categorical(np.array(labels, object)).take(number)

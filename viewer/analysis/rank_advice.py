@@ -97,7 +97,7 @@ def _late(profiles: Sequence[Profile], late: LateRank, window: float) -> Finding
     name = rank_name(profile, late.rank)
     evidence = _(
         "Rank {rank} came last to {last} of {matched} matched collectives, and each other rank waited "
-        "{wait} for it on average."
+        "about {wait} for it in all."
     ).format(
         rank=name,
         last=format_count(late.last_count),
@@ -121,8 +121,12 @@ def _late(profiles: Sequence[Profile], late: LateRank, window: float) -> Finding
 def _explain(profile: Profile, late: LateRank) -> tuple[str, str, str]:
     """The reason, its remedy and the line to copy."""
     if max(late.extra_idle_ns, late.extra_computing_ns) < EXPLAINS_LATENESS * late.lateness_ns:
+        if late.late_start_ns >= EXPLAINS_LATENESS * late.lateness_ns:
+            reason = _("Its host began late: its first kernel started {time} after theirs.")
+        else:
+            reason = _("Its computing and idle time do not explain why.")
         return (
-            _("It fell behind outside its recorded device time, for example by starting the step later."),
+            reason.format(time=format_duration(late.late_start_ns)),
             _("Capture several steps, so that the trace shows what this rank does between them."),
             "",
         )
@@ -144,7 +148,9 @@ def _explain(profile: Profile, late: LateRank) -> tuple[str, str, str]:
         sentences.append(_("Phase: {phase}.").format(phase=late.phase.label))
     if late.function:
         sentences.append(
-            _("Its host was mostly in {function}.").format(function=short_function(late.function))
+            _("Its host spent the extra time mostly in “{function}”.").format(
+                function=short_function(late.function)
+            )
         )
     if late.cause in (Cause.HOST, Cause.LAUNCH):
         return " ".join(sentences), *_faster_host(profile)

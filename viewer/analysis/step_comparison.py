@@ -13,7 +13,8 @@ from viewer.model.causes import Cause, Phase
 def step_differences(profile: Profile, typical: int, slowest: int) -> pd.DataFrame:
     """split, name, typical_ns, slowest_ns and extra_ns, the largest extra first. Takes rows of `steps`.
 
-    Splits: "phase" (host time), "cause" (idle time) and "operator" (device time). Names are translated.
+    Splits: "phase" and "cause" (idle time), and "operator" (device time); on a host-only trace, "host"
+    (by phase). Where a device runs, host time that it hides costs nothing. Names are translated.
     Waiting for requests is no part of a step.
     """
     times = {"typical_ns": _times(profile, typical), "slowest_ns": _times(profile, slowest)}
@@ -27,9 +28,10 @@ def step_differences(profile: Profile, typical: int, slowest: int) -> pd.DataFra
 
 def _times(profile: Profile, row: int) -> dict[tuple[str, str], int]:
     span, times = step_span(profile, row), {}
-    for phase, host_ns in phase_table(profile, span)[["phase", "host_ns"]].itertuples(index=False):
+    split, measure = ("phase", "idle_ns") if profile.activity else ("host", "host_ns")
+    for phase, time in phase_table(profile, span)[["phase", measure]].itertuples(index=False):
         if phase != Phase.WAITING_FOR_WORK:
-            times["phase", Phase(phase).label] = int(host_ns)
+            times[split, Phase(phase).label] = int(time)
     for cause, idle_ns in (cause_totals(profile, span) or {}).items():
         if idle_ns and cause != Cause.WAITING_FOR_WORK:
             times["cause", cause.label] = idle_ns

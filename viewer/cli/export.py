@@ -63,12 +63,13 @@ def command(
         raise typer.BadParameter(_("It applies only to --table operators."), param_hint="--group-by")
     from viewer.analysis.export_tables import export_table
     from viewer.api import open_capture
+    from viewer.report.destination import refuse_inside
     from viewer.support.csv_export import write_csv
 
     with progress_bar() as progress:
         capture = open_capture(path, progress, run=run)
         try:
-            _refuse_inside(capture, output)
+            refuse_inside(output, capture)
             profiles = capture.load_all(progress) if rank is None else [_load_rank(capture, rank, progress)]
             rows, problems = export_table(profiles, table, group_by or GroupBy.TYPE, step_kind)
         finally:
@@ -94,11 +95,3 @@ def _load_rank(capture: "Capture", number: int, progress: "Progress") -> "Profil
     )
     cause = _("The capture has no rank {rank}.").format(rank=number)
     raise ViewerError(capture.path, cause, remedy.format(ranks=known))
-
-
-def _refuse_inside(capture: "Capture", output: Path) -> None:
-    read = [capture.path, *(path for source in capture.sources for path in (source.path, *source.files))]
-    if any(output.resolve().is_relative_to(path.resolve()) for path in read):
-        raise ViewerError(
-            output, _("This lies in the capture being read."), _("Choose a file outside the capture.")
-        )

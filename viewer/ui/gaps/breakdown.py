@@ -6,84 +6,69 @@ import pandas as pd
 from PySide6.QtWidgets import QWidget
 
 from viewer.analysis.absences import setting_for
-from viewer.analysis.gaps import RECORDED_BY_TRACE
 from viewer.analysis.idle_overview import IdleOverview
 from viewer.analysis.profile import Profile
 from viewer.model.causes import Cause, Phase
-from viewer.support.i18n import _, ngettext
-from viewer.support.units import MS, format_count, format_duration, format_share, not_recorded
+from viewer.support.i18n import _
+from viewer.support.units import MS, format_duration, format_share, not_recorded
 from viewer.ui.theme import GAP
 from viewer.ui.widgets.cards import Card
 from viewer.ui.widgets.figure_grid import FigureGrid, Line
 from viewer.ui.widgets.layout import column
 from viewer.ui.widgets.stacked_bar import Segment, StackedBar, cause_segments
-from viewer.ui.widgets.text import Badge, Label, set_tooltip
+from viewer.ui.widgets.text import Badge, Label
 
 
 class Breakdown(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.headline = Label("", "muted", wrap=True)
         self.causes = StackedBar(listed=True)
         self.inferred_note = Label("", "caption", wrap=True)
-        self.unrecorded_note = Label("", "caption", wrap=True)
-        self.phases = FigureGrid()
+        self.phases = FigureGrid(3)
         self.phase_note = Label("", "muted", wrap=True)
         self.phases_inferred = Badge(
             _("Inferred"),
             tooltip=_("There are no Python stacks or scopes, so phases come from the kernel sequence."),
         )
-        self._cause_card = Card(
-            _("Causes"), self.headline, self.causes, self.inferred_note, self.unrecorded_note
-        )
+        self._cause_card = Card(_("Causes"), self.causes, self.inferred_note)
+        self.headline = self._cause_card.title
         phase_card = Card(_("Phases"), self.phases, self.phase_note, None)
         phase_card.header.addWidget(self.phases_inferred)
         self.setLayout(column(self._cause_card, (phase_card, 1), spacing=GAP))
 
     def show_overview(self, profile: Profile, overview: IdleOverview) -> None:
         self._cause_card.setVisible(profile.activity is not None)
-        self.headline.setText(_headline(profile, overview))
+        self.headline.setText(_headline(overview))
         self.causes.set_segments([_marked(each, overview) for each in cause_segments(overview.causes)])
         inferred = sum(overview.inferred.values())
         self.inferred_note.setText(
             _("* Inferred in part or whole: {time} in all.").format(time=format_duration(inferred))
         )
         self.inferred_note.setVisible(inferred > 0)
-        self._show_unrecorded(profile.causes_not_recorded)
         self.phases.set_lines(_phase_lines(overview.phases))
-        self.phases_inferred.setVisible(profile.phases_inferred)
+        self.phases_inferred.setVisible(profile.phases_inferred and not overview.phases.empty)
         self.phase_note.setText(_why_no_phases(profile))
         self.phase_note.setVisible(overview.phases.empty)
 
-    def _show_unrecorded(self, causes: tuple[Cause, ...]) -> None:
-        settings: dict[str, list[str]] = {}
-        for cause in causes:
-            settings.setdefault(setting_for(cause), []).append(cause.label)
-        # Without the host's side, its other settings would not help yet.
-        if len(settings.get(_(RECORDED_BY_TRACE), ())) > 1:
-            settings = {_(RECORDED_BY_TRACE): [cause.label for cause in causes]}
-        lines = [
-            _("Not recorded: {causes}. {setting}").format(causes=_(", ").join(names), setting=setting)
-            for setting, names in settings.items()
-        ]
-        self.unrecorded_note.setText("\n".join(lines))
-        set_tooltip(self.unrecorded_note, _("Time that such a cause took is counted under another."))
-        self.unrecorded_note.setVisible(bool(lines))
+
+def unrecorded_text(causes: tuple[Cause, ...]) -> str:
+    settings: dict[str, list[str]] = {}
+    for cause in causes:
+        # Without the host's side, no other setting would help yet.
+        settings.setdefault(setting_for(Cause.HOST if Cause.HOST in causes else cause), []).append(
+            cause.label
+        )
+    return "  ".join(
+        _("Not recorded: {causes}. {setting}").format(causes=_(", ").join(names), setting=setting)
+        for setting, names in settings.items()
+    )
 
 
-def _headline(profile: Profile, overview: IdleOverview) -> str:
-    totals, count = overview.totals, len(overview.gaps)
-    if totals is None:
-        return _("The selected range lies outside the time in which the device was at work.")
-    return ngettext(
-        "The {device} was idle for {idle} ({share}), in {count} gap.",
-        "The {device} was idle for {idle} ({share}), in {count} gaps.",
-        count,
-    ).format(
-        device=profile.rank.info.device_kind,
-        idle=format_duration(totals.idle_ns),
-        share=format_share(totals.idle_ns / totals.window_ns),
-        count=format_count(count),
+def _headline(overview: IdleOverview) -> str:
+    if (totals := overview.totals) is None:
+        return _("Causes")
+    return _("Idle for {idle} ({share})").format(
+        idle=format_duration(totals.idle_ns), share=format_share(totals.idle_ns / totals.window_ns)
     )
 
 

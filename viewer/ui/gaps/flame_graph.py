@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent,
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 
 from viewer.analysis.idle_overview import split_frame
+from viewer.analysis.launchers import MODULE_PREFIX
 from viewer.analysis.vocabulary import is_own_code, short_function
 from viewer.model.arrays import NONE, Bools
 from viewer.support.i18n import _
@@ -17,7 +18,7 @@ from viewer.ui.theme import small_font, theme
 
 ROOT = 0
 _NARROWEST_BOX = 0.5
-_NARROWEST_LABEL = 26
+_NARROWEST_LABEL = 34
 _ROWS_OF_CONTEXT = 2
 
 
@@ -179,7 +180,7 @@ class FlameGraphView(QAbstractScrollArea):
             return
         box.adjust(5, 0, -4, 0)
         metrics, time = painter.fontMetrics(), format_duration(int(flame.idle_ns[node]))
-        label = short_function(flame.name[node]) if node != ROOT else _("All idle time")
+        label = short_function(flame.name[node]).removeprefix(MODULE_PREFIX) or _("All idle time")
         painter.setPen(theme().on_accent if matched else theme().muted if dimmed else theme().text)
         if metrics.horizontalAdvance(f"{label}    {time}") < box.width():
             painter.drawText(box, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, time)
@@ -188,10 +189,12 @@ class FlameGraphView(QAbstractScrollArea):
 
 
 def _colour(name: str, dimmed: bool) -> QColor:
-    """Warm for the program's own code, varied by file; grey for torch and Python."""
+    """Warm for the program's own code, varied by file; blue for modules; grey for torch and Python."""
     dark = theme().dark
     if dimmed or not name:
         return theme().raised
+    if name.startswith(MODULE_PREFIX):
+        return QColor.fromHslF(0.57, 0.4 if dark else 0.65, 0.3 if dark else 0.83)
     if not is_own_code(name):
         return QColor.fromHslF(0.6, 0.16, 0.27 if dark else 0.87)
     source = split_frame(name)[1].rpartition(":")[0] or name

@@ -3,7 +3,7 @@
 import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from viewer.model.arrays import Int64s
 from viewer.support.i18n import _, ngettext
@@ -13,7 +13,7 @@ from viewer.ui.gaps.flame_layout import FlameLayout
 from viewer.ui.jumps import timeline_button
 from viewer.ui.widgets.controls import Button, SearchBox
 from viewer.ui.widgets.layout import column, row
-from viewer.ui.widgets.text import ElidedLabel, Label
+from viewer.ui.widgets.text import ElidedLabel, Label, set_tooltip
 
 
 class FlamePane(QWidget):
@@ -24,17 +24,31 @@ class FlamePane(QWidget):
         self.view = FlameGraphView()
         self.search_box = SearchBox(_("Find a function"))
         self.match_label = ElidedLabel("", "caption")
+        self.merge_box = QCheckBox(_("Merge layers"))
         self.reset_button = Button(_("Reset zoom"), self.view.reset_zoom, "link", "fit")
         self.timeline_button = timeline_button()
         self.status = ElidedLabel()
         self.status_time = Label("", "strong")
         self._found: Int64s = np.empty(0, np.int64)
         self._next_found = 0
+        self._graphs: dict[bool, FlameLayout] = {}  # by whether layers are merged
 
-        self.search_box.setFixedWidth(220)
-        tools = row(self.search_box, (self.match_label, 1), self.reset_button, self.timeline_button)
+        self.merge_box.setChecked(True)
+        self.merge_box.hide()
+        set_tooltip(self.merge_box, _("Draw all instances of an nn.Module class as one frame."))
+        self.merge_box.toggled.connect(self._draw)
+        self.search_box.setMinimumWidth(130)
+        self.search_box.setMaximumWidth(200)
+        tools = row(
+            (self.search_box, 1),
+            (self.match_label, 1),
+            self.merge_box,
+            self.reset_button,
+            self.timeline_button,
+        )
         self.setLayout(column(tools, (self.view, 1), row((self.status, 1), self.status_time)))
         self.setFocusProxy(self.view)
+        set_tooltip(self.search_box, _("Enter zooms to each match in turn."))
         find = QShortcut(QKeySequence.StandardKey.Find, self, self.search_box.setFocus)
         find.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
         self.search_box.textChanged.connect(self._search)
@@ -44,8 +58,13 @@ class FlamePane(QWidget):
         self.view.pointed.connect(self._describe)
         self.view.zoomed.connect(self._offer_buttons)
 
-    def set_graph(self, graph: FlameLayout) -> None:
-        self.view.set_graph(graph)
+    def set_graphs(self, merged: FlameLayout, whole: FlameLayout) -> None:
+        self._graphs = {True: merged, False: whole}
+        self.merge_box.setVisible(len(merged.flame.name) < len(whole.flame.name))
+        self._draw()
+
+    def _draw(self) -> None:
+        self.view.set_graph(self._graphs[self.merge_box.isChecked()])
         self._search(self.search_box.text())
 
     def _search(self, text: str) -> None:
@@ -53,15 +72,15 @@ class FlamePane(QWidget):
         if graph is None or not text.strip():
             self._found = self._found[:0]
             self.view.set_matches(None)
-            self.match_label.setText(_("The host's stacks, as wide as the idle time beneath them."))
+            self.match_label.setText(_("Width is the idle time beneath a call."))
             return
         matches, self._found = graph.search(text.strip())
         self.view.set_matches(matches)
         count, idle = len(self._found), graph.flame.idle_ns
         time = int(idle[self._found].sum())
         summary = ngettext(
-            "{count} match: {time}, {share} of idle time. Enter zooms to it.",
-            "{count} matches: {time}, {share} of idle time. Enter zooms to each.",
+            "{count} match: {time}, {share} of idle time",
+            "{count} matches: {time}, {share} of idle time",
             count,
         ).format(
             count=format_count(count),

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QStackedWidget
 
 from viewer.analysis.absences import why_no_gaps
+from viewer.analysis.flame_graphs import merge_layers, with_remainder
 from viewer.analysis.idle_overview import IdleOverview, idle_overview, split_frame
 from viewer.analysis.profile import Profile
 from viewer.analysis.stacks import idle_stacks
@@ -14,7 +15,7 @@ from viewer.model.arrays import Span
 from viewer.model.slices import LaneKind
 from viewer.support.i18n import _
 from viewer.ui.document import Document
-from viewer.ui.gaps.breakdown import Breakdown
+from viewer.ui.gaps.breakdown import Breakdown, unrecorded_text
 from viewer.ui.gaps.flame_layout import FlameLayout
 from viewer.ui.gaps.flame_pane import FlamePane
 from viewer.ui.gaps.gap_list import GapList, cause_column, phase_column
@@ -27,16 +28,17 @@ from viewer.ui.widgets.controls import Segments
 from viewer.ui.widgets.explained import Explained
 from viewer.ui.widgets.layout import column, holding, row, scrolling
 from viewer.ui.widgets.table import Column, DataTable, Kind
-from viewer.ui.widgets.text import ElidedLabel
+from viewer.ui.widgets.text import ElidedLabel, Label
 
 FLAME, RECURRING, FUNCTIONS, ALL_GAPS = range(4)
-_BREAKDOWN_WIDTH = 310
+_BREAKDOWN_WIDTH = 280
 
 
 @dataclass(frozen=True)
 class _Stacks:
     profile: Profile
-    graph: FlameLayout
+    merged: FlameLayout
+    whole: FlameLayout
     functions: pd.DataFrame
 
 
@@ -46,6 +48,8 @@ class GapsView(View):
         self.breakdown = Breakdown()
         self.tabs = Segments([_("Flame graph"), _("Recurring gaps"), _("Functions"), _("All gaps")])
         self.note = ElidedLabel("", "caption")
+        self.unrecorded = Label("", "caption", wrap=True, selectable=True)
+        self.stacks_note = Label("", "caption", wrap=True, selectable=True)
         self.flame = FlamePane()
         self.recurring = DataTable(
             _recurring_columns(), name="recurring-gaps", empty_text=_("No gap recurs.")
@@ -62,6 +66,7 @@ class GapsView(View):
         for page in (self.flame_area, self.recurring, self.functions_area, self.gap_list):
             self._pages.addWidget(page)
         self.note.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.stacks_note.hide()
         side = scrolling(self.breakdown)
         side.setMinimumWidth(_BREAKDOWN_WIDTH - 30)
         splitter = QSplitter(childrenCollapsible=False)
@@ -69,7 +74,9 @@ class GapsView(View):
         splitter.addWidget(Card("", self.area))
         splitter.setStretchFactor(1, 1)
         splitter.setSizes([_BREAKDOWN_WIDTH, 1])
-        self.setLayout(column(splitter, margin=MARGIN))
+        self.setLayout(
+            column((splitter, 1), column(self.unrecorded, self.stacks_note, spacing=0), margin=MARGIN)
+        )
         self.setFocusProxy(self.tabs)
 
         self.tabs.currentChanged.connect(self._pages.setCurrentIndex)
@@ -96,6 +103,8 @@ class GapsView(View):
         profile, overview = result
         self._overview_of = profile
         self.breakdown.show_overview(profile, overview)
+        self.unrecorded.setText(unrecorded_text(profile.causes_not_recorded))
+        self.unrecorded.setVisible(bool(profile.causes_not_recorded))
         self.recurring.set_frame(overview.recurring)
         self.gap_list.show_gaps(overview, profile.origin_ns)
         if reason := why_no_gaps(profile):
@@ -109,7 +118,7 @@ class GapsView(View):
 
     def _show_stacks(self, stacks: _Stacks) -> None:
         self._stacks = stacks
-        self.flame.set_graph(stacks.graph)
+        self.flame.set_graphs(stacks.merged, stacks.whole)
         self.functions.set_frame(stacks.functions)
         slices, empty = stacks.profile.rank.slices, stacks.functions.empty
         has_python = any(slices.lanes_of(LaneKind.PYTHON))
@@ -122,8 +131,10 @@ class GapsView(View):
             reason = _("The host's side was not recorded. Open the whole capture with its trace_view.json.")
         for area in (self.flame_area, self.functions_area):
             area.explain(_("No stacks"), (reason if has_python else f"{reason} {setting}") if empty else None)
-        fallback = _("No Python stacks: scopes and operators stand in.")
-        self.note.setText("" if has_python or empty else f"{fallback} {setting}")
+        self.functions.set_column_visible("place", has_python)
+        self.stacks_note.setText(_("Scopes and operators stand in for Python stacks.") + " " + setting)
+        self.stacks_note.setVisible(not has_python and not empty)
+        self.note.setText("")
 
     def _list_cause(self, key: str) -> None:
         self.gap_list.show_cause(key)
@@ -146,14 +157,14 @@ class GapsView(View):
 
 
 def _weigh(profile: Profile, span: Span | None) -> _Stacks:
-    stacks = idle_stacks(profile, span)
+    stacks = with_remainder(idle_stacks(profile, span))
     frames = [split_frame(name) for name in stacks.functions["name"]]
     functions = stacks.functions.assign(
         function=pd.Categorical([function for function, _place in frames]),
         place=pd.Categorical([place for _function, place in frames]),
         share=stacks.functions["idle_ns"] / max(int(stacks.flame.idle_ns[0]), 1),
     )
-    return _Stacks(profile, FlameLayout(stacks.flame), functions)
+    return _Stacks(profile, FlameLayout(merge_layers(stacks.flame)), FlameLayout(stacks.flame), functions)
 
 
 def _recurring_columns() -> list[Column]:

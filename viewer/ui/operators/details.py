@@ -1,6 +1,8 @@
 """The selected row: how its durations are spread, its shapes, and what bounds it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import zip_longest
 
 import pandas as pd
 from PySide6.QtCore import Signal
@@ -10,18 +12,21 @@ from viewer.analysis.bounds import PIPES
 from viewer.analysis.durations import spread
 from viewer.analysis.operators import Grouping, main_parts
 from viewer.model.arrays import NONE
+from viewer.model.rank import COMMUNICATION_CORE
 from viewer.model.slices import LaneKind
 from viewer.support.i18n import _, ngettext
-from viewer.support.units import format_count, format_duration, format_share, not_recorded
+from viewer.support.units import format_count, format_share, not_recorded
 from viewer.ui.jumps import timeline_button
-from viewer.ui.operators.tables import Filled
+from viewer.ui.operators.tables import Filled, bracketed
 from viewer.ui.theme import MARGIN
+from viewer.ui.widgets.columns import MISSING
 from viewer.ui.widgets.figure_grid import FigureGrid, Line
 from viewer.ui.widgets.histogram import DurationHistogram
 from viewer.ui.widgets.layout import STRETCH, column, holding, row
 from viewer.ui.widgets.text import ElidedLabel, Label
 
 _MOST_PARTS = 5
+_AXIS_WIDTH = 54
 _NAME_KEYS = ("name", "operator", "module", "type", "core")
 
 
@@ -57,6 +62,9 @@ class DetailsPane(QWidget):
             spacing=MARGIN + 8,
         )
         self.setLayout(column(row((self.title, 1), self.timeline_button), (panes, 1), spacing=4))
+        # Room for the labels at both ends, however narrow the counts beside them are.
+        self.histogram.getAxis("left").setWidth(_AXIS_WIDTH)
+        self.histogram.getAxis("bottom").setHeight(self.fontMetrics().height() + 6)
         self.timeline_button.clicked.connect(self._choose_example)
         self.histogram.bin_clicked.connect(self._choose_from_bin)
 
@@ -95,7 +103,7 @@ def describe(filled: Filled, position: int) -> RowDetails | None:
         )
     else:
         title = ngettext("Duration of {count} call", "Durations of {count} calls", count)
-    on_cores = not isinstance(filled.source, LaneKind) and chosen.get("core") != "COMMUNICATION"
+    on_cores = not isinstance(filled.source, LaneKind) and chosen.get("core") != COMMUNICATION_CORE
     return RowDetails(
         title=next((str(chosen[key]) for key in _NAME_KEYS if chosen.get(key)), not_recorded()),
         example=int(chosen["slice"]),
@@ -110,14 +118,7 @@ def describe(filled: Filled, position: int) -> RowDetails | None:
 
 def _facts(filled: Filled, chosen: pd.Series, members: pd.DataFrame) -> list[Line]:
     if isinstance(filled.source, LaneKind):
-        figures = (
-            (_("Self"), "self_ns"),
-            (_("Total"), "total_ns"),
-            (_("Mean"), "mean_ns"),
-            (_("Max"), "max_ns"),
-        )
-        lines = [Line(name, [format_duration(chosen[key])]) for name, key in figures]
-        return [Line(_("Time on the host"), heading=True), *lines]
+        return _parts(_("Called from"), members, ["caller"], _("(the top of its lane)"))
     if filled.source is Grouping.COLLECTIVE:
         return _parts(_("Longest collectives"), members, ["name"])
     if filled.source in (Grouping.CORE, Grouping.OPERATOR, Grouping.MODULE):
@@ -127,15 +128,18 @@ def _facts(filled: Filled, chosen: pd.Series, members: pd.DataFrame) -> list[Lin
     if filled.source is Grouping.TYPE:
         return _parts(_("Input shapes and types"), members, ["input_shapes", "input_types"])
     kernel = chosen if filled.source is None else members.iloc[int(members["duration_ns"].argmax())]
-    return [*_tensors(_("Inputs"), kernel, "input"), *_tensors(_("Outputs"), kernel, "output")]
+    return [*_tensors(_("Inputs"), kernel, "input", 3), *_tensors(_("Outputs"), kernel, "output", 1)]
 
 
-def _parts(heading: str, members: pd.DataFrame, keys: list[str]) -> list[Line]:
+def _parts(heading: str, members: pd.DataFrame, keys: list[str], blank: str = "") -> list[Line]:
     parts = main_parts(members, keys)
     shown = parts if len(parts) <= _MOST_PARTS else parts.iloc[: _MOST_PARTS - 1]
+    readable: dict[str, Callable[[str], str]] = {"input_shapes": bracketed, "input_types": _plain_types}
     lines = [Line(heading, [_("Share")], heading=True)]
     for _position, part in shown.iterrows():
-        name = "   ".join(str(part[key]) for key in keys).strip() or not_recorded()
+        name = (
+            "   ".join(readable.get(key, str)(part[key]) for key in keys).strip() or blank or not_recorded()
+        )
         lines.append(Line(name, [format_share(part["share"])], share=part["share"]))
     if rest := len(parts) - len(shown):
         name = ngettext("{count} other", "{count} others", rest).format(count=format_count(rest))
@@ -143,9 +147,26 @@ def _parts(heading: str, members: pd.DataFrame, keys: list[str]) -> list[Line]:
     return lines
 
 
-def _tensors(heading: str, kernel: pd.Series, side: str) -> list[Line]:
-    shapes, types, formats = (str(kernel[f"{side}_{part}"]) for part in ("shapes", "types", "formats"))
-    return [Line(heading, heading=True), Line(shapes or "–"), Line(f"{types}   {formats}".strip() or "–")]
+def _tensors(heading: str, kernel: pd.Series, side: str, room: int) -> list[Line]:
+    """A line a tensor; the last line takes all that are left."""
+    shapes, types, formats = (
+        str(kernel[f"{side}_{part}"]).split(";") for part in ("shapes", "types", "formats")
+    )
+    tensors = [
+        (f"[{shape}]", f"{_plain_types(kind)}  {layout.removeprefix('FORMAT_')}")
+        for shape, kind, layout in zip_longest(shapes, types, formats, fillvalue="")
+        if shape  # an absent optional input has none, nor has a scalar
+    ]
+    every = "\n".join("  ".join(tensor) for tensor in tensors)
+    if len(tensors) > room:
+        tensors[room - 1 :] = [(" ".join(shape for shape, _kind in tensors[room - 1 :]), "")]
+    lines = [Line(shape, [kind] if kind else [], tooltip=every) for shape, kind in tensors]
+    return [Line(heading, heading=True), *(lines or [Line(_plain_types(";".join(types)) or MISSING)])]
+
+
+def _plain_types(types: str) -> str:
+    names = dict.fromkeys(name.removeprefix("DT_") for name in types.split(";"))
+    return " ".join(name for name in names if name not in ("", "UNDEFINED"))
 
 
 def _pipes(chosen: pd.Series) -> list[Line]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -30,8 +31,16 @@ DEVICE_TABLES: dict[Source, str] = {
 HOST_TABLES: dict[Source, str] = {
     LaneKind.PYTHON: N_("Host: Python functions"),
     LaneKind.FRAMEWORK: N_("Host: framework operators"),
-    LaneKind.RUNTIME: N_("Host: CANN calls"),
+    LaneKind.RUNTIME: N_("Host: CANN or CUDA calls"),
 }
+
+
+class Query(NamedTuple):
+    profile: Profile
+    source: Source
+    thread: int | None  # of a host table; None for all
+    span: Span | None
+    step_kind: StepKind | None
 
 
 @dataclass(frozen=True)
@@ -43,12 +52,13 @@ class Filled:
     calls: HostCalls | None = None
 
 
-def fill(
-    profile: Profile, source: Source, span: Span | None, step_kind: StepKind | None, calls: HostCalls | None
-) -> Filled:
-    """`calls` is that of an earlier table of the same rank and lane, if there was one."""
+def fill(query: Query, last: Filled | None = None) -> Filled:
+    """What was prepared for the `last` table is used again where it fits."""
+    profile, source, thread, span, step_kind = query
     if isinstance(source, LaneKind):
-        host = calls or HostCalls(profile, source)
+        fits = last and last.profile is profile and last.source is source
+        kept = last.calls if last and fits else None
+        host = kept if kept and kept.thread == thread else HostCalls(profile, source, thread)
         frame = host.table(span, step_kind)
         return Filled(
             profile,
@@ -69,6 +79,11 @@ def fill(
     return Filled(profile, source, kernels, alike)
 
 
+def bracketed(shapes: str) -> str:
+    """The vendor's `1,896;896` looks like two large numbers. `[1,896] [896]` does not."""
+    return " ".join(f"[{shape}]" for shape in shapes.split(";") if shape)
+
+
 def columns_of(source: Source) -> list[Column]:
     if isinstance(source, LaneKind):
         return _host_columns()
@@ -81,7 +96,7 @@ def columns_of(source: Source) -> list[Column]:
         Column("module", _("nn.Module"), tooltip=_("The class of the innermost module that launched it.")),
         Column("type", _("Type"), visible=not by_shape),
         Column("core", _("Core"), visible=source in (Grouping.TYPE, Grouping.CORE)),
-        Column("input_shapes", _("Input shapes")),
+        Column("input_shapes", _("Input shapes"), label=bracketed),
         Column("input_types", _("Input types"), visible=False),
     ]
     figures = [
@@ -101,10 +116,10 @@ def _kernel_columns() -> list[Column]:
         Column("start_ns", _("Start"), Kind.TIME),
         Column("duration_ns", _("Duration"), Kind.DURATION),
         Column("share", _("Share"), Kind.SHARE, _("Of the total time of all rows."), visible=False),
-        Column("input_shapes", _("Input shapes")),
+        Column("input_shapes", _("Input shapes"), label=bracketed),
         Column("input_types", _("Input types")),
         Column("input_formats", _("Input formats"), visible=False),
-        Column("output_shapes", _("Output shapes"), visible=False),
+        Column("output_shapes", _("Output shapes"), visible=False, label=bracketed),
         Column("output_types", _("Output types"), visible=False),
         Column("output_formats", _("Output formats"), visible=False),
         Column("block_num", _("Blocks"), Kind.COUNT, _("How many parts the work was split into."), False),
@@ -117,7 +132,7 @@ def _host_columns() -> list[Column]:
         Column("name", _("Name")),
         Column("count", _("Count"), Kind.COUNT),
         Column("self_ns", _("Self"), Kind.DURATION, _("Without the calls of the same kind inside it.")),
-        Column("share", _("Share"), Kind.SHARE, _("Of the self time of all rows, on every thread.")),
+        Column("share", _("Share"), Kind.SHARE, _("Of the self time of all rows.")),
         Column("total_ns", _("Total"), Kind.DURATION, _("With the calls inside it. Recursion counts once.")),
         *_spread_columns(),
     ]

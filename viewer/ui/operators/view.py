@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QComboBox, QSplitter
 
 from viewer.analysis.host_tables import why_no_calls
 from viewer.analysis.operators import caveats, why_missing
+from viewer.analysis.profile import Profile
 from viewer.model.arrays import NONE
 from viewer.model.causes import StepKind
 from viewer.model.slices import LaneKind
@@ -13,7 +14,7 @@ from viewer.ui.document import Document
 from viewer.ui.jobs import Job
 from viewer.ui.jumps import reveal_slice
 from viewer.ui.operators.details import DetailsPane, RowDetails, describe
-from viewer.ui.operators.tables import DEVICE_TABLES, HOST_TABLES, Filled, Source, columns_of, fill
+from viewer.ui.operators.tables import DEVICE_TABLES, HOST_TABLES, Filled, Query, Source, columns_of, fill
 from viewer.ui.theme import MARGIN
 from viewer.ui.view import View
 from viewer.ui.widgets.cards import Card
@@ -21,7 +22,7 @@ from viewer.ui.widgets.controls import Segments
 from viewer.ui.widgets.explained import Explained
 from viewer.ui.widgets.layout import column
 from viewer.ui.widgets.table import DataTable
-from viewer.ui.widgets.text import ElidedLabel, set_tooltip
+from viewer.ui.widgets.text import ElidedLabel
 
 _STEP_KINDS = (None, StepKind.PREFILL, StepKind.DECODE)
 _TITLES = DEVICE_TABLES | HOST_TABLES
@@ -32,12 +33,14 @@ class OperatorsView(View):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self.chooser = QComboBox()
+        self.thread_chooser = QComboBox()
         self.step_filter = Segments([_("All"), StepKind.PREFILL.label, StepKind.DECODE.label])
         self.table = DataTable(name="operators")
         self.note = ElidedLabel("", "caption")
         self.details = DetailsPane()
         self.details_area = Explained(self.details)
         self._filled: Filled | None = None
+        self._offered: tuple[Source, list[int]] | None = None
         self._table_job, self._details_job = Job(self), Job(self)
 
         self.chooser.setAccessibleName(_("Table"))
@@ -46,6 +49,9 @@ class OperatorsView(View):
             self.chooser.addItem(_(title), place)
         self.chooser.insertSeparator(len(DEVICE_TABLES))
         self.table.controls.addWidget(self.chooser)
+        self.thread_chooser.setAccessibleName(_("Thread"))
+        self.thread_chooser.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.table.controls.addWidget(self.thread_chooser)
         self.table.controls.addWidget(self.step_filter)
         self._details_card = Card("", self.details_area)
         splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
@@ -57,6 +63,7 @@ class OperatorsView(View):
         self.setFocusProxy(self.table)
 
         self.chooser.currentIndexChanged.connect(self.invalidate)
+        self.thread_chooser.activated.connect(self.invalidate)
         self.step_filter.currentChanged.connect(self.invalidate)
         self.table.current_changed.connect(self._describe_row)
         self.table.activated.connect(self._reveal_row)
@@ -72,13 +79,28 @@ class OperatorsView(View):
             return
         kinds = set(profile.steps["kind"].unique())
         told = bool(kinds & set(_STEP_KINDS))
-        self.step_filter.setEnabled(told)
-        set_tooltip(
-            self.step_filter, "" if told else _("No prefill or decode steps were found in this rank.")
-        )
+        self.step_filter.setVisible(told)
         step_kind = _STEP_KINDS[self.step_filter.currentIndex()] if told else None
-        calls = last.calls if last and last.profile is profile and last.source is source else None
-        self._table_job.start(lambda progress: fill(profile, source, span, step_kind, calls), self._show)
+        self._offer_threads(profile, source)
+        query = Query(profile, source, self.thread_chooser.currentData(), span, step_kind)
+        self._table_job.start(lambda progress: fill(query, last), self._show)
+
+    def _offer_threads(self, profile: Profile, source: Source) -> None:
+        lanes = profile.rank.slices.lanes_of(source) if isinstance(source, LaneKind) else ()
+        threads = list(dict.fromkeys(lane.thread for lane in lanes))
+        if (source, threads) == self._offered:
+            return
+        self._offered = (source, threads)
+        self.thread_chooser.clear()
+        self.thread_chooser.addItem(_("All threads"), None)
+        for thread in threads:
+            main = thread == profile.main_thread
+            title = _("Main thread ({id})") if main else _("Thread {id}")
+            self.thread_chooser.addItem(title.format(id=thread), thread)
+            # Helper threads wait all the time, and their waits would head the table.
+            if main and source is LaneKind.PYTHON:
+                self.thread_chooser.setCurrentIndex(self.thread_chooser.count() - 1)
+        self.thread_chooser.setVisible(len(threads) > 1)
 
     def _show(self, filled: Filled) -> None:
         profile, source, frame = filled.profile, filled.source, filled.frame
@@ -95,9 +117,8 @@ class OperatorsView(View):
         self.table.set_frame(frame.iloc[:0] if missing else frame, columns, profile.origin_ns)
         self.note.setText(" ".join(notes))
         self.note.setVisible(bool(notes) and not missing)
-        self._details_card.setVisible(
-            len(self.table.frame) > 0 and bool(len(profile.rank.slices) or len(profile.rank.kernels))
-        )
+        has_calls = isinstance(source, LaneKind) or not profile.rank.kernels.empty
+        self._details_card.setVisible(has_calls and not self.table.frame.empty)
         self._filled = filled
         if len(self.table.model.rows):
             self.table.set_current_row(kept if kept in self.table.model.rows else self.table.model.rows[0])

@@ -50,7 +50,11 @@ def call_columns(calls: pd.DataFrame) -> list[Column]:
         Column("transfer_ns", _("Transfer"), Kind.DURATION, _transfer_meaning()),
         Column("other_wait_ns", _("Other"), Kind.DURATION, other, known("other_wait_ns")),
         Column(
-            "size_bytes", _("Size"), Kind.SIZE, _("What this rank sent over the link."), known("size_bytes")
+            "size_bytes",
+            _("Size"),
+            Kind.SIZE,
+            _("What the rank that came first moved over the link."),
+            known("size_bytes"),
         ),
         Column("bandwidth_gb_s", _("GB/s"), Kind.NUMBER, _("Bandwidth."), known("bandwidth_gb_s")),
         Column("link", _("Link"), visible=False),

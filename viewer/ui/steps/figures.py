@@ -22,7 +22,12 @@ MEASURES = {
     "device": (N_("Device"), N_("Computing and exposed communication.")),
     "idle": (N_("Idle"), N_("The device's idle time within the step.")),
 }
-_SPLITS = {"phase": N_("Host: {name}"), "cause": N_("Idle: {name}"), "operator": N_("Device: {name}")}
+_SPLITS = {
+    "host": N_("Host: {name}"),
+    "phase": N_("Idle in: {name}"),
+    "cause": N_("Idle from: {name}"),
+    "operator": N_("Device: {name}"),
+}
 _MOST_DIFFERENCES = 4
 _LEAST_SHARE_OF_EXTRA = 0.05
 
@@ -96,7 +101,7 @@ def _pair_lines(pair: Pair) -> list[Line]:
     extra = max(int(steps["wall_ns"].iloc[1] - steps["wall_ns"].iloc[0]), 1)
     differences = pair.differences[pair.differences["extra_ns"] >= _LEAST_SHARE_OF_EXTRA * extra]
     if len(differences):
-        overlap = _("Host, idle and device time run side by side, so these do not add up.")
+        overlap = _("Idle time is split twice, by phase and by cause, so these need not add up.")
         lines.append(Line(_("What grew most"), heading=True, tooltip=overlap))
     for _row, part in differences.head(_MOST_DIFFERENCES).iterrows():
         figures = [format_duration(part["typical_ns"]), format_duration(part["slowest_ns"])]

@@ -13,7 +13,7 @@ from viewer.analysis.step_statistics import step_span, step_statistics, steps_in
 from viewer.analysis.steps import EVIDENCE_LABELS
 from viewer.model.arrays import NONE, Span
 from viewer.model.causes import ExecutionMode, StepKind
-from viewer.support.i18n import _
+from viewer.support.i18n import _, pgettext
 from viewer.support.palette import ACTIVITY_COLOURS, STEP_COLOURS
 from viewer.ui.document import Document
 from viewer.ui.jobs import Job
@@ -144,7 +144,7 @@ def _columns(steps: pd.DataFrame) -> list[Column]:
         return bool((steps[key] != unknown).any())
 
     return [
-        Column("number", "#", Kind.COUNT),
+        Column("number", pgettext("a step's number", "No."), Kind.COUNT),
         Column("kind", _("Kind"), label=lambda key: StepKind(key).label, colours=STEP_COLOURS),
         Column("start_ns", _("Start"), Kind.TIME),
         *(
