@@ -112,7 +112,9 @@ def test_a_large_rank_is_built_elsewhere_with_or_without_a_cache(mlp, entries, r
     if not writable:
         entries.parent.write_text("a file in the cache's place")
     shares = []
-    profile = api.open_capture(mlp).load(0, api.Progress(lambda text, share: shares.append(share or 0)))
+    progress = api.Progress(lambda text, share: shares.append(share or 0))
+    with ThreadPoolExecutor(1) as threads:
+        profile = threads.submit(api.open_capture(mlp).load, 0, progress).result()
     assert profile.activity.computing.total == pytest.approx(174_320, abs=500)
     assert (reads, entries.exists()) == ([], writable)
     assert 0.9 < max(shares) <= 1

@@ -58,7 +58,7 @@ class Bench:
         }
 
     def json(self) -> dict:
-        code = "import json, os, sys; events = json.load(open(sys.argv[1], 'rb')); os._exit(0)"
+        code = "import json, sys; json.load(open(sys.argv[1], encoding='utf-8'))"
         return self._peer("json", [sys.executable, "-c", code, self._trace], _JSON_APPETITE)
 
     def perfetto(self) -> dict:

@@ -1,5 +1,6 @@
 """One rank's profile: from the cache, or read, analysed and cached."""
 
+import threading
 from contextlib import suppress
 
 from viewer.analysis.pipeline import analyse
@@ -13,8 +14,6 @@ from viewer.support.i18n import _
 from viewer.support.progress import Progress
 from viewer.support.workers import Worker, WorkerLost
 
-# A larger rank gets a process of its own. That keeps the window's thread free, lets Cancel act at once,
-# and gives all working memory back.
 OWN_PROCESS_BYTES = 32_000_000
 _READING_SHARE = 0.8
 _ANALYSING_SHARE = 0.17
@@ -25,7 +24,7 @@ def load_profile(source: RankSource, progress: Progress) -> Profile:
     if profile := cache.load(_key(source), Profile):
         return profile
     try:
-        if text_size(source) < OWN_PROCESS_BYTES:
+        if not _needs_own_process(source):
             return _build_and_map(source, progress, None)
         with Worker() as worker:
             return _build_and_map(source, progress, worker)
@@ -33,9 +32,7 @@ def load_profile(source: RankSource, progress: Progress) -> Profile:
         raise ViewerError(
             source.path,
             _("Reading stopped unexpectedly, most likely because the machine ran out of memory."),
-            _(
-                "Close other programs, or profile a shorter time. A trace needs half its size in memory."
-            ),
+            _("Close other programs, or profile a shorter time. A trace needs half its size in memory."),
         ) from error
 
 
@@ -46,6 +43,16 @@ def text_size(source: RankSource) -> int:
         with suppress(OSError):
             size += TraceFile(path, 0).likely_text_size
     return size
+
+
+def _needs_own_process(source: RankSource) -> bool:
+    """Work in another thread competes with the window, or with other ranks, for the interpreter's lock.
+
+    A process also lets Cancel act at once. A script's main thread has neither need, and is spared the start.
+    """
+    return (
+        threading.current_thread() is not threading.main_thread() and text_size(source) >= OWN_PROCESS_BYTES
+    )
 
 
 def _build_and_map(source: RankSource, progress: Progress, worker: Worker | None) -> Profile:

@@ -71,7 +71,7 @@ class Slices:
         return len(self.start)
 
     def name_of(self, index: int) -> str:
-        return self.names[self.name[index]]
+        return self.names[int(self.name[index])]
 
     def span_of(self, index: int) -> Span:
         return Span(int(self.start[index]), int(self.end[index]))
@@ -174,7 +174,9 @@ def build_slices(
     kinds = list(LaneKind)
     counts = np.bincount(lane, minlength=len(lanes))
     members = np.split(by_number(lane).astype(np.int32), np.cumsum(counts)[:-1])
-    numbers = sorted(np.flatnonzero(counts), key=lambda n: (kinds.index(lanes[n].kind), lanes[n].thread))
+    numbers = sorted(
+        np.flatnonzero(counts).tolist(), key=lambda n: (kinds.index(lanes[n].kind), lanes[n].thread)
+    )
     built: list[Lane] = []
     filled = 0
     # NumPy sorts and gathers without the interpreter's lock.

@@ -10,6 +10,8 @@ import mmap
 import struct
 import sys
 import zlib
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from enum import Enum
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -38,12 +40,12 @@ def pack(value: object, stream: BinaryIO) -> None:
     outline = json.dumps(packer.outline(value)).encode()
     outline += b" " * (-(_HEAD.size + len(outline)) % _ALIGNMENT)
     stream.write(bytes(_HEAD.size))
-    checksum = 0
-    for part in (outline, *packer.parts):
-        stream.write(part)
-        checksum = zlib.crc32(part, checksum)
+    parts = [outline, *packer.parts]
+    with ThreadPoolExecutor(1) as thread:
+        checksum = thread.submit(_checksum, parts)
+        stream.writelines(parts)
     stream.seek(0)
-    stream.write(_HEAD.pack(_MAGIC, len(outline), checksum))
+    stream.write(_HEAD.pack(_MAGIC, len(outline), checksum.result()))
 
 
 def unpack(path: Path, verify: bool = True) -> object:
@@ -51,7 +53,8 @@ def unpack(path: Path, verify: bool = True) -> object:
     with path.open("rb") as stream:
         try:
             magic, outline_size, checksum = _HEAD.unpack(stream.read(_HEAD.size))
-            if magic != _MAGIC or (verify and _checksum(stream) != checksum):
+            parts = iter(lambda: stream.read(_CHECK_BYTES), b"")
+            if magic != _MAGIC or (verify and _checksum(parts) != checksum):
                 raise Damaged
             mapped = memoryview(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_COPY))[_HEAD.size :]
             return _restore(json.loads(bytes(mapped[:outline_size])), mapped[outline_size:])
@@ -59,9 +62,9 @@ def unpack(path: Path, verify: bool = True) -> object:
             raise Damaged from error
 
 
-def _checksum(stream: BinaryIO) -> int:
+def _checksum(parts: Iterable[bytes | memoryview]) -> int:
     checksum = 0
-    while part := stream.read(_CHECK_BYTES):
+    for part in parts:
         checksum = zlib.crc32(part, checksum)
     return checksum
 
@@ -117,7 +120,8 @@ class _Packer:
             return self._array(column.to_numpy())
         if str(column.dtype) not in _TEXT_AND_NULLABLE_TYPES:
             raise TypeError(f"cannot store a column of {column.dtype}")
-        return ["column", str(column.dtype), self.outline(column.to_numpy(object, na_value=None).tolist())]
+        items = np.where(pd.isna(column.array), np.array(None), column.to_numpy(object)).tolist()
+        return ["column", str(column.dtype), self.outline(items)]
 
 
 def _restore(outline: Any, data: memoryview) -> Any:

@@ -186,13 +186,13 @@ def test_past_a_limit_a_file_is_refused_within_bounded_memory(tmp_path, monkeypa
     monkeypatch.setattr(stream, "BLOCK_BYTES", 100_000)
     monkeypatch.setattr(limits, "EVENT_BYTES", 1_000_000)
     monkeypatch.setattr(limits, "BROKEN_EVENTS", 1000)
-    monkeypatch.setattr(limits, "GZIP_FREE_BYTES", 3_000_000)
-    path = save(tmp_path, gzip.compress(opening) + gzip.compress(filling * 1_000_000) * 100)
+    monkeypatch.setattr(limits, "GZIP_FREE_BYTES", 30_000_000)
+    path = save(tmp_path, gzip.compress(opening) + gzip.compress(filling * 1_000_000) * 300)
     tracemalloc.start()
     try:
         with pytest.raises(ViewerError, match=cause):
             read_trace([path], Progress())
-        assert tracemalloc.get_traced_memory()[1] < 20_000_000
+        assert tracemalloc.get_traced_memory()[1] < 60_000_000
     finally:
         tracemalloc.stop()
 

@@ -19,7 +19,7 @@ from tests.readers.trace.traces import (
     span,
     task,
 )
-from viewer.readers.trace import read_event_args, read_trace
+from viewer.readers.trace import read_event_args, read_trace, scanning, unzipping
 from viewer.support.errors import ViewerError
 from viewer.support.progress import Progress
 
@@ -116,3 +116,13 @@ def test_pytorch_memory_events_become_curves(tmp_path):
         ("Memory", "Allocated (Device 0)", "B", 512),
         ("Memory", "Reserved (Device 0)", "B", 2048),
     ]
+
+
+def test_arguments_are_found_from_bookmarks_in_a_gzipped_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(unzipping, "BOOKMARK_BYTES", 5000)
+    monkeypatch.setattr(unzipping, "_STEP_BYTES", 100)
+    monkeypatch.setattr(scanning, "RUN_BYTES", 3000)
+    events = [op("op", number, 1, args={"number": number}) for number in range(500)]
+    origins = read(tmp_path, gzip.compress(json.dumps(events).encode())).slices.origin
+    for number in (499, 0, 250, 251):
+        assert read_event_args([tmp_path / "trace.json"], origins[number]) == {"number": number}

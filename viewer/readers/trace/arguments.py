@@ -23,7 +23,7 @@ def read_event_args(
 ) -> dict[str, object]:
     """The `args` of a slice, given its origin and the files that `read_trace` was given.
 
-    A gzipped file is unpacked up to the event, which takes about two seconds a gigabyte.
+    The first call for a gzipped file unpacks it up to the event, which can take seconds.
     """
     if origin == NONE:
         return {}

@@ -1,16 +1,16 @@
 """A trace file as consecutive blocks of text, whether it is plain, gzipped or UTF-16."""
 
 import codecs
-import gzip
-import zlib
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
 from viewer.readers.trace.limits import check_trace_size
+from viewer.readers.trace.unzipping import GZIP_MAGIC, Corrupt, unzip
 
-_GZIP_MAGIC = b"\x1f\x8b"
+_PIECE_BYTES = 1 << 16
 _TYPICAL_GZIP_RATIO = 15
 
 
@@ -38,9 +38,8 @@ class TraceFile:
         self.size = path.stat().st_size
         self.corrupt = False  # set once decompression has failed
         with path.open("rb") as stream:
-            self._gzipped = stream.read(2) == _GZIP_MAGIC
-            stream.seek(0)
-            self._wide_encoding = _wide_encoding(next(self._unzipped(stream, 4), b""))
+            self._gzipped = stream.read(len(GZIP_MAGIC)) == GZIP_MAGIC
+            self._wide_encoding = _wide_encoding(next(self._pieces(stream, 0), (0, b""))[1])
 
     @property
     def likely_text_size(self) -> int:
@@ -53,37 +52,32 @@ class TraceFile:
                 yield Block(self.path, self.number, offset, size, min(1, (offset + size) / self.size))
             return
         with self.path.open("rb") as stream:
-            pieces = self._unzipped(stream, size)
             if self._wide_encoding:
-                pieces = (text.encode() for text in _decoded(pieces, self._wide_encoding))
-            end = 0
-            for piece in pieces:
-                end += len(piece)
-                check_trace_size(end, stream.tell())
-                if end > start:
-                    text = piece[start - end :]
-                    share = stream.tell() / self.size
-                    yield Block(self.path, self.number, end - len(text), len(text), share, text)
+                pieces = _transcoded(self._pieces(stream, 0), self._wide_encoding)
+            else:
+                pieces = self._pieces(stream, start)
+            text = bytearray()
+            for offset, piece in pieces:
+                check_trace_size(offset + len(piece), stream.tell())
+                text += piece[max(0, start - offset) :]
+                while len(text) >= size:
+                    yield Block(
+                        self.path, self.number, start, size, stream.tell() / self.size, bytes(text[:size])
+                    )
+                    del text[:size]
+                    start += size
+            if text:
+                yield Block(self.path, self.number, start, len(text), 1, bytes(text))
 
-    def _unzipped(self, stream: BinaryIO, size: int) -> Iterator[bytes]:
-        if not self._gzipped:
-            yield from iter(lambda: stream.read(size), b"")
-            return
-        # Small reads, because a read that meets the damage returns nothing.
-        piece = bytearray()
-        try:
-            with gzip.GzipFile(fileobj=stream) as unzipped:
-                while part := unzipped.read1(size - len(piece)):
-                    piece += part
-                    if len(piece) == size:
-                        yield bytes(piece)
-                        piece.clear()
-        except EOFError:
-            pass  # the text is cut short too, which its reader reports
-        except (zlib.error, gzip.BadGzipFile):
-            self.corrupt = True
-        if piece:
-            yield bytes(piece)
+    def _pieces(self, stream: BinaryIO, start: int) -> Iterator[tuple[int, bytes]]:
+        if self._gzipped:
+            try:
+                yield from unzip(stream, start)
+            except Corrupt:
+                self.corrupt = True
+        else:
+            stream.seek(start)
+            yield from zip(count(start, _PIECE_BYTES), iter(lambda: stream.read(_PIECE_BYTES), b""))
 
 
 def as_utf8(text: bytes) -> bytes:
@@ -106,6 +100,9 @@ def _wide_encoding(head: bytes) -> str | None:
     )
 
 
-def _decoded(pieces: Iterator[bytes], encoding: str) -> Iterator[str]:
-    """Unlike `codecs.iterdecode`, this drops half a character at a cut."""
-    return map(codecs.getincrementaldecoder(encoding)("replace").decode, pieces)
+def _transcoded(pieces: Iterator[tuple[int, bytes]], encoding: str) -> Iterator[tuple[int, bytes]]:
+    decoder, offset = codecs.getincrementaldecoder(encoding)("replace"), 0
+    for _offset, piece in pieces:
+        text = decoder.decode(piece).encode()
+        yield offset, text
+        offset += len(text)

@@ -40,7 +40,7 @@ class TraceContent:
     slices: Slices
     tasks: Tasks
     queue: QueueLinks
-    task_types: pd.Categorical  # row for row with the tasks; "" where none is recorded
+    task_types: "pd.Categorical[Any]"  # row for row with the tasks; "" where none is recorded
     counters: tuple[Counter, ...]
     slice_count: int
     skipped_events: int

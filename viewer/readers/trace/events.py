@@ -9,6 +9,7 @@ import msgspec
 from viewer.readers.trace.blocks import as_utf8
 
 Identifier = int | str | None
+_LARGEST_ID = 10**40
 
 
 class Links(msgspec.Struct, gc=False):
@@ -62,7 +63,7 @@ def repaired(text: bytes) -> bytes | None:
             event.pop("args", None)
         for key in ("name", "cat", "pid", "tid", "id"):
             if isinstance(number := event.get(key), int | Decimal):
-                whole = abs(number) < 10**40 and number == int(number)
+                whole = -_LARGEST_ID < number < _LARGEST_ID and number == int(number)
                 event[key] = int(number) if whole and key not in ("name", "cat") else str(number)
         try:
             text = _encode(event)

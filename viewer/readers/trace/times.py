@@ -75,7 +75,7 @@ def _plain_decimals(text: bytes, count: int) -> Int64s | None:
     parts = np.fromstring(text[:-1].translate(_DOT_TO_COMMA), np.int64, sep=",")
     whole = parts[~is_fraction]
     scale = _POWERS[digits[is_fraction]]
-    times = whole * 1000
+    times: Int64s = whole * 1000
     times[is_dot[~is_fraction]] += (parts[is_fraction] * 1000 + scale // 2) // scale
     times[whole >= LATEST_NS // 1000] = NO_TIME
     return times
