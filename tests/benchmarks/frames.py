@@ -33,8 +33,9 @@ SIZE = (1600, 900)
 NARROWEST_NS = 100
 
 
-def measure_frames(path: Path, clock=time.perf_counter) -> dict:
-    """Times are milliseconds. On a busy machine, `clock=time.thread_time` leaves out other processes."""
+def measure_frames(path: Path, cpu_time: bool = False) -> dict:
+    """Times are milliseconds. On a busy machine, `cpu_time` leaves out the wait for a core."""
+    clock = time.thread_time if cpu_time else time.perf_counter
     application = QApplication.instance() or QApplication([])
     apply_theme("light")
     capture = api.open_capture(path)
@@ -51,7 +52,7 @@ def measure_frames(path: Path, clock=time.perf_counter) -> dict:
         result = {"slices": len(document.profile.rank.slices), "open_stall_ms": _ms(stall)}
         expand_all(view.scene)
         result |= _frames(application, view, clock)
-        result |= _queries(application, view)
+        result |= _queries(application, view, time.process_time if cpu_time else clock)
         view.close()
         view.deleteLater()
         application.sendPostedEvents(None, QEvent.Type.DeferredDelete)
@@ -106,14 +107,14 @@ def _frames(application, view, clock) -> dict:
     }
 
 
-def _queries(application, view) -> dict:
-    """By the wall clock, until the answer is on screen. "e" matches most slices, which is the worst case."""
+def _queries(application, view, clock) -> dict:
+    """Until the answer is on screen. "e" matches most slices, which is the worst case."""
 
     def timed(action):
-        began = time.perf_counter()
+        began = clock()
         action()
-        _settle(application, time.perf_counter)
-        return time.perf_counter() - began
+        _settle(application, clock)
+        return clock() - began
 
     searches = []
     for text in ("e", "MatMul"):
@@ -152,5 +153,4 @@ def _ms(seconds) -> float:
 
 
 if __name__ == "__main__":
-    clock = time.thread_time if "--cpu-time" in sys.argv else time.perf_counter
-    print(json.dumps(measure_frames(Path(sys.argv[1]), clock), indent=1))
+    print(json.dumps(measure_frames(Path(sys.argv[1]), "--cpu-time" in sys.argv), indent=1))

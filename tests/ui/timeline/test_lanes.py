@@ -14,7 +14,7 @@ from viewer.ui.timeline.scene import RULER_HEIGHT
 
 def test_the_first_screen_holds_the_summary_the_device_and_the_host(served):
     shown = served.titles_on_screen()
-    assert shown[:5] == ["Steps", "Phases", "Idle causes", "NPU use", "NPU"]
+    assert shown[:5] == ["Steps", "Phases", "Idle causes", "NPU use", "Stream 47"]
     assert {"CANN", "Task queue", "Framework ops", "Python stack"} <= set(shown)
     assert served.titles().count("Python stack") == 1
     assert "Other threads" in served.titles()
@@ -27,7 +27,7 @@ def test_lanes_collapse_pin_and_hide(served):
     served.click(served.header("Framework ops", x=served.scene.header_width - 35))
     served.press("PgDown", "PgDown")
     assert served.scene.scroll > 0
-    assert served.titles_on_screen()[4] == "Framework ops"
+    assert served.titles_on_screen()[5] == "Framework ops"
     served.right_click(served.header("Phases"), "Hide")
     assert "Phases" not in served.titles()
     served.choose("lanes", "Phases")

@@ -169,7 +169,7 @@ class Layout:
         self.revision += 1
 
     def _add(self, track: Track, indent: int) -> None:
-        if track.hidden:
+        if track.hidden or (track.children and all(child.pinned or child.hidden for child in track.children)):
             return
         depths = track.depths
         row_height = track.rows[0].height if depths else ROW_HEIGHT

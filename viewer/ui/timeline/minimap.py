@@ -62,7 +62,7 @@ class Minimap(QWidget):
             painter.fillRect(QRectF(frame.right(), 0, scale.right - frame.right(), _HEIGHT), veil)
             painter.fillRect(0, _HEIGHT - 1, self.width(), 1, colours.border)
             painter.setPen(colours.accent)
-            painter.drawRect(frame.adjusted(0, 0, -1, -1))
+            painter.drawRect(frame.adjusted(0.5, 0.5, -0.5, -0.5))
             for x in (frame.left() - 1, frame.right() - 2):
                 painter.fillRect(QRectF(x, _HEIGHT / 2 - 7, 3, 14), colours.accent)
 

@@ -23,18 +23,15 @@ def arrows(scene: Scene) -> list[QLineF]:
     """From each link of the chain to the next on another lane. Within a lane, nesting shows the way."""
     lines, scale = [], scene.scale
     for one, other in pairwise(scene.chain):
-        source, target = scene.box_of(one), scene.box_of(other)
-        if source is None or target is None or one.lane == other.lane or source.top() == target.top():
+        source, target = _heights(scene, one), _heights(scene, other)
+        if source is None or target is None or one.lane == other.lane or source == target:
             continue
-        xs = (scale.x_of(min(max(other.span.start, one.span.start), one.span.end)), target.left())
+        leaves = min(max(other.span.start, one.span.start), one.span.end)
+        xs = (scale.x_of(leaves), scale.x_of(other.span.start))
         if max(xs) >= scale.left and min(xs) <= scale.right:
             x1, x2 = (min(max(x, -_STROKE_REACH), scale.right + _STROKE_REACH) for x in xs)
-            ys = (
-                (source.top(), target.bottom())
-                if target.top() < source.top()
-                else (source.bottom(), target.top())
-            )
-            lines.append(QLineF(x1, ys[0], x2, ys[1]))
+            y1, y2 = (source[0], target[1]) if target < source else (source[1], target[0])
+            lines.append(QLineF(x1, y1, x2, y2))
     return lines
 
 
@@ -61,9 +58,7 @@ def paint_overlays(painter: QPainter, scene: Scene, hovered: Item | None) -> Non
         _outline(painter, scene, link, area, QPen(faded(colours.text, 0.8), 1))
     if scene.selected:
         _outline(painter, scene, scene.selected, area, QPen(colours.text, 2, j=Qt.PenJoinStyle.MiterJoin))
-    painter.setClipRect(
-        area.adjusted(0, scene.scrolling_top - scene.lanes_top, 0, 0) if _none_fixed(scene) else area
-    )
+    painter.setClipRect(area)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     for line in arrows(scene):
         _paint_arrow(painter, line, colours.text)
@@ -99,9 +94,13 @@ def paint_tooltip(
         write(painter, line, text[:_LONGEST_TIP], colours.muted if number else colours.text)
 
 
-def _none_fixed(scene: Scene) -> bool:
-    places = (scene.layout.place_of(link) for link in scene.chain)
-    return not any(place and scene.is_fixed(place) for place in places)
+def _heights(scene: Scene, item: Item) -> tuple[float, float] | None:
+    """The top and bottom of an item's row. One that has scrolled under the pinned lanes is at their edge."""
+    place, box = scene.layout.place_of(item), scene.box_of(item)
+    if place is None or box is None:
+        return None
+    edge = 0 if scene.is_fixed(place) else scene.scrolling_top
+    return max(box.top(), edge), max(box.bottom(), edge)
 
 
 def _band(scene: Scene, span: Span, area: QRectF) -> QRectF:

@@ -59,7 +59,7 @@ class Surface:
         self._labels = Labels(font, self.scaled(TEXT_SIZE), self.scaled(ROW_HEIGHT - 3), dark)
 
     def scaled(self, length: float) -> int:
-        return round(length * self.ratio)
+        return int(length * self.ratio + 0.5)
 
     def begin(self, span: Span, emphasis: Emphasis) -> None:
         self.columns = Columns(span, self.pixels.shape[1])
@@ -67,7 +67,7 @@ class Surface:
         self.pixels.fill(self.ground)
 
     def band(self, top: int, height: int) -> Pixels:
-        return self.pixels[self.scaled(top) : self.scaled(top + height)]
+        return self.pixels[self.scaled(top) :][: self.scaled(height)]
 
     def draw_strips(self) -> None:
         """Boxes where slices are wide, and shading by busy share where they are not."""

@@ -33,6 +33,7 @@ from viewer.ui.timeline.summary_tracks import (
 from viewer.ui.timeline.surface import ROW_HEIGHT
 
 _OPEN_STREAMS = 4
+_PINNED_ROWS = 2
 _PREVIEW_ROWS = 20
 _HOST_LANES = {
     LaneKind.RUNTIME: (N_("CANN"), N_("Calls into the device's runtime, which launch tasks.")),
@@ -79,7 +80,10 @@ class _RankTracks:
             use_track(source),
         )
         host, helpers = self._host_lanes()
-        device, host_group = self._device_group(), self._group("host", _("Host"), host, collapsed=False)
+        device, host_group = (
+            self._device_group(pin_busiest=alone),
+            self._group("host", _("Host"), host, collapsed=False),
+        )
         if not self._numbers(LaneKind.PYTHON):
             title = _(_HOST_LANES[LaneKind.PYTHON][0])
             remark = why_no_stacks(self._profile)
@@ -102,7 +106,7 @@ class _RankTracks:
         more = Track("more", _("Host and more"), children=_present(steps, *rest), collapsed=True)
         return _present(phases, gaps, device, more)
 
-    def _device_group(self) -> Track:
+    def _device_group(self, pin_busiest: bool) -> Track:
         """Only the streams that compute most are open: graph mode makes hundreds."""
         tasks = self._profile.rank.tasks
         computing = tasks.slice[tasks.role == TaskRole.COMPUTE]
@@ -114,6 +118,9 @@ class _RankTracks:
         collectives = self._numbers(LaneKind.COMMUNICATION)
         group = self._group("device", self._device, shown + collectives, collapsed=False)
         group.note = ""
+        if shown and pin_busiest:  # so that kernels stay in sight from the depths of a Python stack
+            busiest = group.children[shown.index(streams[0])]
+            busiest.pinned = len(busiest.rows) <= _PINNED_ROWS
         inner = [
             self._group("streams", _("Other streams"), others),
             self._group("planes", _("Communication planes"), self._numbers(LaneKind.COMMUNICATION_PLANE)),
