@@ -63,4 +63,5 @@ def _show(parent: QWidget, title: str, content: QLayout, *buttons: QWidget) -> N
     close = Button(_("Close"), dialog.accept, "primary")
     dialog.setLayout(column(content, row(*buttons, STRETCH, close), spacing=MARGIN, margin=MARGIN + 4))
     close.setFocus()
+    dialog.resize(dialog.minimumWidth(), dialog.heightForWidth(dialog.minimumWidth()))
     dialog.open()

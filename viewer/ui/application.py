@@ -126,6 +126,7 @@ def _run(application: Application, window: MainWindow, launch: Launch) -> None:
         take_screenshot(window, launch.screenshot, launch.view, failures)
     else:
         application.failed.connect(show_error, Qt.ConnectionType.QueuedConnection)
+        QTimer.singleShot(0, window, window.warn_of_profiling)
         application.exec()
 
 

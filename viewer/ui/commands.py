@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QFileDialog
+from PySide6.QtWidgets import QFileDialog
 
 from viewer.support.i18n import _
 from viewer.support.progress import Progress
@@ -21,6 +21,8 @@ from viewer.ui.views import VIEWS
 from viewer.ui.widgets.toast import show_toast
 
 if TYPE_CHECKING:
+    from viewer.ui.capture.dialog import CaptureDialog
+    from viewer.ui.capture.pull_dialog import PullDialog
     from viewer.ui.main_window import MainWindow
 
 _FILE_PATTERNS = "*.json *.gz *.db *.csv *.zip *.tgz *.tar"
@@ -47,6 +49,8 @@ def run(window: MainWindow, key: str) -> None:
     }
     if page := window.page:
         actions["reload"] = page.reload
+    elif export := getattr(window.tabs.currentWidget(), "export", None):
+        actions["export"] = export  # a comparison's
     if page and (workspace := page.workspace):
         actions |= {view: partial(workspace.show_view, view) for view in VIEWS}
         actions |= {
@@ -65,7 +69,8 @@ def analyse_raw(window: MainWindow, folders: Sequence[Path]) -> None:
 
     dialog = AnalyseRawDialog(folders, window)
     dialog.captured.connect(window.open_analysed)
-    _present(dialog)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.open()
 
 
 def _open_folder(window: MainWindow) -> None:
@@ -82,17 +87,13 @@ def _open_file(window: MainWindow) -> None:
 def _capture(window: MainWindow) -> None:
     from viewer.ui.capture.dialog import CaptureDialog
 
-    dialog = CaptureDialog(window)
-    dialog.captured.connect(window.open_path)
-    _present(dialog)
+    _present(window, CaptureDialog)
 
 
 def _pull(window: MainWindow) -> None:
     from viewer.ui.capture.pull_dialog import PullDialog
 
-    dialog = PullDialog(window)
-    dialog.captured.connect(window.open_path)
-    _present(dialog)
+    _present(window, PullDialog)
 
 
 def _compare(window: MainWindow) -> None:
@@ -127,9 +128,16 @@ def _clear_cache(window: MainWindow) -> None:
     window.job.start(work, confirm)
 
 
-def _present(dialog: QDialog) -> None:
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.open()
+def _present(window: MainWindow, kind: type[CaptureDialog | PullDialog]) -> None:
+    """Not modal, since stopping a profile can take half an hour. There is one of each kind at most."""
+    dialog = next((each for each in window.findChildren(kind) if each.isVisible()), None)
+    if dialog is None:
+        dialog = kind(window)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.captured.connect(window.open_path)
+        dialog.show()
+    dialog.raise_()
+    dialog.activateWindow()
 
 
 def _last_folder(window: MainWindow) -> str:

@@ -63,6 +63,7 @@ class ErrorDialog(QDialog):
         close = Button(_("Close"), self.accept, "primary")
         layout.addLayout(row(self.copy_button, Button(_("Open log"), open_log), STRETCH, close))
         self.setLayout(layout)
+        self.resize(self.minimumWidth(), self.heightForWidth(self.minimumWidth()))
         close.setFocus()
 
 

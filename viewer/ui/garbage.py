@@ -3,7 +3,9 @@
 Python collects on whichever thread happens to allocate. A Qt object that dies on a worker thread crashes.
 """
 
+import ctypes
 import gc
+import sys
 
 from PySide6.QtCore import QObject, QTimer
 
@@ -31,4 +33,18 @@ class Collector(QObject):
 
 def collect_soon(context: QObject) -> None:
     """Free what a closed capture held in cycles, once Qt has deleted its widgets."""
-    QTimer.singleShot(_AFTER_DELETION_MS, context, gc.collect)
+    QTimer.singleShot(_AFTER_DELETION_MS, context, _release_memory)
+
+
+def spare_from_collection() -> None:
+    """Call once the libraries are imported: walking their objects takes a collection a tenth of a second."""
+    gc.freeze()
+
+
+def _release_memory() -> None:
+    gc.collect()
+    if pyarrow := sys.modules.get("pyarrow"):
+        pyarrow.default_memory_pool().release_unused()
+    # glibc keeps what worker threads have freed, unless it is asked to hand it back.
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

@@ -66,6 +66,10 @@ class Job(QObject):
         if not was_busy:
             self.busy_changed.emit(True)
 
+    def defer(self, step: Callable[[], object]) -> None:
+        """Run a step on the UI thread once that has caught up, unless this job is cancelled or restarted."""
+        self.start(lambda progress: None, lambda result: step())
+
     def cancel(self) -> None:
         if self.busy:
             _abandon(self._current)

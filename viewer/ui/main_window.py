@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QMimeData, QSize, Qt, Signal
+from PySide6.QtCore import QByteArray, QMimeData, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QDialog, QMainWindow, QWidget
 
@@ -29,8 +29,6 @@ _SMALLEST_SIZE = QSize(900, 540)
 
 
 class MainWindow(QMainWindow):
-    rebuilt = Signal()  # the menus and the start page are new, in another language
-
     def __init__(self, preferences: Preferences | None = None) -> None:
         super().__init__()
         self.preferences = preferences or Preferences(self)
@@ -45,6 +43,7 @@ class MainWindow(QMainWindow):
         self._build_menus_and_start_page()
         self.tabs.currentChanged.connect(self._follow_tab)
         self.tabs.close_requested.connect(self.close_page)
+        self.welcome.setFocus()
 
     @property
     def page(self) -> CapturePage | None:
@@ -78,6 +77,12 @@ class MainWindow(QMainWindow):
         raw = self.page
         if self.open_path(path) is not raw and raw and raw.error:
             self.close_page(raw)
+
+    def warn_of_profiling(self) -> None:
+        """Offer the stop if an earlier run may have left a server profiling."""
+        from viewer.ui.capture.start_up import warn_of_profiling
+
+        warn_of_profiling(self, self.open_path)
 
     def close_page(self, page: QWidget) -> None:
         if page in self.tabs.pages:
@@ -136,7 +141,8 @@ class MainWindow(QMainWindow):
         several_ranks = bool(document and len(document.capture.sources) > 1)
         enabled = {
             **{key: bool(workspace and workspace.offers(key)) for key in VIEWS},
-            **dict.fromkeys(("export", "copy_markdown", "clear_range"), loaded),
+            **dict.fromkeys(("copy_markdown", "clear_range"), loaded),
+            "export": loaded or not (page or on_start),  # a comparison exports too
             **dict.fromkeys(("next_rank", "previous_rank"), several_ranks),
             **dict.fromkeys(("next_tab", "previous_tab"), self.tabs.count() > 1),
             "reload": page is not None,
@@ -168,7 +174,6 @@ class MainWindow(QMainWindow):
         for page in self.tabs.pages:
             if isinstance(page, CapturePage):
                 page.retranslate()
-        self.rebuilt.emit()
         if os.environ.get(LANGUAGE_VARIABLE):
             show_toast(
                 self, _("{variable} is set, and overrides this choice.").format(variable=LANGUAGE_VARIABLE)

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
 from viewer.support.progress import Progress
+from viewer.ui.garbage import spare_from_collection
 from viewer.ui.views import view_class
 
 if TYPE_CHECKING:
@@ -38,6 +41,7 @@ def open_located(locate: Locator, progress: Progress) -> Opened | list[Run]:
     """The capture at a path, or the runs there if the user must choose."""
     path = locate(progress)
     progress.report(_("Looking for profiles"))
+    _import_libraries()
     from viewer import api
 
     runs = api.find_runs(path, progress)
@@ -50,12 +54,19 @@ def open_run(run: Run, progress: Progress) -> Opened:
     capture = api.open_capture(run, progress)
     try:
         opened = _first_readable(capture, progress)
-        view_class("overview")  # brings in pyqtgraph, which would hold up the window
         progress.check()
     except BaseException:
         capture.close()
         raise
     return opened
+
+
+@cache
+def _import_libraries() -> None:
+    """pandas and pyqtgraph, which would hold up the window."""
+    import_module("viewer.api")
+    view_class("overview")
+    spare_from_collection()
 
 
 def _first_readable(capture: Capture, progress: Progress) -> Opened:

@@ -79,6 +79,8 @@ class _ThemeEvents(QObject):
         wanted = DARK if self.choice == "dark" or (self.choice == "system" and system_is_dark) else LIGHT
         if wanted is not self.current:
             self.current = wanted
+            # Swapping one sheet for another restyles each widget once for every ancestor; this way, twice.
+            _application().setStyleSheet("")
             QApplication.setPalette(_palette(wanted))
             _application().setStyleSheet(_style_sheet(wanted))
             self.changed.emit()

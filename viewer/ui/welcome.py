@@ -4,7 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLayout, QWidget
 
 from viewer.store.settings import RecentCapture
@@ -29,6 +30,7 @@ class WelcomePage(QWidget):
         self.setWindowTitle(_("Start"))
         self._preferences = preferences
         self.problem = Banner()
+        self.library: QWidget | None = None
         self.tiles: dict[str, PanelButton] = {}
         self.recent_buttons: list[PanelButton] = []
         self._recent = Card(_("Recent"))
@@ -43,11 +45,16 @@ class WelcomePage(QWidget):
         preferences.changed.connect(self._follow_preferences)
         self._follow_preferences()
 
-    def add_library(self) -> None:
-        """Called once the window is up, which need not wait for it."""
+    def showEvent(self, event: QShowEvent) -> None:
+        # The window need not wait for the library.
+        QTimer.singleShot(0, self, self._add_library)
+
+    def _add_library(self) -> None:
+        if self.library is not None:
+            return
         from viewer.ui.capture.library import LibraryPanel
 
-        library = LibraryPanel(self)
+        library = self.library = LibraryPanel(self)
         library.open_requested.connect(self.open_requested)
         self._sections.addWidget(library)
 

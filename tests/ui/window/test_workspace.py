@@ -1,6 +1,7 @@
 import shutil
 
 import pytest
+from PySide6.QtWidgets import QApplication, QDialog
 
 from tests.ui.window.driving import button, click, press, words
 from viewer import api
@@ -115,3 +116,43 @@ def test_a_truncated_trace_opens_with_a_notice(opened, small_capture, tmp_path):
     assert not strip.isVisible()
     click(strip.button)
     assert strip.isVisible()
+
+
+def test_the_overview_scrolls_by_keyboard_and_keeps_its_place(opened, small_capture, window, settle):
+    bar = opened(small_capture).views["overview"].area.verticalScrollBar()
+    press(window, "PgDown")
+    place = bar.value()
+    start, end = window.document.profile.activity.window
+    window.document.set_range(Span(start, end - 1))
+    settle()
+    assert bar.value() == place > 0
+
+
+def test_commands_reach_their_dialogs(opened, small_capture, window, settle):
+    opened(small_capture)
+    for keys in ("Ctrl+N", "Ctrl+N", "Ctrl+Shift+N"):
+        window.activateWindow()
+        settle()
+        press(window, keys)
+    dialogs = [type(each).__name__ for each in window.findChildren(QDialog) if each.isVisible()]
+    assert dialogs == ["CaptureDialog", "PullDialog"]
+
+
+def test_the_summary_is_copied_as_markdown(opened, small_capture, window, settle):
+    opened(small_capture)
+    press(window, "Ctrl+Shift+C")
+    settle()
+    assert "Operators ran for" in QApplication.clipboard().text()
+
+
+def test_clearing_the_cache_leaves_the_open_capture_usable(
+    opened, small_capture, window, settle, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("ASCEND_VIEWER_CACHE_DIR", str(tmp_path))
+    opened(small_capture)
+    window.menus.commands["clear_cache"].trigger()
+    settle()
+    assert "The cache was cleared" in words(window)
+    press(window, "F5")
+    settle()
+    assert "Operators ran for" in words(window)

@@ -1,8 +1,10 @@
 """The overview of one rank and range, laid out so that the first screen gives the verdict."""
 
+from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QLayout, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from viewer.analysis.findings import Finding
 from viewer.support.i18n import _
@@ -20,45 +22,62 @@ from viewer.ui.overview.usage import UsagePlot
 from viewer.ui.theme import GAP, MARGIN
 from viewer.ui.widgets.cards import Card, Facts
 from viewer.ui.widgets.controls import Button
-from viewer.ui.widgets.layout import STRETCH, centred, column, holding, row
+from viewer.ui.widgets.layout import STRETCH, column, row
 from viewer.ui.widgets.legend import Legend
 from viewer.ui.widgets.text import Label
 
 _WIDEST = 1480
+_FIGURE_PLACES = 5
 
 
 class OverviewPage(QWidget):
-    def __init__(self, content: Content, document: Document) -> None:
-        super().__init__()
+    """It starts with the first sentence and the figures. `add_card` adds the rest, one at a time."""
+
+    def __init__(self, content: Content, document: Document, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
         self.content = content
         self._document = document
         self.headline = Label(content.headline, "title", wrap=True, selectable=True)
         self.figures = key_figures(content)
-        sections = column(self.headline, spacing=GAP)
+        self._sections = column(self.headline, spacing=GAP, margin=MARGIN)
+        self.setLayout(self._sections)
         if self.figures:
-            sections.addWidget(Card("", row(*((figure, 1) for figure in self.figures), spacing=MARGIN)))
-        sections.addLayout(row((self._main_column(), 5), (self._side_column(), 3), spacing=GAP))
-        self.setLayout(column(centred(holding(sections), _WIDEST)))
+            figures = row(*((figure, 1) for figure in self.figures), spacing=MARGIN)
+            figures.addStretch(max(_FIGURE_PLACES - len(self.figures), 0))
+            self._sections.addWidget(Card("", figures))
+        main, side = column(STRETCH, spacing=GAP), column(STRETCH, spacing=GAP)
+        self._sections.addLayout(row((main, 5), (side, 3), spacing=GAP), 1)
+        self._to_add: list[tuple[QBoxLayout, Callable[[], QWidget | None]]] = [
+            (main, self._findings),
+            (main, self._other_ranks),
+            (main, partial(phases_card, content)),
+            (main, self._operators_card),
+            (main, self._serving_card),
+            (side, partial(split_card, content)),
+            (side, lambda: self._linked(causes_card(content), _("Idle gaps"), "gaps")),
+            (side, self._usage_card),
+            (side, lambda: Card(_("How the capture was made"), Facts(content.provenance))),
+        ]
 
-    def _main_column(self) -> QLayout:
-        content, document = self.content, self._document
-        reveal = partial(reveal_slice, document, content.profile)
-        unread = len(document.capture.sources) > 1 and document.all_profiles is None
-        return _stacked(
-            self._findings(),
-            OtherRanksOffer(document) if unread else None,
-            phases_card(content),
-            self._linked(operators_card(content, reveal), _("All operators"), "operators"),
-            self._serving_card(),
-        )
+    def add_card(self) -> bool:
+        """Whether more are to come."""
+        place, build = self._to_add.pop(0)
+        if card := build():
+            place.insertWidget(place.count() - 1, card)
+            card.ensurePolished()
+        return bool(self._to_add)
 
-    def _side_column(self) -> QLayout:
-        return _stacked(
-            split_card(self.content),
-            self._linked(causes_card(self.content), _("Idle gaps"), "gaps"),
-            self._usage_card(),
-            Card(_("How the capture was made"), Facts(self.content.provenance)),
-        )
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        side = max((self.width() - _WIDEST) // 2, MARGIN)
+        self._sections.setContentsMargins(side, MARGIN, side, MARGIN)
+
+    def _other_ranks(self) -> OtherRanksOffer | None:
+        unread = len(self._document.capture.sources) > 1 and self._document.all_profiles is None
+        return OtherRanksOffer(self._document) if unread else None
+
+    def _operators_card(self) -> Card | None:
+        reveal = partial(reveal_slice, self._document, self.content.profile)
+        return self._linked(operators_card(self.content, reveal), _("All operators"), "operators")
 
     def _findings(self) -> FindingList | None:
         if not (self.content.findings or self.content.totals):
@@ -119,7 +138,3 @@ class OverviewPage(QWidget):
         if finding.span:
             self._document.set_rank(self._document.index_of(self.content.scene_of(finding)))
             self._document.reveal(finding.span, finding.slice)
-
-
-def _stacked(*cards: QWidget | None) -> QLayout:
-    return column(*filter(None, cards), STRETCH, spacing=GAP)
