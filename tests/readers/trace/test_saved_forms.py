@@ -60,6 +60,7 @@ def test_each_form_reads_as_the_clean_file(tmp_path, form):
     "keys",
     [
         '"baseTimeNanoseconds": {}, {}',
+        '"baseTimeNanoseconds": {}.0, {}',
         '{1}, "baseTimeNanoseconds": {0}',
         '"x": oops, "baseTimeNanoseconds": {}, {}',
     ],

@@ -43,9 +43,7 @@ def read_file(path: Path, number: int, frontend: bool, table: EventTable, progre
         complete = rest.startswith(b"]")
         if complete:
             metadata |= read_closing(rest)
-    base = str(metadata.get("baseTimeNanoseconds"))
-    if base.isdecimal() and len(base) < 20 and int(base) < LATEST_NS // 2:
-        table.shift_since(mark, int(base))
+    table.shift_since(mark, _base_time(metadata))
     return FileFacts(metadata, not complete, file.corrupt)
 
 
@@ -61,6 +59,15 @@ def explained(path: Path) -> Iterator[None]:
             _("The file could not be read: {reason}.").format(reason=error.strerror or error),
             _("Check that the file exists and that you may read it."),
         ) from error
+
+
+def _base_time(metadata: dict[str, Any]) -> int:
+    """It is a whole number of seconds, so it stays exact even where a tool has saved it as a double."""
+    try:
+        base = int(metadata.get("baseTimeNanoseconds", 0))
+    except (TypeError, ValueError, OverflowError):
+        return 0
+    return base if 0 <= base < LATEST_NS // 2 else 0
 
 
 def _read_events(file: TraceFile, start: int, frontend: bool, table: EventTable, progress: Progress) -> bytes:
