@@ -1,8 +1,12 @@
-import pytest
-from PySide6.QtCore import QPoint
-from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QInputDialog, QLabel
+import gc
+import weakref
 
+import pytest
+from PySide6.QtCore import QEvent, QPoint
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QApplication, QInputDialog, QLabel
+
+from tests.ui.timeline.driver import Driver
 from viewer.demo import Scenario, generate
 from viewer.store.markers import markers_path
 from viewer.support.errors import ViewerError
@@ -137,3 +141,17 @@ def test_the_sheet_lists_every_key(served):
         label.text() for label in sheet.findChildren(QLabel)
     }
     sheet.close()
+
+
+def test_closing_the_capture_frees_its_profile(window, settle, served_path):
+    window.open_path(served_path)
+    settle()
+    view = window.page.show_view("timeline")
+    settle()
+    Driver(view.pane, settle, view).press("]", "Shift+Down", "Shift+Down", "Shift+Down", "K")
+    profile = weakref.ref(view.document.profile)
+    del view
+    window.close_page(window.page)
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    gc.collect()
+    assert profile() is None

@@ -134,6 +134,8 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         if event.reason() == QContextMenuEvent.Reason.Keyboard and selected:
             box = self._scene.box_of(selected)
             point = QPointF(self._scene.header_width / 2, box.center().y()) if box else point
+        self._resting = False
+        self._redraw()
         self.menu_requested.emit(point)
 
     def leaveEvent(self, event: QEvent) -> None:

@@ -68,7 +68,7 @@ class Marking(QObject):
         dialog.open()
 
     def fill_menu(self, menu: QMenu) -> None:
-        add_action(menu, f"{_('Add a marker')}\t{Command.ADD_MARKER.keys[0]}", self.add)
+        add_action(menu, "\t".join([_("Add a marker"), Command.ADD_MARKER.keys[0]]), self.add)
         menu.addSeparator()
         for marker in self._scene.markers:
             time = exact_time(marker.start_ns - self._scene.origin)

@@ -44,7 +44,7 @@ def gaps_track(source: Source) -> Track:
         return track
     largest_first = sorted((cause for cause in causes if causes[cause]), key=lambda cause: -causes[cause])
     track.note = largest_first[0].label if largest_first else ""
-    track.tooltip = _("Idle time, coloured by cause. Zoomed out, a colour's height is its share of the time.")
+    track.tooltip = _("Zoomed out, a colour's height is its share of the time.\nIn the whole capture:")
     track.legend = [(f"{c.label}: {format_duration(causes[c])}", CAUSE_COLOURS[c]) for c in largest_first]
     track.rows, track.address = [GapRow(source)], (source, Kind.GAP, 0)
     return track
