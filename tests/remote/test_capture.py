@@ -9,6 +9,7 @@ from tests.remote.helpers import QUICK, User, is_whole, reach
 from viewer import api
 from viewer.analysis.totals import totals
 from viewer.remote.observer import Stage, StageError
+from viewer.remote.onserver.processes import list_servers
 from viewer.remote.options import Load
 from viewer.store.folders import data_folder
 from viewer.store.library import library_entries
@@ -68,9 +69,16 @@ def test_the_process_is_picked_by_the_urls_port(start_vllm, sshd, tmp_path):
     assert before.starts_and_stops == after.starts_and_stops == (0, 0)
 
 
-def test_behind_a_port_mapping_the_process_is_picked_by_its_start_time(vllm, server, start_relay, tmp_path):
-    mapped = replace(server, url=f"http://127.0.0.1:{start_relay(vllm.port).port}")
-    vllm.behave(token_seconds=0)
+def test_behind_a_port_mapping_the_process_is_picked_by_its_start_time(
+    start_vllm, sshd, start_relay, tmp_path
+):
+    while True:  # until no other test's server began in the same clock tick
+        vllm = start_vllm()
+        vllm.send("GET", "/health")
+        started = {found["pid"]: found["started"] for found in list_servers()}
+        if list(started.values()).count(started[vllm.process.pid]) == 1:
+            break
+    mapped = reach(vllm, sshd, url=f"http://127.0.0.1:{start_relay(vllm.port).port}")
 
     assert User().capture(mapped, tmp_path).record.server.profile_dir == str(vllm.profile_dir)
 

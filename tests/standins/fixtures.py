@@ -102,7 +102,7 @@ def _starter(make):
 
 @pytest.fixture
 def start_vllm(tmp_path_factory, rank_sources, private_home):
-    """Takes the options of `StandInVllm`, and `sources`: real rank folders to leave in place of the default."""
+    """Takes the options of `StandInVllm`, and `sources`: the rank folders that its analyses leave."""
     if sys.platform != "linux":
         pytest.skip("the stand-in server needs Linux")
 

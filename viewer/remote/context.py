@@ -40,11 +40,12 @@ class Context:
         with suppress(Cancelled):
             self.progress.report(text, fraction)
 
-    def warn(self, text: str) -> None:
+    def warn(self, text: str, aside: str = "") -> None:
+        """`aside` is shown but not kept, for another program's output, in which we cannot spot secrets."""
         text = without_secrets(text)
         if text not in self.warnings:
             self.warnings.append(text)
-            self.observer.on_warning(text)
+            self.observer.on_warning(f"{text} {without_secrets(aside)}".strip())
 
     def warn_of(self, error: ViewerError) -> None:
         self.warn(f"{error.subject}: {error.cause} {error.remedy}")

@@ -15,9 +15,10 @@ VARIABLES = (
 )
 HIDDEN = "***"
 
+# "token" counts only at the end of a name: vLLM has many limits on tokens.
 _SECRET_NAME = re.compile(
-    r"(?i)(^|[^a-z])((api|access|secret|private)?keys?|(auth|access|hf)?token|secrets?|pass(word|wd|phrase)?|pwd"
-    r"|credentials?|auth|authorization|cookie|headers?|signature|sk|ak)($|[^a-z])"
+    r"(?i)secret|pass(word|wd|phrase)|credential|authorization|cookie|header|signature|api.?key"
+    r"|(keys?|token|pwd|auth|(^|[^a-z])(pass|sk|ak))($|[\"':=])"
 )
 _URL_SECRETS = re.compile(r"(?<=://)[^/\s\"']*@|(?<=[\w/])\?[^\s\"']*=[^\s\"']*")
 _SHORT_OPTIONS = {
@@ -28,7 +29,7 @@ _SHORT_OPTIONS = {
     "-cc": "--compilation-config",
     "-O": "--compilation-config",
 }
-_OPTION = re.compile(r"--?[A-Za-z]")
+_OPTION = re.compile(rf"--[A-Za-z]|-O\d$|({'|'.join(_SHORT_OPTIONS)})($|[.=])")
 
 
 def parse_flags(arguments: Sequence[str], config: str = "") -> dict[str, str]:

@@ -6,14 +6,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import Enum
-from pathlib import PurePosixPath
+from pathlib import PurePosixPath, PureWindowsPath
 
 from viewer.remote.host import Host
 from viewer.remote.onserver import folders
 from viewer.remote.onserver.folders import OUTPUT
 from viewer.support.i18n import N_, _
 
-_FOLDER_NAME = re.compile(r"(?P<worker>.*)_(?P<pid>\d+)_(?P<stamp>\d{14})\d{0,3}_ascend_pt")
+_FOLDER_NAME = re.compile(r"(?P<worker>.*)_(?P<pid>\d+)_(?P<stamp>\d{17})_ascend_pt")
 _FILE_STAMP = re.compile(r"\.(\d{13,19})\.pt\.trace")
 _RANK = re.compile(r"(?:^|[_-])rank[_-]?(\d+)")
 _SAME_RUN_SECONDS = 30
@@ -24,10 +24,9 @@ _TEXT_FILES = (
     "kernel_details.csv",
     "op_statistic.csv",
     "step_trace_time.csv",
-    "communication*.json",
+    "communication.json",
     "memory_record.csv",
     "operator_memory.csv",
-    "npu_module_mem.csv",
 )
 _DATABASE = "ascend_pytorch_profiler*.db"
 
@@ -70,7 +69,8 @@ class Output:
 
     @property
     def short_name(self) -> str:
-        return PurePosixPath(self.path.replace("\\", "/")).name
+        # A directory that is itself the output has the name "."; only then can the path be a Windows one.
+        return PurePosixPath(self.name).name or PureWindowsPath(self.path).name
 
     @property
     def rank(self) -> int | None:
@@ -120,7 +120,10 @@ class Output:
     def needed_files(self, *, everything: bool = False) -> list[RemoteFile]:
         if everything or not self.is_folder:
             return list(self.files)
-        parsed = (*_TEXT_FILES, *(() if self.trace_closed else (_DATABASE, "analysis.db")))
+        parsed = (
+            *_TEXT_FILES,
+            *(() if self.trace_closed else (_DATABASE, f"{_DATABASE}-wal", "analysis.db")),
+        )
         patterns = (*_INFO_FILES, *(f"{OUTPUT}/{name}" for name in parsed))
         return [file for file in self.files if any(fnmatch.fnmatchcase(file.name, name) for name in patterns)]
 
@@ -197,9 +200,9 @@ def _started(output: Output) -> float:
     """For comparing ranks only: the zone of the time in a name differs by release."""
     if match := _FOLDER_NAME.fullmatch(output.short_name):
         try:
-            return datetime.strptime(match["stamp"], "%Y%m%d%H%M%S").replace(tzinfo=UTC).timestamp()
+            return datetime.strptime(match["stamp"], "%Y%m%d%H%M%S%f").replace(tzinfo=UTC).timestamp()
         except ValueError:
             pass
     elif match := _FILE_STAMP.search(output.short_name):
-        return float(match[1][:10])
+        return float(f"{match[1][:10]}.{match[1][10:]}")
     return output.began

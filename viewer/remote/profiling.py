@@ -165,7 +165,7 @@ class ProfiledRun:
 
     def _explain(self, measurement: Measurement, traffic: Traffic) -> None:
         if trouble := traffic.trouble():
-            self._context.warn(trouble)
+            self._context.warn(trouble, traffic.last_words)
         if measurement.capped and self._options.load.kind is not LoadKind.TIMER and not self._options.delay:
             self._context.warn(
                 _("The profile was ended at its time cap of {seconds:g} s (--max-seconds).").format(

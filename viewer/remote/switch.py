@@ -52,7 +52,7 @@ class Switch:
         try:
             reply = self._client.send("POST", "/start_profile", wire, timeout)
         except NoAnswer as error:
-            if wire.connected:
+            if not wire.never_connected:
                 raise self._in_doubt(error.cause) from error
             self._note(Profiling.NOT_STARTED)
             raise
@@ -85,7 +85,7 @@ class Switch:
                 reply = self._client.send("POST", "/stop_profile", wire, timeout)
                 break
             except NoAnswer as error:
-                if wire.connected:
+                if not wire.never_connected:
                     self.failed = True
                     return _(
                         "The stop was sent to {server} but no answer came. It is not repeated, "

@@ -16,7 +16,9 @@ Dial = Callable[[], socket.socket]
 
 class Wire:
     def __init__(self, on_connected: Callable[[], None] | None = None) -> None:
-        self.connected = False  # while False, the server has seen nothing of the request
+        # True only from the moment we see a connection attempt until it succeeds. So should a release of
+        # requests bypass our hook, the error is on the safe side: no stop is repeated.
+        self.never_connected = False
         self._on_connected = on_connected
         self._socket: socket.socket | None = None
         self._is_cut = False
@@ -34,7 +36,8 @@ class Wire:
     ) -> Iterator[requests.Response]:
         with requests.Session() as session:
             session.trust_env = False  # the caller decides about proxies
-            session.mount(url.partition("//")[0], _Adapter(self, dial))
+            for scheme in ("http://", "https://"):
+                session.mount(scheme, _Adapter(self, dial))
             # A redirect would send a stop twice, and the key to another host.
             with session.request(method, url, allow_redirects=False, stream=True, **options) as response:
                 yield response
@@ -43,7 +46,7 @@ class Wire:
         self._socket = connected
         if self._is_cut:
             raise ConnectionAbortedError
-        self.connected = True
+        self.never_connected = False
         if self._on_connected:
             self._on_connected()
 
@@ -70,6 +73,7 @@ class _Adapter(HTTPAdapter):
                 return tunnel
 
             def connect(self) -> None:
+                wire.never_connected = True
                 super().connect()
                 self.is_verified = (
                     True  # turning verification off was the user's choice: no warning each time

@@ -120,9 +120,10 @@ class LoadRunner:
         self._wait(traffic, self._options.delay, _("Waiting for the load to steady"))
         if traffic.is_done():
             traffic.end()
+            cause = traffic.trouble() or _("The load ended before the delay did, so nothing was profiled.")
             raise ViewerError(
                 _("Load"),
-                traffic.trouble() or _("The load ended before the delay did, so nothing was profiled."),
+                f"{cause} {traffic.last_words}".strip(),
                 _("Shorten the delay, or send more load."),
             )
 
@@ -176,7 +177,7 @@ class LoadRunner:
         if trouble and all(exchange.error for exchange in traffic.exchanges):
             raise ViewerError(
                 self._targets[0][0].url if self._bodies else _("Load"),
-                trouble,
+                f"{trouble} {traffic.last_words}".strip(),
                 _("Make the load suit the model: its name, its lengths and its kind of input."),
             )
         if trouble:

@@ -15,7 +15,6 @@ from viewer.remote.background import in_background
 from viewer.remote.load.bodies import Bodies
 from viewer.remote.load.exchange import Exchange
 from viewer.remote.vllm import VllmClient
-from viewer.store.secrets import without_secrets
 from viewer.support.i18n import _
 
 Target = tuple[VllmClient, str]  # with its model's name
@@ -26,6 +25,7 @@ class Traffic:
 
     def __init__(self) -> None:
         self.exchanges: list[Exchange] = []
+        self.last_words = ""  # of a command that failed
 
     def start(self) -> None:
         pass
@@ -130,10 +130,8 @@ class Command(Traffic):
         with self._output as output:
             if status := process.poll():
                 output.seek(max(0, output.seek(0, os.SEEK_END) - 2000))
-                tail = without_secrets(output.read().decode(errors="replace")).strip()[-300:]
-                self._trouble = _("The load command ended with status {status}: {output}").format(
-                    status=status, output=tail
-                )
+                self.last_words = output.read().decode(errors="replace").strip()[-300:]
+                self._trouble = _("The load command ended with status {status}.").format(status=status)
             elif status is None:
                 _end_tree(process)
 

@@ -1,0 +1,50 @@
+"""Test Connection, and `doctor URL`."""
+
+from dataclasses import replace
+
+from tests.remote.helpers import User, reach
+from viewer.remote.checks import check_server
+from viewer.support.check import Status
+
+
+def by_name(server):
+    return {check.name: check for check in check_server(server, User())}
+
+
+def test_a_ready_server_passes_and_is_not_disturbed(vllm, server):
+    checks = by_name(server)
+
+    for name in (
+        "SSH",
+        "Health",
+        "Model",
+        "Profile routes",
+        "Profile directory",
+        "Permissions",
+        "torch_npu",
+        "msprof",
+    ):
+        assert checks[name].status is Status.OK
+    assert "Free disk" in checks
+    assert checks["Profile directory"].detail == str(vllm.profile_dir)
+    assert (vllm.starts_and_stops, vllm.events("request"), vllm.profile_dir.exists()) == ((0, 0), [], False)
+
+
+def test_each_failure_has_its_fix(start_vllm, sshd):
+    vllm = start_vllm(profile_dir=None, msprof=False, flags=["--api-key", "unknown"])
+
+    checks = by_name(reach(vllm, sshd, profile_dir=str(vllm.folder / "typo"), python="/no/python"))
+
+    failed = {name for name, check in checks.items() if check.status is Status.FAILED}
+    assert failed >= {"Model", "Profile routes", "Permissions"}
+    assert checks["torch_npu"].status is not Status.OK
+    assert all(checks[name].fix for name in failed)
+
+
+def test_http_is_still_checked_when_ssh_fails(vllm, server):
+    vllm.behave(health_status=503)
+
+    checks = by_name(replace(server, key_file=""))
+
+    assert [check.status for check in checks.values()] == [Status.FAILED] * 2 + [Status.SKIPPED] * 3
+    assert "503" in checks["Health"].detail
