@@ -1,24 +1,23 @@
 """Removing host names, user names, paths and prompts, for a report that is posted in public.
 
-Settings are cleaned by what they are. Every other text is cleaned last, just before it is written, so that
-no figure changes and no section can be forgotten.
+`public_settings` cleans settings by what they are. Every other text is cleaned here, just before it is
+written, so that no figure changes and no section can be forgotten.
 """
 
 import getpass
-import json
 import re
 import socket
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from urllib.parse import urlsplit
 
 from viewer.analysis.profile import Profile
-from viewer.model.record import CaptureRecord, ServerRecord
-from viewer.support.i18n import ngettext
+from viewer.model.record import CaptureRecord
+from viewer.report.public_settings import PATH, REMOVED, is_path, public_model
+from viewer.support.notice import Notice
 
-HOST, USER, PATH, REMOVED = "<host>", "<user>", "<path>", "<removed>"
+HOST, USER = "<host>", "<user>"
 
 # Frames in these keep their place within the package; any other keeps only its file's name.
 _PUBLIC_PACKAGES = sys.stdlib_module_names | {
@@ -30,55 +29,63 @@ _COMMON_NAMES = {
     *("root", "admin", "user", "ubuntu", "localhost", "host", "server", "worker", "master", "main", "node"),
     *("vllm", "torch", "python", "ascend", "npu", "gpu", "cpu", "rank", "prefill", "decode", "model", "max"),
     *("test", "dev", "app", "api", "run", "runner", "work", "data", "engine", "trace", "profile", "path"),
+    *("simulated", "demo", "idle", "step", "forward", "sample", "launch", "copy", "graph", "eager", "device"),
 }
-_PRIVATE_SETTING = re.compile(
-    r"host|addr|(?<![a-z])ip(?![a-z])|url|endpoint|user|name|dir(?![a-z])|path|file(?![a-z])|template|prompt"
-    r"|(?<![a-z])key|secret|password|token$|origin|domain|module",
-    re.IGNORECASE,
-)
-_PLAIN_VALUE = re.compile(r"[\w.,:+=\[\]-]*", re.ASCII)
-_HARMLESS_VALUE = re.compile(r"\d*(\.\d+)?|true|false", re.IGNORECASE)
 _FRAME_FOLDER = re.compile(r"(.*[/\\])[^/\\]*\(\d+\): ")
 _HOME = re.compile(r"(?:^|[/\\])(?:home\d*|Users)[/\\]([^/\\]+)")
 _HOST_IN_FILE_NAME = re.compile(r"([^/\\]+?)_\d+(?:_\d{14,}_ascend_pt|(?:\.async_llm)?\.\d+\.pt\.trace)")
 _TAIL = r"""[^\s"'<>,;()“”，。]*"""
 _PATH = re.compile(rf"(?:(?<![\w./<>)\]…])(?:~\w*|\.\.?)?/[^\s/<>\"']+/|\b[A-Za-z]:[\\/]|\\\\\w){_TAIL}")
+_PLAIN_FOLDER = "/_/_"  # stands in for a known path, so that _PATH takes it together with what follows
 _SYSTEM_FOLDERS = ("/sys/", "/usr/lib/", "/v1/")
 _KEPT_FILE = re.compile(r"[/\\]([\w.-]+\.(?:py|csv|json|db|so))$")
-_ADDRESSES = (
+_PRIVATE_TEXT = (
     (re.compile(rf"\b[a-z][a-z0-9+]*://{_TAIL}"), HOST),
     (re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+"), USER),
     (re.compile(r"(?<![\w:])(?=[0-9a-f:]*\d)(?:[0-9a-f]{1,4}::?){3,7}[0-9a-f]{1,4}(?![\w:])"), HOST),
     (re.compile(r"(?i)(?<=prompt[=:])(?! ?\d).+"), REMOVED),
 )
 _IPV4 = re.compile(r"(?<![\d.])\d{1,3}(?:\.\d{1,3}){3}(?!\.?\d)")
-_CLOCK_TIME = re.compile(r"\d\d(:\d\d)+")
 
 
 class Anonymiser:
     """Learns the names in some captures, then takes them and anything like them out of text."""
 
-    def __init__(self, profiles: Iterable[Profile], results: Iterable[CaptureRecord] = ()) -> None:
+    def __init__(
+        self,
+        profiles: Iterable[Profile],
+        notices: Iterable[Notice] = (),
+        results: Iterable[CaptureRecord] = (),
+    ) -> None:
         self._words: dict[str, str] = {}
-        self._phrases: dict[str, str] = {}
+        self._paths: dict[str, str] = {}
+        self._frame_folders: set[str] = set()
         self._versions: set[str] = set()
         self._learn_word(socket.gethostname(), HOST)
         with suppress(OSError, KeyError, ImportError):
             self._learn_word(getpass.getuser(), USER)
         for profile in profiles:
             self._learn_profile(profile)
+        self._learn_notices(notices)
         for record in results:
             self._learn_record(record)
         self._word_pattern = _any_of(self._words, r"(?<![A-Za-z0-9])(?i:{})(?![A-Za-z0-9])")
-        self._phrase_pattern = _any_of(self._phrases, r"(?<![A-Za-z0-9_/])(?:{})")
+        self._path_pattern = _any_of(self._paths, r"(?<![A-Za-z0-9_/])(?:{})")
+        self._frame_pattern = _any_of(self._frame_folders, r"(?<![A-Za-z0-9_/])(?:{})(?=[^/\\]*\(\d+\))")
 
     def text(self, text: str) -> str:
-        text = self._phrase_pattern.sub(lambda match: self._phrases[match[0]], text)
-        for pattern, replacement in _ADDRESSES:
-            text = pattern.sub(lambda match, new=replacement: _unless_clock(match[0], new), text)  # type: ignore[misc]
+        text = self._frame_pattern.sub(lambda match: _public_part(match[0]), text)
+        text = self._path_pattern.sub(lambda match: self._paths[match[0]], text)
+        for pattern, replacement in _PRIVATE_TEXT:
+            text = pattern.sub(replacement, text)
         text = _PATH.sub(lambda match: _without_folders(match[0]), text)
         text = _IPV4.sub(lambda match: match[0] if match[0] in self._versions else HOST, text)
         return self._word_pattern.sub(lambda match: self._words.get(match[0].lower(), REMOVED), text)
+
+    def _learn_notices(self, notices: Iterable[Notice]) -> None:
+        for notice in notices:
+            for value in notice.values.values():
+                self._learn_path(str(value))
 
     def _learn_profile(self, profile: Profile) -> None:
         rank = profile.rank
@@ -86,12 +93,10 @@ class Anonymiser:
         self._learn_path(rank.source)
         self._learn_settings(rank.info.environment)
         self._versions.update(rank.info.versions.values())
-        for notice in profile.notices:
-            for value in notice.values.values():
-                self._learn_path(str(value))
+        self._learn_notices(profile.notices)
         for folder in {match[1] for name in rank.slices.names if (match := _FRAME_FOLDER.match(name))}:
             self._learn_names_in(folder)
-            self._phrases[folder] = _public_part(folder)
+            self._frame_folders.add(folder)
         if profile.record:
             self._learn_record(profile.record)
 
@@ -105,9 +110,9 @@ class Anonymiser:
                     self._learn_word(parts.hostname, HOST)
                     self._learn_word(parts.username, USER)
             self._learn_path(server.profile_dir or "")
-            if server.model and _is_path(server.model):
+            if server.model and is_path(server.model):
                 self._learn_names_in(server.model)
-                self._phrases[server.model] = _model(server.model)
+                self._paths[server.model] = public_model(server.model)
             self._learn_settings({**server.environment, **(server.flags or {})})
             self._versions.update(server.versions.values())
 
@@ -118,13 +123,13 @@ class Anonymiser:
                 self._learn_word(value, USER if "user" in name.lower() else HOST)
 
     def _learn_path(self, path: str) -> None:
+        """Folders may have spaces, which no pattern can tell from the sentence around them."""
         self._learn_names_in(path)
-        if _is_path(path):
-            # Folders may have spaces, which no pattern can tell from the sentence around them.
-            for cut in [*(match.start() for match in re.finditer(r"[/\\]", path)), len(path)][2:]:
-                self._phrases[path[:cut]] = "/_/" + (
-                    path[:cut].rpartition("/")[2] if _KEPT_FILE.search(path[:cut]) else "_"
-                )
+        if is_path(path):
+            cuts = [match.start() for match in re.finditer(r"[/\\]", path)]
+            self._paths |= {path[:cut]: _PLAIN_FOLDER for cut in cuts[2:]}
+            file = _KEPT_FILE.search(path)
+            self._paths[path] = _PLAIN_FOLDER + (f"/{file[1]}" if file else "")
 
     def _learn_names_in(self, path: str) -> None:
         for user in _HOME.findall(path):
@@ -137,76 +142,6 @@ class Anonymiser:
         for part in {word.lower(), word.lower().split(".")[0]} if word else ():
             if (len(part) > 2 or not part.isascii()) and part not in _COMMON_NAMES and not part.isdigit():
                 self._words.setdefault(part, replacement)
-
-
-def public_profile(profile: Profile) -> Profile:
-    """With the settings and the record cleaned, which findings and remedies quote."""
-    info = profile.rank.info
-    info = replace(info, host=None, environment=_public_settings(info.environment))
-    record = profile.record and _public_record(profile.record)
-    return replace(profile, rank=replace(profile.rank, info=info, source=PATH), record=record)
-
-
-def public_setting(name: str, value: str) -> str:
-    """Numbers and single words stay, in JSON too, unless the name says that they identify something."""
-    if _HARMLESS_VALUE.fullmatch(value):
-        return value
-    if name == "--model":
-        return _model(value)
-    if value.startswith(("{", "[")):
-        with suppress(ValueError, RecursionError):
-            return json.dumps(_public_json(name, json.loads(value)), separators=(",", ":"))
-    return value if _PLAIN_VALUE.fullmatch(value) and not _PRIVATE_SETTING.search(name) else REMOVED
-
-
-def _public_json(name: str, value: object) -> object:
-    if isinstance(value, dict):
-        inherited = name if _PRIVATE_SETTING.search(name) else ""
-        return {key: _public_json(inherited or key, item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_public_json(name, item) for item in value]
-    return public_setting(name, value) if isinstance(value, str) else value
-
-
-def _public_settings(settings: dict[str, str]) -> dict[str, str]:
-    return {name: public_setting(name, value) for name, value in settings.items()}
-
-
-def _public_record(record: CaptureRecord) -> CaptureRecord:
-    # A server's error may quote the prompt that caused it.
-    count = len(record.warnings)
-    left_out = ngettext(
-        "{count} warning from the capture run is left out, as it may quote the server.",
-        "{count} warnings from the capture run are left out, as they may quote the server.",
-        count,
-    )
-    return replace(
-        record,
-        label="",
-        outputs=(),
-        server=_public_server(record.server),
-        other_servers=tuple(map(_public_server, record.other_servers)),
-        requests=tuple(replace(request, error=request.error and REMOVED) for request in record.requests),
-        warnings=(left_out.format(count=count),) if count else (),
-    )
-
-
-def _public_server(server: ServerRecord) -> ServerRecord:
-    return ServerRecord(
-        model=server.model and _model(server.model),
-        versions=server.versions,
-        flags=server.flags and _public_settings(server.flags),
-        environment=_public_settings(server.environment),
-    )
-
-
-def _model(model: str) -> str:
-    """A model's name tells much about a profile; the folder that it lies in tells nothing."""
-    return re.split(r"[/\\]", model.rstrip("/\\"))[-1] if _is_path(model) else model
-
-
-def _is_path(text: str) -> bool:
-    return bool(re.match(r"[~.]*[/\\]|[A-Za-z]:[/\\]|[^\s/]+/[^/]+/", text))
 
 
 def _public_part(folder: str) -> str:
@@ -223,10 +158,6 @@ def _without_folders(path: str) -> str:
         return path
     file = _KEPT_FILE.search(stem)
     return (f"{PATH}/{file[1]}" if file else PATH) + path[len(stem) :]
-
-
-def _unless_clock(text: str, replacement: str) -> str:
-    return text if _CLOCK_TIME.fullmatch(text) else replacement
 
 
 def _any_of(texts: Iterable[str], frame: str) -> re.Pattern[str]:

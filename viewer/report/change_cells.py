@@ -9,7 +9,7 @@ from viewer.support.units import not_recorded
 _OUTCOME_WORDS = {
     Outcome.BETTER: (N_("Better"), "better"),
     Outcome.WORSE: (N_("Worse"), "worse"),
-    Outcome.CHANGED: (N_("Other batch size"), "changed"),
+    Outcome.CHANGED: (N_("Different work"), "changed"),
     Outcome.SAME: (N_("Within noise"), "muted"),
     Outcome.NOT_RECORDED: (N_("Not compared"), "muted"),
 }

@@ -241,6 +241,7 @@ def _findings_table(comparison: Comparison) -> Table:
         (changes.resolved, Cell(_("Resolved"), tone="better")),
         (changes.new, Cell(_("New"), tone="worse")),
         (changes.remaining, Cell(_("Still there"), tone="muted")),
+        (changes.borderline, Cell(_("One side only, within noise"), tone="muted")),
     )
     rows = [
         [Cell(finding.title, detail=finding.evidence), state]

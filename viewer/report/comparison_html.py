@@ -7,9 +7,10 @@ from typing import Any
 from viewer.analysis.compare.comparison import Comparison
 from viewer.analysis.compare.side import Side
 from viewer.model.arrays import Span
-from viewer.report.anonymous import Anonymiser, public_setting
+from viewer.report.anonymous import Anonymiser
 from viewer.report.comparison_content import comparison_content
 from viewer.report.page import render_within_limit
+from viewer.report.public_settings import public_setting
 from viewer.report.timeline import Detail, timeline_data
 from viewer.report.wording import comparison_definitions
 from viewer.support.files import replacing
@@ -27,7 +28,9 @@ def write_comparison(
     if anonymous:
         sides = comparison.before, comparison.after
         profiles = [profile for side in sides for ranks in side.captures for profile in ranks]
-        anonymiser = Anonymiser(profiles, [result for side in sides for result in side.results])
+        anonymiser = Anonymiser(
+            profiles, [*sides[0].notices, *sides[1].notices], [*sides[0].results, *sides[1].results]
+        )
         comparison = _public(comparison)
     content = comparison_content(comparison)
 

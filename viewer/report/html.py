@@ -7,9 +7,10 @@ from typing import Any
 from viewer.analysis.profile import Profile
 from viewer.analysis.summary import collect_warnings
 from viewer.model.arrays import Span
-from viewer.report.anonymous import Anonymiser, public_profile
+from viewer.report.anonymous import Anonymiser
 from viewer.report.overview import Scope
 from viewer.report.page import render_within_limit
+from viewer.report.public_settings import public_profile
 from viewer.report.rank_section import rank_section
 from viewer.report.wording import definitions
 from viewer.support.files import replacing
@@ -36,7 +37,7 @@ def write_report(
     """The report opens on `profiles[first]`, which also gets the most detail."""
     progress = progress or Progress()
     progress.report(_("Writing the report"), 0)
-    anonymiser = Anonymiser(profiles) if anonymous else None
+    anonymiser = Anonymiser(profiles, notices) if anonymous else None
     scope = Scope([*map(public_profile, profiles)] if anonymous else profiles, span, first)
     allowances = _allowances(scope)
 

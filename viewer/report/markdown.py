@@ -11,9 +11,10 @@ from viewer.analysis.summary import collect_warnings
 from viewer.analysis.totals import headline
 from viewer.model.arrays import Span
 from viewer.report import rank_tables
-from viewer.report.anonymous import Anonymiser, public_profile
+from viewer.report.anonymous import Anonymiser
 from viewer.report.overview import Scope, serving_table, tiles
 from viewer.report.page import cleaned
+from viewer.report.public_settings import public_profile
 from viewer.report.tables import Cell, Table
 from viewer.support.i18n import _
 from viewer.support.notice import Notice
@@ -34,7 +35,7 @@ def summary_markdown(
     first: int = 0,
 ) -> str:
     """About `profiles[first]`, with a table of all ranks."""
-    anonymiser = Anonymiser(profiles) if anonymous else None
+    anonymiser = Anonymiser(profiles, notices) if anonymous else None
     scope = Scope([*map(public_profile, profiles)] if anonymous else profiles, span, first)
     profile = scope.profiles[first]
 

@@ -62,7 +62,9 @@ def rank_section(scope: Scope, index: int, allowance: float) -> dict[str, Any]:
         ],
         "recurring": rank_tables.recurring_table(profile, span, rows),
         "gaps": rank_tables.gaps_table(profile, span, max(int(_GAP_ROWS * allowance), 10)),
-        "environment": rank_tables.facts_table("environment", _("Environment"), capture_facts(profile)),
+        "environment": rank_tables.facts_table(
+            "environment", _("Environment"), [*capture_facts(profile), *_variables(profile)]
+        ),
     }
 
 
@@ -70,6 +72,12 @@ def _wording(finding: Finding) -> dict[str, Any]:
     return {
         name: getattr(finding, name) for name in ("title", "evidence", "gain", "remedy", "command", "alarm")
     }
+
+
+def _variables(profile: Profile) -> list[tuple[str, str]]:
+    variables = profile.record.server.environment if profile.record else {}
+    lines = "\n".join(f"{name}={value}" for name, value in variables.items())
+    return [(_("Environment variables"), lines)] if lines else []
 
 
 def _split(profile: Profile, span: Span | None) -> list[Segment]:

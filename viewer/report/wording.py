@@ -43,7 +43,7 @@ def comparison_definitions() -> list[tuple[str, str]]:
             _("Within noise"),
             _(
                 "The spread between steps, requests or repeated captures could explain the difference "
-                "(99% confidence), or it is under 3%. Without a measured spread it must pass 10%."
+                "(99% confidence), or it is under 3%. With fewer than four samples it must pass 10%."
             ),
         ),
         (_("Noise"), _("The least difference that would count as a change.")),

@@ -19,6 +19,7 @@ from viewer.support.i18n import _
 
 # Steps whose token counts differ by more than this do different work, and are compared per token.
 SAME_SIZE = 0.10
+_SMALL_PART = 0.2  # of a step
 
 
 class Per(StrEnum):
@@ -127,7 +128,7 @@ def _parts(
         return over_runs([run.per_unit(measure(run)) for run in side])
 
     total = change(estimate(before, lambda run: run.wall), estimate(after, lambda run: run.wall))
-    whole = total.before.value if total.before else 0.0
+    whole = total.before.value * _SMALL_PART if total.before else 0.0
 
     def parts(measures: list[tuple[str, str, Callable[[Samples], Floats | None]]]) -> list[Part]:
         found = [

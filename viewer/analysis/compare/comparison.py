@@ -23,6 +23,7 @@ class FindingChanges:
     resolved: list[Finding]
     new: list[Finding]
     remaining: list[Finding]  # as the second side words them
+    borderline: list[Finding]  # raised on one side only, though nothing changed beyond noise
 
 
 @dataclass(frozen=True)
@@ -51,15 +52,17 @@ def compare(
     listed = [*serving_figures(*serving), *trace_figures(before.profiles, after.profiles)]
     figures = {figure.key: figure for figure in listed}
     parts = breakdowns(before.profiles, after.profiles, per)
+    outcome, sentence = verdict(figures, parts)
     progress.report(_("Comparing"), 0.5)
     return Comparison(
         before,
         after,
-        *verdict(figures, parts),
+        outcome,
+        sentence,
         figures,
         serving,
         parts,
-        _finding_changes(before, after, progress),
+        _finding_changes(before, after, outcome, progress),
         differences(before.profile, after.profile),
         flags_are_known(before.profile, after.profile),
         fairness_warnings(before, after, serving),
@@ -68,15 +71,18 @@ def compare(
     )
 
 
-def _finding_changes(before: Side, after: Side, progress: Progress) -> FindingChanges | None:
+def _finding_changes(
+    before: Side, after: Side, outcome: Outcome, progress: Progress
+) -> FindingChanges | None:
     if len({profile.activity is None for profile in (*before.profiles, *after.profiles)}) > 1:
         return None
     old, new = _alarms(before, progress), _alarms(after, progress)
-    return FindingChanges(
-        [finding for key, finding in old.items() if key not in new],
-        [finding for key, finding in new.items() if key not in old],
-        [finding for key, finding in new.items() if key in old],
-    )
+    gone = [finding for key, finding in old.items() if key not in new]
+    fresh = [finding for key, finding in new.items() if key not in old]
+    remaining = [finding for key, finding in new.items() if key in old]
+    if outcome is Outcome.SAME:
+        return FindingChanges([], [], remaining, gone + fresh)
+    return FindingChanges(gone, fresh, remaining, [])
 
 
 def _alarms(side: Side, progress: Progress) -> dict[str, Finding]:

@@ -56,7 +56,7 @@ SERVING_KEYS = ("throughput", "ttft", "tpot", "e2e")
 class Figure:
     key: str
     change: Change
-    judged: bool = True  # False for step times at different batch sizes, where longer is not worse
+    judged: bool = True  # False where the load or the batch size differs, and moves it by itself
 
     @property
     def title(self) -> str:

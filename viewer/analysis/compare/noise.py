@@ -13,13 +13,16 @@ from viewer.model.arrays import Floats
 # Two runs of one server differ by a few per cent however steady each is, and one capture cannot show that.
 FLOOR = 0.03
 FLOOR_WITH_REPEATS = 0.01
-FLOOR_WITHOUT_SPREAD = 0.10
+FLOOR_WITH_FEW_SAMPLES = 0.10
+ENOUGH_SAMPLES = 4
 ENOUGH_REPEATS = 3
 
 # Student's t for 99% on both sides. It stops rising below three degrees of freedom, where it would let a
 # second capture hide a fivefold change.
 _FREEDOM = (3, 4, 5, 7, 10, 15, 30, 120)
 _T_99 = (5.84, 4.60, 4.03, 3.50, 3.17, 2.95, 2.75, 2.62)
+# Among dozens of parts one would pass at 99% by chance. This takes the test to about 99.9%.
+_AMONG_MANY = 1.3
 _BLOCKS = 10
 
 
@@ -116,16 +119,19 @@ def over_runs(estimates: Sequence[Estimate | None]) -> Estimate | None:
     )
 
 
-def change(before: Estimate | None, after: Estimate | None, whole: float = 0.0) -> Change:
-    """`whole` is what the figure is a part of: a part too small to move the whole has not changed."""
+def change(before: Estimate | None, after: Estimate | None, whole: float | None = None) -> Change:
+    """`whole` is given for one of many parts: the size below which the floor stops shrinking with it."""
     if not before or not after:
         return Change(before, after)
     noises = [n for n in (_noise_within(before, after), _noise_between(before, after)) if n is not None]
-    if not noises:
-        return Change(before, after, None, FLOOR_WITHOUT_SPREAD * max(abs(before.value), whole / 5))
-    repeated = min(len(before.runs), len(after.runs)) >= ENOUGH_REPEATS
-    floor = (FLOOR_WITH_REPEATS if repeated else FLOOR) * max(abs(before.value), whole / 20)
-    return Change(before, after, max(noises), max(*noises, floor))
+    if not noises or min(before.samples, after.samples) < ENOUGH_SAMPLES:
+        floor = FLOOR_WITH_FEW_SAMPLES
+    else:
+        floor = FLOOR
+    if min(len(before.runs), len(after.runs)) >= ENOUGH_REPEATS:
+        floor = FLOOR_WITH_REPEATS
+    noise = max(noises) * (1 if whole is None else _AMONG_MANY) if noises else None
+    return Change(before, after, noise, max(noise or 0, floor * max(abs(before.value), whole or 0)))
 
 
 def _noise_within(before: Estimate, after: Estimate) -> float | None:

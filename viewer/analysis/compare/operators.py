@@ -11,6 +11,8 @@ from viewer.analysis.compare.noise import Change, Direction, Estimate, change, o
 from viewer.analysis.compare.samples import Samples
 from viewer.analysis.profile import Profile
 
+_SMALL_OPERATOR = 0.05  # of the time of all operators
+
 
 class Status(StrEnum):
     NEW = "new"
@@ -41,7 +43,7 @@ def operators_per_unit(before: Sequence[Samples], after: Sequence[Samples]) -> l
             held = [(run, table.get(name, (np.zeros(len(run.units)),) * 2)) for run, table in side]
             times.append(over_runs([run.per_unit(amounts[0]) for run, amounts in held]))
             calls.append(fmean(amounts[1].sum() / run.units.sum() for run, amounts in held))
-        moved = change(times[0], times[1], whole)
+        moved = change(times[0], times[1], whole * _SMALL_OPERATOR)
         # One that runs in a few steps only may be missing from a capture by chance.
         regular = abs(moved.difference or 0) > (moved.noise or 0)
         status = _status(moved, calls[0], calls[1]) if regular else Status.SAME
@@ -58,7 +60,7 @@ def operators_per_call(before: Sequence[Profile], after: Sequence[Profile]) -> l
     for name in {name for side in sides for table in side for name in table}:
         times = [over_runs([table.get(name) for table in side]) for side in sides]
         calls = [fmean(table[name].samples if name in table else 0 for table in side) for side in sides]
-        moved = change(times[0], times[1])
+        moved = change(times[0], times[1], whole=0)
         changes.append(OperatorChange(name, moved, (calls[0], calls[1]), _status(moved, calls[0], calls[1])))
 
     def effect(row: OperatorChange) -> float:

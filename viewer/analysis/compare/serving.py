@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from statistics import NormalDist
 
+from viewer.analysis.compare.breakdown import sizes_differ
 from viewer.analysis.compare.figure import SERVING_KEYS, Figure
 from viewer.analysis.compare.noise import Estimate, change, over_runs
 from viewer.analysis.compare.side import Side
@@ -31,6 +32,8 @@ _SOURCE_LABELS = {
     Source.PROFILED: N_("the capture's run under the profiler"),
 }
 
+_MOVED_BY_LENGTH = {"prompt_tokens": ("throughput", "ttft", "e2e"), "output_tokens": ("throughput", "e2e")}
+
 
 @dataclass(frozen=True)
 class Serving:
@@ -54,7 +57,30 @@ def serving_figures(before: Serving, after: Serving) -> list[Figure]:
     def estimate(side: Serving, key: str) -> Estimate | None:
         return over_runs([_estimates(run)[key] for run in side.runs])
 
-    return [Figure(key, change(estimate(before, key), estimate(after, key))) for key in SERVING_KEYS]
+    unjudged = {key for total in lengths_differing(before, after) for key in _MOVED_BY_LENGTH[total]}
+    return [
+        Figure(key, change(estimate(before, key), estimate(after, key)), key not in unjudged)
+        for key in SERVING_KEYS
+    ]
+
+
+def lengths_differing(before: Serving, after: Serving) -> dict[str, tuple[float, float]]:
+    """Of "prompt_tokens" and "output_tokens", those whose mean per request differs, with both means."""
+    found = {}
+    for total in _MOVED_BY_LENGTH:
+        first, second = (_mean_length(side, total) for side in (before, after))
+        if first and second and sizes_differ(first, second):
+            found[total] = first, second
+    return found
+
+
+def _mean_length(side: Serving, total: str) -> float | None:
+    runs = [run for run in side.runs if getattr(run, total) and _served(run) > 0]
+    return sum(getattr(run, total) for run in runs) / sum(map(_served, runs)) if runs else None
+
+
+def _served(run: ServingFigures) -> int:
+    return (run.request_count or 0) - (run.failed_count or 0)
 
 
 def _available(side: Side) -> dict[Source, list[ServingFigures]]:
@@ -68,12 +94,12 @@ def _available(side: Side) -> dict[Source, list[ServingFigures]]:
 
 
 def _estimates(run: ServingFigures) -> dict[str, Estimate | None]:
-    requests = (run.request_count or 1) - (run.failed_count or 0)
+    requests = _served(run)
     per_token = _latency(run.time_per_token, requests)
     throughput = None if run.tokens_per_second is None else Estimate(run.tokens_per_second)
     if throughput and per_token and per_token.value and per_token.error is not None:
         # A run has one throughput. It is as uncertain as the time per token that lies behind it.
-        error = throughput.value * per_token.error / per_token.value
+        error = throughput.value * math.hypot(per_token.error / per_token.value, _pause_error(run, requests))
         throughput = replace(throughput, error=error, samples=requests)
     return {
         "throughput": throughput,
@@ -81,6 +107,14 @@ def _estimates(run: ServingFigures) -> dict[str, Estimate | None]:
         "tpot": per_token,
         "e2e": _latency(run.end_to_end, requests),
     }
+
+
+def _pause_error(run: ServingFigures, requests: int) -> float:
+    """A run ends with a request and not with a pause, so a short one seems faster by up to one pause."""
+    if not run.end_to_end or not run.duration_s:
+        return 0.0
+    paused = max(1 - run.end_to_end.mean_s * requests / run.duration_s, 0)
+    return paused / (requests - 1) / 3
 
 
 def _latency(latency: Latency | None, requests: int) -> Estimate | None:

@@ -1,23 +1,21 @@
 """What differs in how the two sides were launched, and what makes their comparison unfair."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
-from viewer.analysis.compare.serving import Serving
+from viewer.analysis.compare.serving import Serving, lengths_differing
 from viewer.analysis.compare.side import Side
 from viewer.analysis.profile import Profile
 from viewer.model.causes import ExecutionMode
 from viewer.model.record import CaptureRecord
 from viewer.support.i18n import N_, _, ngettext
 
-# A load's lengths are averages, which differ a little between runs of the same load.
-_SAME_LENGTH = 0.10
+_LOAD_DIFFERS = N_("The load differs ({name}: {before} before, {after} after).")
+_LENGTHS = {"prompt_tokens": N_("prompt length"), "output_tokens": N_("output length")}
 _LOAD_SETTINGS = {
     "kind": N_("kind of load"),
     "concurrency": N_("concurrency"),
-    "prompt_tokens": N_("prompt length"),
-    "max_tokens": N_("output length"),
 }
 _PROFILER_SETTINGS = {
     "level": N_("level"),
@@ -72,6 +70,8 @@ def fairness_warnings(before: Side, after: Side, serving: tuple[Serving, Serving
     warnings = list(_mismatches(before.profile, after.profile))
     if before.results and after.results:
         warnings += _record_mismatches(before.results[0], after.results[0])
+    for total, (old, new) in lengths_differing(*serving).items():
+        warnings.append(_(_LOAD_DIFFERS).format(name=_(_LENGTHS[total]), before=round(old), after=round(new)))
     if len(before.captures[0]) != len(after.captures[0]):
         warnings.append(
             _("The number of ranks differs: {before} before, {after} after.").format(
@@ -134,25 +134,7 @@ def _record_mismatches(before: CaptureRecord, after: CaptureRecord) -> Iterator[
         yield _("The models differ: {before} before, {after} after.").format(
             before=models[0], after=models[1]
         )
-    message = _("The load differs ({name}: {before} before, {after} after).")
-    yield from _differing(before.load, after.load, _LOAD_SETTINGS, message)
-    if not (before.load and after.load and before.load.kind and after.load.kind):
-        yield from _lengths_differing(before, after, message.format)
-
-
-def _lengths_differing(before: CaptureRecord, after: CaptureRecord, say: Callable[..., str]) -> Iterator[str]:
-    """A result file does not give the lengths that were asked for, only the totals."""
-    runs = [record.unprofiled or record.profiled for record in (before, after)]
-    for total, setting in (("prompt_tokens", "prompt_tokens"), ("output_tokens", "max_tokens")):
-        lengths = [
-            getattr(run, total) / served
-            for run in runs
-            if run
-            and getattr(run, total)
-            and (served := (run.request_count or 0) - (run.failed_count or 0)) > 0
-        ]
-        if len(lengths) == 2 and max(lengths) > (1 + _SAME_LENGTH) * min(lengths):
-            yield say(name=_(_LOAD_SETTINGS[setting]), before=round(lengths[0]), after=round(lengths[1]))
+    yield from _differing(before.load, after.load, _LOAD_SETTINGS, _(_LOAD_DIFFERS))
 
 
 def _differing(before: object, after: object, settings: dict[str, str], message: str) -> Iterator[str]:

@@ -67,28 +67,36 @@ def main_source(breakdowns: Sequence[Breakdown]) -> str:
 def _without_leading_change(
     figures: Mapping[str, Figure], breakdowns: Sequence[Breakdown]
 ) -> tuple[Outcome, str]:
-    timed = any(figures[key].outcome is not Outcome.NOT_RECORDED for key in _LEADING)
+    timed = any(figures[key].outcome is Outcome.SAME for key in _LEADING)
     operators = [row for breakdown in breakdowns for row in breakdown.operators or ()]
-    parts = [part for breakdown in breakdowns for part in (*breakdown.device, *breakdown.host_phases)]
+    parts = [part for each in breakdowns for part in (*each.device, *each.host_phases, *each.idle_phases)]
     share = figures["serving_share"]
-    if share.change.is_real:
+    if share.outcome in _SENTENCES:
         sentence = (
             _("Speed is unchanged beyond noise, but {change}.")
             if timed
-            else _("There are no steps or serving figures to compare, but {change}.")
+            else _("Speed is not recorded, but {change}.")
         )
         return Outcome.CHANGED, sentence.format(change=_clause(share))
     if changed := {row.type for row in operators if row.status is not Status.SAME}:
-        sentence = _("No headline figure changed beyond noise, but {count} of {total} operator types did.")
+        sentence = (
+            _("Speed is unchanged beyond noise, but {count} of {total} operator types changed.")
+            if timed
+            else _("Speed is not recorded, but {count} of {total} operator types changed.")
+        )
         return Outcome.CHANGED, sentence.format(
             count=len(changed), total=len({row.type for row in operators})
         )
     if part := next((part for part in parts if part.change.is_real), None):
-        sentence = _("No headline figure changed beyond noise, but the time in {part} did.")
+        sentence = _("Speed is unchanged beyond noise, but the time in {part} changed.")
         return Outcome.CHANGED, sentence.format(part=part.title)
+    if timed and any(figure.outcome is Outcome.CHANGED for figure in figures.values()):
+        return Outcome.SAME, _("No change in like-for-like figures; others differ because the work does.")
     if timed or operators or share.outcome is Outcome.SAME:
         return Outcome.SAME, _("No change: every difference is within noise.")
-    return Outcome.NOT_RECORDED, _("No verdict: the two captures record no figure in common.")
+    return Outcome.NOT_RECORDED, _(
+        "No verdict: the two captures have no figure in common that can be compared."
+    )
 
 
 def _clause(figure: Figure) -> str:

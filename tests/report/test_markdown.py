@@ -1,0 +1,31 @@
+import html
+
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from tests.report.simulated import FORMULA, HOSTILE, hostile_capture, load
+from viewer.analysis.findings import find
+from viewer.analysis.totals import headline
+from viewer.report.markdown import as_markdown, summary_markdown
+
+PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+
+
+def test_summary_renders_with_hostile_names_as_text(tmp_path):
+    (profile,) = load(hostile_capture(tmp_path))
+    rendered = PARSER.render(summary_markdown([profile]))
+    assert not any(tag in rendered for tag in ("<img", "</script", "<a ", "<h1", "@someone", "://"))
+    for text in (HOSTILE, headline(profile), "Simulated data", *(each.title for each in find(profile))):
+        assert text in html.unescape(rendered)
+
+
+def test_a_formula_stays_in_its_table_cell():
+    assert f"<td>{FORMULA}</td>" in PARSER.render(f"| a |\n| --- |\n| {as_markdown(FORMULA)} |")
+
+
+@given(st.text("ab1 \n\\`*_[]()<>&!#|~=+-.;", min_size=1))
+def test_any_text_renders_as_itself(text):
+    if line := " ".join(text.split()):
+        rendered = PARSER.render(as_markdown(text))
+        assert rendered == f"<p>{html.escape(line, quote=False)}</p>\n"
