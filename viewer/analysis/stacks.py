@@ -24,7 +24,10 @@ def idle_stacks(profile: Profile, span: Span | None = None) -> IdleStacks:
         return profile.stacks
     gaps = profile.activity.idle
     threads = profile.gaps["thread"].to_numpy()[gaps.touching(span)]
-    return weigh_stacks(profile.rank.slices, gaps.clipped(span), threads, Progress())[0]
+    tree, inside = _CallTree(profile.rank.slices), gaps.clipped(span)
+    for _gap, node, length, leaf in _stacks_under(tree, inside, threads):
+        tree.add_idle(node, length, leaf)
+    return IdleStacks(tree.flame_graph(inside.total), tree.functions())
 
 
 def stack_lane(slices: Slices, thread: int) -> Lane | None:
@@ -45,21 +48,26 @@ def weigh_stacks(
     """The stacks of each gap's thread, and for each gap the name of the function that fills most of it."""
     tree = _CallTree(slices)
     shares = [np.empty((3, 0), np.int64)]
-    for thread in np.unique(threads[threads != NONE]):
-        if (lane := stack_lane(slices, int(thread))) is None:
-            continue
-        numbers = np.flatnonzero(threads == thread)
-        idle = gaps.where(threads == thread)
-        for span in _batches(slices, lane, Span(int(idle.start[0]), int(idle.end[-1]))):
-            progress.check()
-            stretches, node, leaf = tree.innermost(lane, span)
-            pieces, gap, stretch = idle.overlaps(stretches)
-            length, node = pieces.end - pieces.start, node[stretch]
-            tree.add_idle(node, length, leaf[stretch])
-            shares.append(_sum_pairs(numbers[gap], tree.function[node], length))
+    for gap, node, length, leaf in _stacks_under(tree, gaps, threads):
+        progress.check()
+        tree.add_idle(node, length, leaf)
+        shares.append(_sum_pairs(gap, tree.function[node], length))
     gap, function, length = _sum_pairs(*np.concatenate(shares, axis=1))
     culprit = take(function, largest_per_group(gap, length, len(gaps)))
     return IdleStacks(tree.flame_graph(gaps.total), tree.functions()), culprit
+
+
+def _stacks_under(tree: "_CallTree", gaps: Intervals, threads: Int64s) -> Iterator[tuple[Int64s, ...]]:
+    """In batches, the gaps cut at every call and return: each piece's gap, node, length and top slice."""
+    for thread in np.unique(threads[threads != NONE]):
+        if (lane := stack_lane(tree.slices, int(thread))) is None:
+            continue
+        numbers = np.flatnonzero(threads == thread)
+        idle = gaps.where(threads == thread)
+        for span in _batches(tree.slices, lane, Span(int(idle.start[0]), int(idle.end[-1]))):
+            stretches, node, leaf = tree.innermost(lane, span)
+            pieces, gap, stretch = idle.overlaps(stretches)
+            yield numbers[gap], node[stretch], pieces.end - pieces.start, leaf[stretch]
 
 
 def _sum_pairs(gap: Int64s, function: Int64s, length: Int64s) -> Int64s:
@@ -80,7 +88,7 @@ class _CallTree:
     """The distinct call paths seen so far, as columns by node."""
 
     def __init__(self, slices: Slices) -> None:
-        self._slices = slices
+        self.slices = slices
         self._is_own_code = slices.names_where(vocabulary.is_own_code, LaneKind.PYTHON)
         self._is_step_mark = slices.names_where(vocabulary.STEP_MARK.search, LaneKind.FRAMEWORK)
         self._is_step_mark |= slices.names_where(vocabulary.STEP_ANNOTATION.match, LaneKind.FRAMEWORK)
@@ -97,7 +105,7 @@ class _CallTree:
 
     def innermost(self, lane: Lane, span: Span) -> tuple[Intervals, Int64s, Int64s]:
         """The span cut at every call and return, with the node and the slice on top in each stretch."""
-        slices = self._slices
+        slices = self.slices
         above: list[tuple[slice, Int64s]] = []
         calls, returns = [], []
         for row in (slices.within(whole, span) for whole in lane.rows):
@@ -138,7 +146,7 @@ class _CallTree:
         return FlameGraph(
             parent=np.where(kept == _ROOT, NONE, np.searchsorted(kept, parent[kept])).astype(np.int32),
             depth=depth[kept].astype(np.int32),
-            name=["", *(self._slices.names[self._name[node]] for node in kept[1:])],
+            name=["", *(self.slices.names[self._name[node]] for node in kept[1:])],
             idle_ns=total[kept],
             example=self._example[kept].astype(np.int32),
         )
@@ -149,7 +157,7 @@ class _CallTree:
         best = nodes[largest_per_group(number, self._example_idle[nodes], len(names))]
         table = pd.DataFrame(
             {
-                "name": pd.Series([self._slices.names[name] for name in names], dtype=object),
+                "name": pd.Series([self.slices.names[name] for name in names], dtype=object),
                 "idle_ns": sum_per_group(number, self._idle[nodes], len(names)),
                 "slice": self._example[best],
             }
@@ -164,7 +172,7 @@ class _CallTree:
         parent, node = np.full(len(middle), NONE, np.int64), np.full(len(middle), _ROOT, np.int64)
         orphans = np.arange(len(middle))
         for row, nodes in reversed(above):
-            found = self._slices.covering(row, middle[orphans])
+            found = self.slices.covering(row, middle[orphans])
             adopted = found != NONE
             parent[orphans[adopted]], node[orphans[adopted]] = (
                 found[adopted],
