@@ -1,8 +1,12 @@
 """Stacking overlapping intervals into rows."""
 
+from heapq import heappop, heappush
+
 import numpy as np
 
 from viewer.model.arrays import Int32s, Int64s, Ints
+
+_MOVES_PER_INTERVAL = 20
 
 
 def by_start(start: Int64s, end: Int64s) -> Int64s:
@@ -45,8 +49,13 @@ def stack_depths(start: Int64s, end: Int64s) -> Int32s:
 
 def _push_down_overlaps(start: Int64s, end: Int64s, depth: Int32s, rows: list[Int64s]) -> None:
     """Real traces hold slices that overlap without nesting. Each moves down to a row with room."""
-    level, pushed = 0, rows[0][:0]
+    level, pushed, moves_left = 0, rows[0][:0], _MOVES_PER_INTERVAL * len(start)
     while level < len(rows) or len(pushed):
+        moves_left -= len(pushed)
+        if moves_left < 0:
+            rest = np.sort(np.concatenate([pushed, *rows[level:]]))
+            depth[rest] = level + _first_free_rows(start[rest], end[rest])
+            return
         row = np.sort(np.concatenate([rows[level], pushed]), kind="stable") if level < len(rows) else pushed
         clash = np.zeros(len(row), bool)
         clash[1:] = start[row[1:]] < np.maximum.accumulate(end[row[:-1]])
@@ -55,6 +64,19 @@ def _push_down_overlaps(start: Int64s, end: Int64s, depth: Int32s, rows: list[In
             clash = _still_clashing(start[row], end[row], clash)
         depth[row[~clash]] = level
         level, pushed = level + 1, row[clash]
+
+
+def _first_free_rows(start: Int64s, end: Int64s) -> Int64s:
+    """For a heap of intervals that hardly nest at all, which would take quadratic time to push down."""
+    busy: list[tuple[int, int]] = []
+    free: list[int] = []
+    rows = []
+    for begins, ends in zip(start.tolist(), end.tolist(), strict=True):
+        while busy and busy[0][0] <= begins:
+            heappush(free, heappop(busy)[1])
+        rows.append(heappop(free) if free else len(busy))
+        heappush(busy, (ends, rows[-1]))
+    return np.array(rows, np.int64)
 
 
 def _still_clashing(start: Int64s, end: Int64s, clash: np.ndarray) -> np.ndarray:
