@@ -38,7 +38,7 @@ class ThemeName(StrEnum):
 def command(
     paths: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[PATH]...", help=_("A profile folder, trace, table or archive.")),
+        typer.Argument(metavar="PATH", help=_("A profile folder, trace, table or archive.")),
     ] = None,
     view: Annotated[ViewName, typer.Option(help=_("The view to show first."))] = ViewName.OVERVIEW,
     screenshot: Annotated[

@@ -3,6 +3,7 @@
 import logging
 import signal
 import sys
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,6 +28,7 @@ from viewer.ui.screenshot import take_screenshot
 from viewer.ui.theme import apply_theme
 
 _WAIT_FOR_JOBS_S = 10
+_REPEAT_AFTER_S = 60
 # Each time the UI thread returns from Qt it waits this long for a busy worker. Python's 5 ms would add up.
 _SWITCH_INTERVAL_S = 0.0002
 
@@ -46,6 +48,10 @@ class Application(QApplication):
     file_opened = Signal(object)  # a Path, from the Finder or the Dock
     failed = Signal(object)  # a ViewerError, from any thread
 
+    def __init__(self) -> None:
+        super().__init__(["ascend-viewer"])
+        self._quiet_until: dict[str, float] = {}
+
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QFileOpenEvent):
             self.file_opened.emit(Path(event.file()))
@@ -59,7 +65,10 @@ class Application(QApplication):
             self.failed.emit(error)
         elif not isinstance(error, Cancelled):
             _log.error("Unhandled error", exc_info=(kind, error, trace))
-            self.failed.emit(UnexpectedError(error))
+            # A defect in painting comes back as soon as its dialog is closed.
+            if time.monotonic() >= self._quiet_until.get(repr(error), 0):
+                self.failed.emit(UnexpectedError(error))
+                self._quiet_until[repr(error)] = time.monotonic() + _REPEAT_AFTER_S
 
 
 def run_window(launch: Launch, without_window: Callable[[ViewerError], NoReturn]) -> None:
@@ -87,7 +96,7 @@ def run_window(launch: Launch, without_window: Callable[[ViewerError], NoReturn]
 
 
 def show_error(error: ViewerError) -> None:
-    """One dialog at a time, since an error in painting comes again with every frame."""
+    """One dialog at a time: the first error is the one that explains the rest."""
     if not any(isinstance(each, ErrorDialog) and each.isVisible() for each in QApplication.topLevelWidgets()):
         ErrorDialog(error, QApplication.activeModalWidget() or _main_window()).open()
 
@@ -105,7 +114,7 @@ def _start_qt(without_window: Callable[[ViewerError], NoReturn]) -> Application:
     qInstallMessageHandler(while_starting)
     Application.setApplicationName("Ascend Trace Viewer")
     Application.setApplicationVersion(__version__)
-    application = Application(["ascend-viewer"])
+    application = Application()
     qInstallMessageHandler(_log_qt_message)
     Collector(application)
     translate_qt()

@@ -134,7 +134,7 @@ def _present(window: MainWindow, kind: type[CaptureDialog | PullDialog]) -> None
     if dialog is None:
         dialog = kind(window)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.captured.connect(window.open_path)
+        dialog.captured.connect(window.open_fetched)
         dialog.show()
     dialog.raise_()
     dialog.activateWindow()

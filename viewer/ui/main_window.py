@@ -25,7 +25,7 @@ from viewer.ui.widgets.toast import show_toast
 
 _NAME = "Ascend Trace Viewer"
 _FIRST_SIZE = QSize(1440, 900)
-_SMALLEST_SIZE = QSize(900, 540)
+_SMALLEST_SIZE = QSize(960, 540)
 
 
 class MainWindow(QMainWindow):
@@ -72,17 +72,24 @@ class MainWindow(QMainWindow):
         self.tabs.add_page(page, str(path or ""))
         return page
 
+    def open_fetched(self, path: Path) -> CapturePage:
+        """Open what has just arrived. If it is open already, it may have gained ranks."""
+        page = self.open_path(path)
+        if page.document:
+            page.reload()
+        return page
+
     def open_analysed(self, path: Path) -> None:
         """Open what became of the raw capture in front, in its place."""
         raw = self.page
-        if self.open_path(path) is not raw and raw and raw.error:
+        if self.open_fetched(path) is not raw and raw and raw.error:
             self.close_page(raw)
 
     def warn_of_profiling(self) -> None:
         """Offer the stop if an earlier run may have left a server profiling."""
         from viewer.ui.capture.start_up import warn_of_profiling
 
-        warn_of_profiling(self, self.open_path)
+        warn_of_profiling(self, self.open_fetched)
 
     def close_page(self, page: QWidget) -> None:
         if page in self.tabs.pages:

@@ -1,5 +1,6 @@
 """What the readers and the analysis want the user to know about a capture."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QPlainTextEdit
 
@@ -21,11 +22,14 @@ class NoticeStrip(QFrame):
         self.setProperty("tone", "warning")
         self.notices: list[str] = []
         self.button = IconButton("warning", _("Show the notices about this capture"), self._toggle)
+        self.button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.button.setProperty("tone", "warning")
         self.first = ElidedLabel()
+        self.first.elide_mode = Qt.TextElideMode.ElideRight
         self.all = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.all.setProperty("role", "bare")
         self.more = Button("", self._toggle_unfolded, "link")
-        self.close_button = IconButton("close", _("Dismiss"), self._dismiss)
+        self.close_button = IconButton("close", _("Dismiss"), self.dismiss)
         self._dismissed: set[str] = set()
         line = row(Glyph("warning", "warning"), (self.first, 1), self.more, self.close_button)
         layout = column(line, self.all, spacing=0)
@@ -37,6 +41,7 @@ class NoticeStrip(QFrame):
         self.notices = notices
         self.all.setPlainText("\n".join(f"• {notice}" for notice in notices))
         self.all.setFixedHeight(self.fontMetrics().lineSpacing() * min(len(notices) + 2, 9))
+        self.button.setText(str(len(notices)))
         self.button.setVisible(bool(notices))
         self.setVisible(not self._dismissed.issuperset(notices))
         self._describe()
@@ -64,8 +69,8 @@ class NoticeStrip(QFrame):
             self._dismissed.clear()
             self.show()
         else:
-            self._dismiss()
+            self.dismiss()
 
-    def _dismiss(self) -> None:
+    def dismiss(self) -> None:
         self._dismissed.update(self.notices)
         self.hide()

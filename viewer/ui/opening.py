@@ -13,7 +13,7 @@ from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
 from viewer.support.progress import Progress
 from viewer.ui.garbage import spare_from_collection
-from viewer.ui.views import view_class
+from viewer.ui.views import VIEWS, view_class
 
 if TYPE_CHECKING:
     from viewer.analysis.profile import Profile
@@ -63,9 +63,10 @@ def open_run(run: Run, progress: Progress) -> Opened:
 
 @cache
 def _import_libraries() -> None:
-    """pandas and pyqtgraph, which would hold up the window."""
+    """pandas, pyqtgraph and the views, which would hold up the window."""
     import_module("viewer.api")
-    view_class("overview")
+    for key in VIEWS:
+        view_class(key)
     spare_from_collection()
 
 

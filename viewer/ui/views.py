@@ -1,4 +1,4 @@
-"""The views of a capture. Each is imported and built when it is first shown."""
+"""The views of a capture. They are imported with the first capture, and built when first shown."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,7 +1,7 @@
 """An open capture: the tabs of its views, its rank selector, the selected range and its notices."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QComboBox, QFrame, QLayout, QStackedWidget, QTabBar, QWidget
 
 from viewer.support.i18n import _
@@ -19,6 +19,7 @@ from viewer.ui.widgets.progress import ProgressPane
 from viewer.ui.widgets.text import Badge, set_tooltip
 
 _KEYS = list(VIEWS)
+_ROOM_FOR_WORDS = 1120
 
 
 class Workspace(QWidget):
@@ -33,6 +34,8 @@ class Workspace(QWidget):
         self.range_chip = Chip(_("Clear the selected range"))
         self.badge = Badge(_("Simulated"), "warning", _("This capture was generated. No NPU ran it."))
         self.rank_box = QComboBox()
+        self.export_button = Button("", self.export_requested.emit, icon_name="export")
+        self.export_button.setAccessibleName(_("Export report…"))
         self.notices = NoticeStrip()
         self.loading = ProgressPane()
         self.stack = QStackedWidget()
@@ -80,6 +83,9 @@ class Workspace(QWidget):
         else:
             super().keyPressEvent(event)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.export_button.setText(_("Export report…") if self.width() >= _ROOM_FOR_WORDS else "")
+
     def _build_bar(self) -> QFrame:
         for entry in VIEWS.values():
             self.tabs.addTab(_(entry.title))
@@ -89,8 +95,8 @@ class Workspace(QWidget):
         self.rank_box.setMaximumWidth(220)
         self.rank_box.setMaxVisibleItems(16)
         set_tooltip(self.rank_box, _("The rank that the views show. Each is read when it is first chosen."))
-        export = Button(_("Export report…"), self.export_requested.emit, icon_name="export")
-        controls = row(self.range_chip, self.badge, self.notices.button, self.rank_box, export)
+        set_tooltip(self.export_button, _("Export report…"))
+        controls = row(self.range_chip, self.badge, self.notices.button, self.rank_box, self.export_button)
         controls.setContentsMargins(0, 5, 0, 5)
         layout = row(self.tabs, STRETCH, controls)
         layout.setAlignment(self.tabs, Qt.AlignmentFlag.AlignBottom)
@@ -101,7 +107,7 @@ class Workspace(QWidget):
         return bar
 
     def _connect(self) -> None:
-        self.tabs.currentChanged.connect(self._show_current)
+        self.tabs.currentChanged.connect(self._turn)
         self.tabs.tabBarClicked.connect(self._show_clicked)
         self.rank_box.currentIndexChanged.connect(self.document.set_rank)
         self.range_chip.closed.connect(self._clear_range)
@@ -141,6 +147,11 @@ class Workspace(QWidget):
             meaning = _("Totals, operators and gaps cover only {start} to {end}.")
             start, end = (format_time(time - profile.origin_ns) for time in span)
             set_tooltip(self.range_chip, meaning.format(start=start, end=end))
+
+    def _turn(self) -> None:
+        if self.views:
+            self.notices.dismiss()  # they have been seen, and the other views need the room
+        self._show_current()
 
     def _show_clicked(self, index: int) -> None:
         if index >= 0:

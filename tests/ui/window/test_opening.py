@@ -141,3 +141,13 @@ def test_closing_a_tab_frees_its_capture(window, settle, two_ranks):
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.collect()
     assert [each() is None for each in held] == [True, True]
+
+
+def test_a_capture_that_is_fetched_again_shows_its_new_ranks(window, settle, two_ranks, tmp_path):
+    shutil.copytree(two_ranks, tmp_path, ignore=shutil.ignore_patterns("rank1*"), dirs_exist_ok=True)
+    window.open_fetched(tmp_path)
+    settle()
+    shutil.copytree(two_ranks, tmp_path, dirs_exist_ok=True)
+    window.open_fetched(tmp_path)
+    settle()
+    assert [len(page.document.capture.sources) for page in window.tabs.pages] == [2]

@@ -75,7 +75,9 @@ class Label(QLabel):
 
 
 class ElidedLabel(Label):
-    """One line that gives way in the middle, and is whole in its tooltip."""
+    """One line that gives way, in the middle unless told otherwise, and is whole in its tooltip."""
+
+    elide_mode = Qt.TextElideMode.ElideMiddle
 
     def __init__(self, text: str = "", role: str = "") -> None:
         super().__init__(text, role, tooltip=text)
@@ -90,7 +92,7 @@ class ElidedLabel(Label):
     def paintEvent(self, event: QPaintEvent) -> None:
         box = self.contentsRect()
         # Advances are fractional, so text that just fits would otherwise be cut.
-        shown = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideMiddle, box.width() + 1)
+        shown = self.fontMetrics().elidedText(self.text(), self.elide_mode, box.width() + 1)
         with QPainter(self) as painter:
             painter.drawText(box, self.alignment(), shown)
 
