@@ -26,6 +26,10 @@ class Access:
         return self.server
 
 
+def same_settings(one: Server, other: Server) -> bool:
+    return replace(one, name="") == replace(other, name="")
+
+
 def default_name(server: Server) -> str:
     """With the SSH host, since every host has its own localhost."""
     return " · ".join(filter(None, (server.ssh, public_url(server.url)))) or server.profile_dir
@@ -34,9 +38,8 @@ def default_name(server: Server) -> str:
 def keep_for_next_time(server: Server) -> None:
     """Put a server that worked first in the list. One that the user named is never changed by this."""
     with suppress(ViewerError):  # a convenience, which must not spoil what has just worked
-        unnamed = replace(storable(server), name="")
-        same = next((saved for saved in saved_servers() if replace(saved, name="") == unnamed), None)
-        save_server(same or replace(unnamed, name=default_name(server)))
+        same = next((saved for saved in saved_servers() if same_settings(saved, storable(server))), None)
+        save_server(same or replace(server, name=default_name(server)))
 
 
 def forget_secrets(server: Server) -> None:

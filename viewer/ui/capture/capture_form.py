@@ -8,18 +8,18 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QCheckBox, QTabWidget
 
 from viewer.remote.options import CaptureOptions, LoadKind
-from viewer.support.errors import ViewerError
 from viewer.support.i18n import N_, _
 from viewer.ui.capture.access import Access
 from viewer.ui.capture.checks_card import ChecksCard
-from viewer.ui.capture.fields import Line, padded
+from viewer.ui.capture.fields import padded
 from viewer.ui.capture.limits_card import LimitsCard
 from viewer.ui.capture.load_card import LoadCard
-from viewer.ui.capture.output_form import OutputForm, parse_ranks
+from viewer.ui.capture.output_form import OutputForm
 from viewer.ui.capture.pending_list import PendingList
+from viewer.ui.capture.rank_line import RankLine
 from viewer.ui.capture.server_card import ServerCard
 from viewer.ui.theme import GAP, MARGIN
-from viewer.ui.widgets.cards import Banner, Card
+from viewer.ui.widgets.cards import Card
 from viewer.ui.widgets.controls import Button, IconButton
 from viewer.ui.widgets.layout import STRETCH, column
 from viewer.ui.widgets.text import Label, set_tooltip
@@ -45,14 +45,14 @@ class CaptureForm(QTabWidget):
         self.checks = ChecksCard()
         self.load = LoadCard()
         self.limits = LimitsCard()
-        self.output = OutputForm()
-        self.ranks = Line(_("All. Or some, such as 0, 4-7"))
+        self.ranks = RankLine()
+        self.output = OutputForm(self.ranks)
         self.collect_later = QCheckBox(_("End once the stop is sent, and collect the output later"))
         self.plan = Label("", "muted", wrap=True)  # for the dialog to place
-        self._ranks_problem = Banner("", "danger")
         self._cards = column(self.servers[0], spacing=GAP)
         self._servers_tab = padded(self.pending, self._cards, self.checks, STRETCH)
         self._lay_out()
+        self.servers[0].edited.connect(self.checks.outdate)
         self.checks.test_requested.connect(self._test)
         self.checks.reported.connect(self._reveal_checks)
         for changed in (self.load.changed, self.limits.cap.valueChanged, self.limits.delay.valueChanged):
@@ -72,14 +72,11 @@ class CaptureForm(QTabWidget):
 
     def options(self) -> CaptureOptions | None:
         """Without servers. None after pointing at what is wrong."""
-        try:
-            ranks = parse_ranks(self.ranks.value)
-        except ViewerError as error:
-            self._ranks_problem.set_text(f"{error.cause} {error.remedy}")
+        ranks = self.ranks.read()
+        if ranks is None:
             self.setCurrentIndex(self.count() - 1)
             self.ranks.setFocus()
             return None
-        self._ranks_problem.set_text("")
         return replace(
             self._bounded_load(),
             destination=self.output.new_destination(),
@@ -90,10 +87,12 @@ class CaptureForm(QTabWidget):
         )
 
     def fill(self, options: CaptureOptions) -> None:
-        """Repeat an earlier capture's load, so that the two can be compared."""
+        """Repeat an earlier capture, so that the two can be compared."""
+        for place, server in enumerate(options.servers):
+            (self.add_instance() if place else self.servers[0]).fill(server)
         self.load.fill(options.load)
         self.limits.fill(options)
-        self.ranks.setText(", ".join(map(str, options.ranks)))
+        self.ranks.set_ranks(options.ranks)
         self.output.all_files.setChecked(options.all_files)
         if options.destination.parent != self.output.new_destination().parent:
             self.output.folder.set_paths([options.destination.parent])
@@ -104,20 +103,21 @@ class CaptureForm(QTabWidget):
         card.header.addWidget(IconButton("close", _("Leave this instance out"), partial(self._remove, card)))
         self.servers.append(card)
         self._cards.addWidget(card)
+        card.edited.connect(self.checks.outdate)
         card.show()
         card.setFocus()
+        self.checks.outdate()
         return card
 
     def _lay_out(self) -> None:
         add = Button(_("Add an instance"), self.add_instance, "link", "plus")
         set_tooltip(add, _("Profile several at once: prefill and decode servers, or several nodes."))
         self.servers[0].links.addWidget(add)
-        self.output.add(_("Ranks"), self.ranks, _("Only these are analysed and pulled."))
         self.output.add("", self.collect_later)
         self.addTab(self._servers_tab, _("Server"))
         self.addTab(padded(self.load, STRETCH), _("Load"))
         self.addTab(padded(self.limits, STRETCH), _("Limits"))
-        self.addTab(padded(Card("", self._ranks_problem, self.output), STRETCH), _("Output"))
+        self.addTab(padded(Card("", self.output), STRETCH), _("Output"))
         self.setFocusProxy(self.servers[0])
 
     def _remove(self, card: ServerCard) -> None:

@@ -12,7 +12,7 @@ from viewer.support.check import Check, Status
 from viewer.support.i18n import _, ngettext
 from viewer.support.progress import Progress
 from viewer.ui.capture.access import Access, default_name
-from viewer.ui.capture.remedy import remedy_view
+from viewer.ui.capture.remedy import has_command, remedy_view
 from viewer.ui.capture.workflow import Outcome, Workflow
 from viewer.ui.theme import SPACING
 from viewer.ui.widgets.cards import Banner, Card
@@ -55,6 +55,11 @@ class ChecksCard(Card):
         self._bar.show()
         self._say(_("Checking…"), "muted")
         self.workflow.start(partial(_check, accesses), self._show)
+
+    def outdate(self) -> None:
+        """The results stay, since their fixes are what is being typed in."""
+        if self.checks:
+            self._say(_("The settings have changed since this test."), "muted")
 
     def _press(self) -> None:
         if self.workflow.busy:
@@ -121,6 +126,7 @@ def _table(checks: Sequence[Check]) -> QLayout:
         grid.addLayout(account, line, 2)
         if check.fix:
             account.addWidget(remedy_view(check.fix))
+        if check.fix and not has_command(check.fix):
             grid.addWidget(CopyButton(check.fix, _("Copy fix")), line, 3, top)
     return grid
 

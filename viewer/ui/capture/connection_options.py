@@ -19,6 +19,7 @@ _TUNNELS = {
 
 
 class ConnectionOptions(QWidget):
+    changed = Signal()
     forget_requested = Signal()
 
     def __init__(self) -> None:
@@ -55,6 +56,10 @@ class ConnectionOptions(QWidget):
         self._secrets.add("", holding(row(self.remember, STRETCH, forget)))
         self.setLayout(column(row(self.groups, STRETCH), *self._forms, self._secrets, spacing=GAP))
         self.groups.currentChanged.connect(self._show_group)
+        for line in self._lines.values():
+            line.textChanged.connect(self.changed)
+        self.tunnel.currentIndexChanged.connect(self.changed)
+        self.verify_tls.toggled.connect(self.changed)
         self._show_group(0)
 
     def fill(self, server: Server) -> None:

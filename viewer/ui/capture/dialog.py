@@ -1,8 +1,11 @@
 """Capture: profile a running server, and open the result."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from PySide6.QtWidgets import QWidget
@@ -15,11 +18,13 @@ from viewer.support.progress import Progress
 from viewer.ui.capture.access import Access, keep_for_next_time
 from viewer.ui.capture.capture_form import CaptureForm
 from viewer.ui.capture.fields import with_footer
-from viewer.ui.capture.live_metrics import LiveMetrics
 from viewer.ui.capture.resuming_dialog import COLLECTING_STAGES, ResumingDialog
 from viewer.ui.capture.run_page import Plan, RunPage
 from viewer.ui.capture.workflow import Outcome
 from viewer.ui.widgets.controls import Button
+
+if TYPE_CHECKING:
+    from viewer.ui.capture.live_metrics import LiveMetrics
 
 # By window, and in memory alone: a load's command may hold a secret.
 _last_options: WeakKeyDictionary[QWidget, CaptureOptions] = WeakKeyDictionary()
@@ -69,14 +74,15 @@ class CaptureDialog(ResumingDialog):
             super().offer_during(stage)
 
     def _start(self) -> None:
+        from viewer.ui.capture.live_metrics import LiveMetrics  # late, as it brings in pyqtgraph
+
         accesses = self.form.accesses()
         options = self.form.options() if accesses else None
         if not accesses or not options:
             self.show_form()
             return
         if parent := self.parentWidget():
-            _last_options[parent] = options
-        self.form.checks.workflow.cancel()
+            _last_options[parent] = replace(options, servers=tuple(access.server for access in accesses))
         self._accesses, self._controls, self.metrics = accesses, Controls(), LiveMetrics()
         self.run(
             RunPage(Plan(_stages_of(options)), self.metrics),
@@ -91,7 +97,7 @@ class CaptureDialog(ResumingDialog):
 
     def _end(self, options: CaptureOptions, outcome: Outcome) -> None:
         self.metrics = None
-        self.settle(str(options.destination), self._start, outcome)
+        self.settle(lambda pending: pending.destination == str(options.destination), self._start, outcome)
 
 
 def _stages_of(options: CaptureOptions) -> list[Stage]:

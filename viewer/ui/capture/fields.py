@@ -54,8 +54,10 @@ class Form(QWidget):
             narrow = isinstance(field, Number)
             holder = holding(row(field, (note, 1), spacing=GAP) if narrow else column(field, note, spacing=3))
         label = Label(name)
-        label.setMinimumSize(_NAME_WIDTH, field.sizeHint().height() if name else 0)
+        label.setMinimumWidth(_NAME_WIDTH)
         if name:
+            field.ensurePolished()
+            label.setFixedHeight(field.sizeHint().height())  # level with the field, whatever is under it
             field.setAccessibleName(name)
         self._holders[field] = holder
         self._lines.addRow(label, holder)

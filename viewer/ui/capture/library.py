@@ -95,7 +95,8 @@ class LibraryPanel(Card):
     def _resume(self, pending: PendingCapture) -> None:
         from viewer.ui.capture.pending_dialog import PendingDialog
 
-        dialog = PendingDialog(self.window(), self.open_requested.emit)
+        dialog = PendingDialog(self.window())
+        dialog.captured.connect(self.open_requested)
         dialog.show()
         dialog.resume(pending)
 

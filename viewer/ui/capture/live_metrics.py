@@ -6,6 +6,7 @@ from collections.abc import Callable
 from itertools import pairwise
 
 import pyqtgraph as pg
+from PySide6.QtCore import QSize
 
 from viewer.model.record import MetricsSample
 from viewer.support.i18n import N_, _
@@ -31,7 +32,7 @@ _COUNTS: dict[str, tuple[str, Callable[[MetricsSample], float | None]]] = {
 
 class LiveMetrics(Card):
     def __init__(self) -> None:
-        super().__init__(_("The server now"), tooltip=_("Read from its /metrics twice a second."))
+        super().__init__(_("Server metrics"), tooltip=_("Read from its /metrics twice a second."))
         self.samples: deque[MetricsSample] = deque(maxlen=_KEPT_SAMPLES)
         self._origin_ns = 0
         self._profiled_from_ns: int | None = None
@@ -92,7 +93,7 @@ class LiveMetrics(Card):
     def _shade_until(self, time_ns: int) -> None:
         if self._profiled_from_ns is None:
             self._profiled_from_ns = time_ns
-        self._band_note.setText(_("Shaded: the profiler is on"))
+        self._band_note.setText(_("Shaded: under the profiler"))
         for chart in (self._requests, self._tokens):
             chart.shade(self._profiled_from_ns, time_ns)
 
@@ -105,6 +106,9 @@ class _Chart(Plot):
             (0, 0), movable=False, pen=pg.mkPen(None), brush=faded(theme().accent, 0.14)
         )
         self.addItem(self._band, ignoreBounds=True)
+
+    def sizeHint(self) -> QSize:
+        return QSize(self.minimumSize())  # or the page would scroll before the charts gave way
 
     def add_curve(self, colour: str, width: int) -> pg.PlotCurveItem:
         curve = pg.PlotCurveItem(pen=pg.mkPen(colour, width=width), antialias=True)

@@ -1,8 +1,5 @@
 """Unfinished captures, outside the Capture dialog: at start-up, and from the library."""
 
-from collections.abc import Callable
-from pathlib import Path
-
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
@@ -19,11 +16,10 @@ from viewer.ui.widgets.text import Label
 class PendingDialog(ResumingDialog):
     """Deletes itself when closed."""
 
-    def __init__(self, parent: QWidget, on_captured: Callable[[Path], object]) -> None:
+    def __init__(self, parent: QWidget) -> None:
         super().__init__(_("Unfinished captures"), parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.resize(self.width(), self.minimumHeight())
-        self.captured.connect(on_captured)
         self.pending = PendingList()
         self.pending.resume_requested.connect(self.resume)
         why = _(

@@ -14,6 +14,10 @@ _COMMAND = re.compile(
 )
 
 
+def has_command(remedy: str) -> bool:
+    return bool(_COMMAND.search(remedy))
+
+
 def remedy_view(remedy: str) -> QWidget:
     parts = [
         CommandLine(part) if place % 2 else Label(part.strip(), wrap=True, selectable=True)

@@ -1,13 +1,16 @@
 """A dialog whose work can leave a capture pending, and which can pick such a capture up again."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from viewer.remote.observer import Observer, Stage
 from viewer.remote.options import CaptureResult
 from viewer.store.pending import PendingCapture, Profiling, pending_captures
 from viewer.support.i18n import _
 from viewer.support.progress import Progress
+from viewer.ui.capture.collect_settings import CollectSettings, Correction
 from viewer.ui.capture.pending_list import pending_facts
 from viewer.ui.capture.run_page import Plan, RunPage
 from viewer.ui.capture.workflow import Outcome
@@ -19,14 +22,15 @@ COLLECTING_STAGES = (Stage.FIND, Stage.ANALYSE, Stage.PULL, Stage.OPEN)
 
 
 class ResumingDialog(WorkflowDialog):
-    def resume(self, pending: PendingCapture) -> None:
+    def resume(self, pending: PendingCapture, correction: Correction | None = None) -> None:
         """Offer the stop that is owed; or, if none is, collect the output."""
         stops = pending.may_be_profiling
+        destination = correction.destination if correction else Path(pending.destination)
         stages = (Stage.STOP,) if stops else (Stage.CHECK, *COLLECTING_STAGES)
         self.run(
-            RunPage(Plan(stages, pending_facts(pending))),
-            partial(_stop if stops else _collect, pending),
-            partial(self.settle, pending.destination, partial(self.resume, pending)),
+            RunPage(Plan(stages, pending_facts(replace(pending, destination=str(destination))))),
+            partial(_stop, pending) if stops else partial(_collect, pending, correction),
+            partial(self.settle, lambda each: each.id == pending.id, partial(self.resume, pending)),
             owes_stop=stops,
         )
 
@@ -34,10 +38,12 @@ class ResumingDialog(WorkflowDialog):
         if self.run_page and stage in COLLECTING_STAGES:
             self.run_page.offer([Button(_("Collect later"), self.cancel_run)])
 
-    def settle(self, destination: str, again: Callable[[], object], outcome: Outcome) -> None:
-        """Say how the capture that was going to `destination` stands."""
+    def settle(
+        self, is_ours: Callable[[PendingCapture], bool], again: Callable[[], object], outcome: Outcome
+    ) -> None:
+        """Say how the capture stands, now that the work on it has ended."""
         assert self.run_page
-        left = next((each for each in pending_captures() if each.destination == destination), None)
+        left = next(filter(is_ours, pending_captures()), None)
         if left is None or (isinstance(outcome.result, CaptureResult) and outcome.result.path):
             self.conclude(outcome, again)
             return
@@ -50,8 +56,18 @@ class ResumingDialog(WorkflowDialog):
             self.run_page.conclude("warning", _("Profiling may still be on"), Label(text, wrap=True))
         else:
             self._say_stopped(left)
-        action = _("Send the stop…") if left.may_be_profiling else _("Collect now")
-        self.offer_exits(Button(action, partial(self.resume, left), "primary"))
+        if left.may_be_profiling:
+            self.offer_exits(Button(_("Send the stop…"), partial(self.resume, left), "primary"))
+        else:
+            correct = Button(_("Change settings…"), partial(self._ask_for_correction, left))
+            self.offer_exits(correct, Button(_("Collect now"), partial(self.resume, left), "primary"))
+
+    def _ask_for_correction(self, pending: PendingCapture) -> None:
+        assert self.run_page
+        for older in self.findChildren(CollectSettings):
+            older.deleteLater()
+        back = partial(self.show_page, self.run_page)
+        self.show_page(CollectSettings(pending, partial(self.resume, pending), back))
 
     def _say_stopped(self, pending: PendingCapture) -> None:
         assert self.run_page
@@ -70,7 +86,15 @@ def _stop(pending: PendingCapture, observer: Observer, progress: Progress) -> No
     stop_pending(pending, observer, progress)
 
 
-def _collect(pending: PendingCapture, observer: Observer, progress: Progress) -> CaptureResult:
-    from viewer.remote.recovery import collect_pending
+def _collect(
+    pending: PendingCapture, correction: Correction | None, observer: Observer, progress: Progress
+) -> CaptureResult:
+    from viewer.remote.recovery import collect_pending, redirect_pending
 
-    return collect_pending(pending, observer, progress)
+    if correction is None:
+        return collect_pending(pending, observer, progress)
+    servers = (access.prepare() for access in correction.accesses)
+    pending = redirect_pending(pending, lambda old: next(servers))
+    return collect_pending(
+        pending, observer, progress, destination=correction.destination, ranks=correction.ranks
+    )

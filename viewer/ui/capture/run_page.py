@@ -12,7 +12,7 @@ from viewer.ui.capture.fields import padded, with_footer
 from viewer.ui.capture.remedy import remedy_view
 from viewer.ui.capture.stage_list import StageList, StageState
 from viewer.ui.failure import error_details
-from viewer.ui.theme import GAP, MARGIN, SPACING
+from viewer.ui.theme import MARGIN, SPACING
 from viewer.ui.widgets.cards import Banner, Card, Facts
 from viewer.ui.widgets.controls import Button, CopyButton
 from viewer.ui.widgets.icons import Glyph
@@ -58,7 +58,7 @@ class RunPage(QWidget):
         details = padded(self._status, self._banners, rest, STRETCH)
         side = column(self.stages)
         side.setContentsMargins(MARGIN, MARGIN, 0, MARGIN)
-        body = holding(row(side, (details, 1), spacing=GAP - MARGIN))
+        body = holding(row(side, (details, 1), spacing=0))
         self.setLayout(column(with_footer(body, self._leading, STRETCH, self._trailing)))
         self._say("", "")
 
@@ -111,7 +111,7 @@ class RunPage(QWidget):
     def fail(self, error: ViewerError) -> None:
         title, subject = _("That did not work"), error.subject
         if isinstance(error, StageError):
-            title = _("The stage “{stage}” failed").format(stage=error.stage.title)
+            title = _("Failed at: {stage}").format(stage=error.stage.title)
             subject = getattr(error.__cause__, "subject", subject)
             self.stages.mark(error.stage, StageState.FAILED)
         else:

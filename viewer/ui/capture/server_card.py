@@ -3,16 +3,17 @@
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtWidgets import QComboBox
+from PySide6.QtCore import Signal
 
 from viewer.remote.address import parse_address
-from viewer.store.servers import Server, remove_server, save_server, saved_servers, storable
+from viewer.store.servers import Server, remove_server, save_server, storable
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
 from viewer.support.progress import Progress
-from viewer.ui.capture.access import Access, default_name, forget_secrets
+from viewer.ui.capture.access import Access, default_name, forget_secrets, same_settings
 from viewer.ui.capture.connection_options import ConnectionOptions
 from viewer.ui.capture.fields import Form, Line, NameLine
+from viewer.ui.capture.saved_servers_box import SavedServersBox
 from viewer.ui.jobs import Job
 from viewer.ui.widgets.cards import Banner, Card
 from viewer.ui.widgets.controls import Button, IconButton
@@ -22,33 +23,37 @@ from viewer.ui.widgets.toast import show_toast
 
 
 class ServerCard(Card):
+    edited = Signal()
+
     def __init__(self, title: str, url_hint: str = "", *, latest: bool = True) -> None:
         """With `latest`, it starts as the server that was used last. With a `url_hint`, a URL is optional."""
         super().__init__(title)
         self.url = Line("http://HOST:8000")
         self.ssh = Line(_("[user@]host[:port] or an alias. Empty if vLLM runs on this machine"))
         self.options = ConnectionOptions()
-        self.saved = QComboBox()
+        self.saved = SavedServersBox()
         self.name = NameLine()
         self.problem = Banner("", "danger")
         self.more = Button(_("Connection options"), self._toggle_options, "link", "chevron-right")
         self.links = row(self.more, STRETCH)
+        self._damage = Banner()
         self._needs_url = not url_hint
-        self._servers: list[Server] = []
         self._job = Job(self)
         self._remove = IconButton("trash", _("Remove this saved server and its secrets"), self._remove_saved)
         self._naming = holding(row((self.name, 1), Button(_("Save"), self._save)))
         self._form = Form()
         self._lay_out(url_hint)
         self._connect()
-        self._list_saved(None if latest else "")
-        self._fill()
+        self._list_saved()
+        self.fill((latest and self.saved.chosen) or Server())
+
+    def fill(self, server: Server) -> None:
+        self.saved.choose(server)
+        self._show(server)
 
     def access(self) -> Access:
-        access = self.options.access(self.url.value, self.ssh.value)
-        chosen = self._chosen()
-        unchanged = chosen and replace(chosen, name="") == access.server
-        return replace(access, server=chosen) if chosen and unchanged else access
+        access, chosen = self.options.access(self.url.value, self.ssh.value), self.saved.chosen
+        return replace(access, server=chosen) if chosen and same_settings(chosen, access.server) else access
 
     def validate(self) -> bool:
         """Says what is wrong, if the server cannot be tried as it is."""
@@ -69,14 +74,13 @@ class ServerCard(Card):
         return not self.problem.label.text()
 
     def _lay_out(self, url_hint: str) -> None:
-        self.saved.setAccessibleName(_("Saved servers"))
-        self.saved.setFixedWidth(300)
         self.name.setAccessibleName(_("Name"))
         for control in (self.saved, self._remove, Button(_("Save as…"), self._ask_name, "link")):
             self.header.addWidget(control)
         self._form.add(_("Name"), self._naming)
         self._form.add("URL", self.url, url_hint)
         self._form.add(_("SSH host"), self.ssh)
+        self.body.addWidget(self._damage)
         self.body.addWidget(self.problem)
         self.body.addWidget(self._form)
         self.body.addLayout(self.links)
@@ -86,46 +90,38 @@ class ServerCard(Card):
         self.setFocusProxy(self.url)
 
     def _connect(self) -> None:
-        self.saved.activated.connect(self._fill)
+        self.saved.activated.connect(self._show_chosen)
         self.name.committed.connect(self._save)
         self.name.abandoned.connect(self._stop_naming)
         self.options.forget_requested.connect(self._forget_secrets)
-        for line in (self.url, self.ssh):
-            line.textEdited.connect(self._clear_problem)
+        for changed in (self.url.textChanged, self.ssh.textChanged, self.options.changed):
+            changed.connect(self._follow_edit)
 
     def _toggle_options(self) -> None:
         shown = self.options.isHidden()
         self.options.setVisible(shown)
         self.more.setIcon(icon("chevron-down" if shown else "chevron-right"))
 
-    def _chosen(self) -> Server | None:
-        index = self.saved.currentIndex()
-        return self._servers[index] if 0 <= index < len(self._servers) else None
-
-    def _list_saved(self, chosen: str | None) -> None:
-        """None chooses the latest, and a name that is not there chooses none."""
+    def _list_saved(self) -> None:
         try:
-            self._servers = saved_servers()
+            self.saved.reload()
         except ViewerError as error:
-            self.problem.set_text(str(error))
-        names = [server.name for server in self._servers]
-        self.saved.clear()
-        self.saved.addItems([*names, _("New server")])
-        if chosen is not None:
-            self.saved.setCurrentIndex(names.index(chosen) if chosen in names else len(names))
-        self.saved.setVisible(bool(names))
-        self._remove.setVisible(self._chosen() is not None)
+            self._damage.set_text(str(error))
+        self.saved.setVisible(bool(self.saved.servers))
 
-    def _fill(self) -> None:
-        server = self._chosen() or Server()
+    def _show_chosen(self) -> None:
+        self._show(self.saved.chosen or Server())
+
+    def _show(self, server: Server) -> None:
         self.url.setText(server.url)
         self.ssh.setText(server.ssh)
         self.options.fill(server)
-        self._remove.setVisible(self._chosen() is not None)
+        self._follow_edit()
 
     def _ask_name(self) -> None:
-        chosen = self._chosen()
-        self.name.setText(chosen.name if chosen else default_name(self.access().server))
+        chosen = self.saved.chosen
+        named = chosen and chosen.name != default_name(chosen)
+        self.name.setText(chosen.name if chosen and named else default_name(self.access().server))
         self._form.show_field(self._naming, True)
         self.name.selectAll()
         self.name.setFocus()
@@ -139,19 +135,20 @@ class ServerCard(Card):
             return
         access = self.access()
         try:
-            server = save_server(replace(access.server, name=self.name.value or default_name(access.server)))
+            save_server(replace(access.server, name=self.name.value or default_name(access.server)))
         except ViewerError as error:
             self._complain(error)
             return
         self._stop_naming()
-        self._list_saved(server.name)
+        self._list_saved()
+        self._follow_edit()
         self._job.start(partial(_keep_secrets, access), partial(self._confirm, _("The server was saved.")))
 
     def _remove_saved(self) -> None:
-        if chosen := self._chosen():
+        if chosen := self.saved.chosen:
             remove_server(chosen.name)
-            self._list_saved("")
-            self._fill()
+            self._list_saved()
+            self.fill(Server())
             self._job.start(partial(_forget, chosen), partial(self._confirm, _("The server was removed.")))
 
     def _forget_secrets(self) -> None:
@@ -165,8 +162,16 @@ class ServerCard(Card):
     def _complain(self, error: ViewerError) -> None:
         self.problem.set_text(f"{error.cause} {error.remedy}")
 
-    def _clear_problem(self) -> None:
+    def _follow_edit(self) -> None:
+        # What is folded away, perhaps from another server, must not be a surprise.
+        plain, usual = vars(self.options.access("", "").server), vars(Server())
+        count = sum(plain[name] != usual[name] for name in usual)
+        text = _("Connection options ({count} set)") if count else _("Connection options")
+        self.more.setText(text.format(count=count))
+        self.saved.compare(self.access().server)
+        self._remove.setVisible(self.saved.chosen is not None)
         self.problem.set_text("")
+        self.edited.emit()
 
 
 def _keep_secrets(access: Access, progress: Progress) -> None:

@@ -13,4 +13,6 @@ def warn_of_profiling(window: QWidget, on_captured: Callable[[Path], object]) ->
     if any(pending.may_be_profiling for pending in pending_captures()):
         from viewer.ui.capture.pending_dialog import PendingDialog
 
-        PendingDialog(window, on_captured).show()
+        dialog = PendingDialog(window)
+        dialog.captured.connect(on_captured)
+        dialog.show()

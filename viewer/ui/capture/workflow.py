@@ -55,7 +55,7 @@ class Workflow(QObject):
     warned = Signal(str)
     sampled = Signal(object)
     asked = Signal(object)  # a Question
-    ended = Signal()
+    withdrawn = Signal()  # its question, if it has one open, needs no answer now
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -84,14 +84,15 @@ class Workflow(QObject):
         )
 
     def cancel(self) -> None:
-        self._relay.cancel()
+        if self.busy and not self._relay.cancelled:
+            self._relay.cancel()
+            self.withdrawn.emit()
 
     def _end(
         self, on_outcome: Callable[[Outcome], object], result: object, error: ViewerError | None = None
     ) -> None:
         self._poll.stop()
         self._pass_on_news()
-        self.ended.emit()
         on_outcome(Outcome(result, error, self._relay.cancelled))
 
     def _pass_on_progress(self, text: str, fraction: float | None) -> None:
@@ -102,7 +103,10 @@ class Workflow(QObject):
         signals = {Stage: self.stage_entered, str: self.warned, MetricsSample: self.sampled}
         while not self._relay.news.empty():
             item = self._relay.news.get()
-            signals.get(type(item), self.asked).emit(item)
+            if not isinstance(item, Question):
+                signals[type(item)].emit(item)
+            elif not self._relay.cancelled:
+                self.asked.emit(item)
 
 
 class _Relay(Observer):

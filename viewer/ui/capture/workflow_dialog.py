@@ -51,17 +51,19 @@ class WorkflowDialog(QDialog):
 
     def show_form(self) -> None:
         assert self._form
-        self._show(self._form)
+        self.show_page(self._form)
 
     def answer_for(self, workflow: Workflow) -> None:
         workflow.asked.connect(self._ask)
-        workflow.ended.connect(self._drop_question)
+        workflow.withdrawn.connect(self._drop_question)
 
     def run(
         self, page: RunPage, work: Work, on_outcome: Callable[[Outcome], object], *, owes_stop: bool = False
     ) -> None:
+        for workflow in self.findChildren(Workflow):  # so that only one asks questions
+            workflow.cancel()
         older, self.run_page, self._owes_stop = self.run_page, page, owes_stop
-        self._show(page)
+        self.show_page(page)
         if older:
             self.workflow.progressed.disconnect(older.report)
             self.workflow.warned.disconnect(older.warn)
@@ -74,7 +76,6 @@ class WorkflowDialog(QDialog):
     def cancel_run(self) -> None:
         if self.run_page and self.workflow.busy and not self.workflow.cancelling:
             self.workflow.cancel()
-            self._drop_question()
             if self._owes_stop and self.run_page.stages.current in (Stage.START, Stage.PROFILE, Stage.STOP):
                 hint = _(
                     "The server must get its stop first. If it is slow or out of reach, "
@@ -155,20 +156,19 @@ class WorkflowDialog(QDialog):
             self.offer_during(stage)
 
     def _ask(self, question: Question) -> None:
-        self._drop_question()
         self._beneath = self._stack.currentWidget()
         self._question = QuestionPage(question)
         self._question.answered.connect(self._drop_question)
-        self._show(self._question)
+        self.show_page(self._question)
         self.activateWindow()
 
     def _drop_question(self) -> None:
         if self._question and self._beneath:
-            self._show(self._beneath)
+            self.show_page(self._beneath)
             self._question.deleteLater()
             self._question = None
 
-    def _show(self, page: QWidget) -> None:
+    def show_page(self, page: QWidget) -> None:
         if self._stack.indexOf(page) < 0:
             self._stack.addWidget(page)
         self._stack.setCurrentWidget(page)
