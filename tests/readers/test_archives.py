@@ -59,7 +59,7 @@ def test_an_archive_opens_like_its_folder_under_any_name(tmp_path, kind):
     shutil.move(shutil.make_archive(tmp_path / "packed", kind, tmp_path / "from"), archive)
     (run,) = runs_of(archive)
 
-    assert (run.label, run.path, [rank.number for rank in run.ranks]) == ("结果 1", archive, [0, 1])
+    assert (run.label, run.path, [rank.number for rank in run.ranks]) == ("attachment", archive, [0, 1])
     assert rank_of(archive, 1).kernels["start_ns"].tolist() == STARTS
     assert list(archive.parent.iterdir()) == [archive]
 

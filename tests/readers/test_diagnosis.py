@@ -79,7 +79,7 @@ def test_good_ranks_open_beside_a_raw_one(tmp_path):
 
     assert "b_ascend_pt is left out: it is raw data" in said(*runs_of(tmp_path))
     assert [(check.name, check.status) for check in diagnose(tmp_path)] == [
-        ("a_ascend_pt", Status.OK),
+        (tmp_path.name, Status.OK),
         ("b_ascend_pt", Status.WARNING),
     ]
 

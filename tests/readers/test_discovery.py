@@ -2,6 +2,8 @@
 
 import gzip
 import json
+import os
+import sys
 
 import pytest
 
@@ -39,7 +41,7 @@ def test_ranks_are_in_numeric_order_however_deep_they_lie(tmp_path):
     for rank in (10, 2, 0):
         worker(tmp_path / "结果 1" / "logs" / "a" / "b" / f"host_{rank}_ascend_pt", rank)
     (run,) = runs_of(tmp_path)
-    assert ([rank.number for rank in run.ranks], run.path, run.label) == ([0, 2, 10], tmp_path, "b")
+    assert ([rank.number for rank in run.ranks], run.path, run.label) == ([0, 2, 10], tmp_path, tmp_path.name)
     assert said(run) == "Ranks missing from this capture: 1, 3-9."
 
 
@@ -194,6 +196,12 @@ def test_msprofs_older_layout_has_a_folder_for_each_device(tmp_path):
         write(folder / "timeline" / f"task_time_{device}_1.json", json.dumps(trace_events(device)))
     assert shape(tmp_path) == [["Device 0", "Device 1"]]
     assert rank_of(tmp_path, 1).notices == ()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux allows names that are not Unicode")
+def test_a_folder_named_in_gbk_on_a_utf8_system(tmp_path):
+    rank = rank_of(worker(tmp_path / os.fsdecode("结果".encode("gbk"))))
+    assert (set(rank.kernels["input_shapes"]), rank.notices) == ({"4,8;8"}, ())
 
 
 def test_a_link_back_to_a_parent_is_followed_once(tmp_path):

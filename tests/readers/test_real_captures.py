@@ -137,6 +137,13 @@ def test_excerpts_count_no_collective_twice_and_say_that_they_are_partial(captur
     assert "only 45 are listed" in str(graph["warnings"])
 
 
+def test_a_lone_op_statistic_keeps_every_row(captures):
+    file = captures / "vllm-ascend-graph-excerpt" / "op_statistic.csv"
+    operators = operators_of(summary_of(file)["ranks"][0])
+    assert len(operators) == len(file.read_text().splitlines()) - 1
+    assert operators["batch_getAicpuKernel", "AI_CPU"] == (204, 46_946_680)
+
+
 def test_pytorch_traces(captures):
     (gpu,), (cpu,) = (summary_of(captures / name)["ranks"] for name in ("cuda-alexnet", "vllm-cpu-host-only"))
 

@@ -138,6 +138,21 @@ def test_the_table_stands_in_for_a_trace_that_holds_nothing(folder, trace):
     assert "trace_view.json is not used" in said(rank)
 
 
+@pytest.mark.parametrize("opened", ["trace_view.json", "kernel_details.csv"])
+def test_an_ai_cpu_kernel_of_a_collective_is_an_operator_but_not_computing(folder, opened):
+    events, rows = trace_events(), kernel_rows()
+    for name, core in (("allreduceAicpuKernel", "AI_CPU"), ("AivKernel", "COMMUNICATION")):
+        events.append({**events[7], "name": name, "ts": events[10]["ts"], "args": {"Task Type": core}})
+        rows.append([*rows[0][:2], name, name, core, rows[3][5], *rows[0][6:]])
+    write(folder / OUTPUT / "trace_view.json", json.dumps(events))
+    write(folder / OUTPUT / "kernel_details.csv", as_csv([HEADER, *rows]))
+    with open_capture(folder / OUTPUT / opened) as capture:
+        (summary,), rank = capture.summary()["ranks"], capture.load().rank
+
+    assert [row["type"] for row in summary["operators"]] == ["MatMulV2", "allreduceAicpuKernel", "Add"]
+    assert (summary["computing_ns"], len(rank.tasks)) == (sum(DURATIONS[:3]), 6)
+
+
 def test_a_host_only_trace_is_never_called_idle(tmp_path):
     with open_capture(write(tmp_path / "trace_view.json", json.dumps(trace_events()[:2]))) as capture:
         summary = capture.summary()

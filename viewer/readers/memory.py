@@ -10,6 +10,7 @@ from viewer.model.rank import Counter
 from viewer.readers.source import FileKind
 from viewer.readers.tables.precision import were_rounded
 from viewer.readers.tables.table import read_table
+from viewer.readers.text_files import damaged
 from viewer.readers.timeline import plausible
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
@@ -24,7 +25,7 @@ _COMPONENTS = ("PTA+GE", "PTA", "GE", "APP")
 def memory_counters(record: pd.DataFrame) -> tuple[Counter, ...]:
     """The curves, from rows of component, time_ns, and allocated and reserved bytes (NONE if not given)."""
     present = record["component"].unique().tolist()
-    component = next((name for name in (*_COMPONENTS, *present) if name in present), None)
+    component = next((name for name in _COMPONENTS if name in present), None)
     rows = record[record["component"] == component].sort_values("time_ns", kind="stable")
     rows = rows[plausible(rows["time_ns"].to_numpy(), rows["time_ns"].to_numpy())]
     curves = {name: rows[rows[name.lower()] >= 0] for name in ("Allocated", "Reserved")}
@@ -59,6 +60,8 @@ def read_memory_table(
         raise ViewerError(
             path, _("Its times were rounded, as a spreadsheet does on saving."), _("Use the original file.")
         )
+    if kind == FileKind.MEMORY_RECORD and not rows["component"].isin(_COMPONENTS).any():
+        raise damaged(path, _("no row names a known component"))
     names = rows["device_name"].cat.categories
     others = [name for name in names if name.upper().startswith("CPU")]
     if device is not None:

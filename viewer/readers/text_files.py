@@ -22,7 +22,9 @@ _WIDE_ENCODINGS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
-_STRING_OR_EDITING_TRACE = re.compile(r'("(?:[^"\\]|\\.)*+")|//[^\n]*|/\*.*?(?:\*/|\Z)|,(?=\s*+[}\]])', re.S)
+_STRING_OR_EDITING_TRACE = re.compile(
+    r'("(?:[^"\\]|\\.?)*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)|,(?=\s*+[}\]])', re.S
+)
 
 
 def is_gzip(path: Path) -> bool:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from viewer.model.arrays import NONE, Ints
+from viewer.model.arrays import NONE, Int64s, Ints
 from viewer.readers.archives import uncompressed
 from viewer.readers.archives.shelf import Outcome, shelved
 from viewer.readers.tables.cells import categories_of, clean_text
@@ -62,15 +62,13 @@ class Database:
         cursor = self._connection.execute(f"SELECT * FROM {table} WHERE {column} = ? LIMIT 1000", (value,))
         return [dict(zip((entry[0] for entry in cursor.description), row, strict=True)) for row in cursor]
 
-    def numbers(self, table: str, *columns: str, real: str = "") -> pd.DataFrame:
-        """`rowid` and the columns as int64, with NONE for NULL; the column named `real` is float64."""
-        names = ["rowid", *columns]
-        kinds = [np.float64 if name == real else np.int64 for name in names]
-        parts: list[list[np.ndarray]] = [[np.empty(0, kind)] for kind in kinds]
-        for texts in self._joined_values(table, columns, real) if self.has(table) else ():
-            for part, text, kind in zip(parts, texts, kinds, strict=True):
-                part.append(np.fromstring(text, kind, sep=","))
-        return pd.DataFrame({name: np.concatenate(part) for name, part in zip(names, parts, strict=True)})
+    def numbers(self, table: str, *columns: str, millionths: str = "") -> pd.DataFrame:
+        """`rowid` and the columns as int64, with NONE for NULL. One column may be read in millionths."""
+        parts: dict[str, list[Int64s]] = {name: [np.empty(0, np.int64)] for name in ("rowid", *columns)}
+        for batch in self._batches(table, columns, millionths) if self.has(table) else ():
+            for part, values in zip(parts.values(), batch, strict=True):
+                part.append(values)
+        return pd.DataFrame({name: np.concatenate(parts.pop(name)) for name in list(parts)}, copy=False)
 
     def texts(self, ids: Ints) -> pd.Categorical:
         """The strings with these ids, and "" for N/A or an unknown id."""
@@ -99,25 +97,22 @@ class Database:
         spellings = [(name.lower(), re.sub("(?=[A-Z])", "_", name).lower()) for name in columns]
         return [next((f"[{one}]" for one in pair if one in present), "NULL") for pair in spellings]
 
-    def _joined_values(self, table: str, columns: tuple[str, ...], real: str) -> Iterator[tuple[str, ...]]:
-        """SQLite joins a column into one text several times faster than Python can fetch its rows."""
-        values = [
-            f"ifnull(CAST({column} AS {'REAL' if name == real else 'INTEGER'}), {NONE}) AS c{number}"
-            for number, (name, column) in enumerate(zip(columns, self._or_null(table, columns), strict=True))
+    def _batches(self, table: str, columns: tuple[str, ...], millionths: str) -> Iterator[list[Int64s]]:
+        """SQLite joins whole numbers into one text several times faster than Python can fetch their rows."""
+        joined = [
+            f"group_concat(ifnull(CAST({column}{' * 1e6' * (name == millionths)} AS INTEGER), {NONE}))"
+            for name, column in zip(columns, self._or_null(table, columns), strict=True)
         ]
-        joined = "".join(f", group_concat(c{number})" for number in range(len(columns)))
-        statement = (
-            f"SELECT max(r), group_concat(r){joined} FROM (SELECT rowid AS r, {', '.join(values)} "
-            f"FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT {_ROWS_AT_ONCE})"
-        )
-        done = -1
-        while True:
-            last, *texts = self._connection.execute(statement, (done,)).fetchone()
-            if last is None or last <= done:
-                return
+        following = f"SELECT min(rowid) FROM {table} WHERE rowid > ?"
+        batch = f"SELECT group_concat(rowid), {', '.join(joined)} FROM {table} WHERE rowid BETWEEN ? AND ?"
+        last = -1
+        while (first := self._connection.execute(following, (last,)).fetchone()[0]) is not None:
             self.progress.check()
-            yield tuple(texts)
-            done = last
+            if first <= last:
+                raise sqlite3.DatabaseError(_("its rows are out of order"))
+            last = min(first + _ROWS_AT_ONCE, np.iinfo(np.int64).max)
+            texts = self._connection.execute(batch, (first, last)).fetchone()
+            yield [np.fromstring(text or "", np.int64, sep=",") for text in texts]
 
 
 def logs_of(path: Path) -> list[Path]:
@@ -127,10 +122,13 @@ def logs_of(path: Path) -> list[Path]:
 
 
 @contextmanager
-def open_database(path: Path, progress: Progress) -> Iterator[Database]:
+def open_database(path: Path, progress: Progress, with_log: bool = True) -> Iterator[Database]:
     try:
         # Read-only mode would still create -wal and -shm files; an immutable database needs none.
-        address = _file_address(_settled(path, progress)) + "?mode=ro&immutable=1"
+        address = (
+            _file_address(_settled(path, logs_of(path) if with_log else [], progress))
+            + "?mode=ro&immutable=1"
+        )
         with closing(sqlite3.connect(address, uri=True)) as connection:
             connection.text_factory = lambda data: data.decode(errors="replace")
             connection.set_progress_handler(lambda: progress.cancelled, _STEPS_BETWEEN_CHECKS)
@@ -146,9 +144,8 @@ def _file_address(path: Path) -> str:
     return address if address.startswith("file:///") else address.replace("file://", "file:////", 1)
 
 
-def _settled(path: Path, progress: Progress) -> Path:
+def _settled(path: Path, logs: list[Path], progress: Progress) -> Path:
     """The database or, if it has a log, a copy with the log merged in."""
-    logs = logs_of(path)
     if not logs:
         return uncompressed(path, progress)
 

@@ -11,6 +11,7 @@ from viewer.model.slices import Lane, LaneKind
 from viewer.model.tasks import TaskRole
 from viewer.readers.database.connection import Database
 from viewer.readers.database.events import EventList, Origin
+from viewer.readers.kernels.frame import is_operator
 from viewer.readers.tables.columns import counter_name, parse_title
 from viewer.readers.task_roles import task_role
 
@@ -76,7 +77,7 @@ def add_tasks(database: Database, events: EventList, device: int | None) -> tupl
         database, events, tasks[in_collective != NONE], parts.iloc[in_collective[in_collective != NONE]]
     )
 
-    is_kernel = role == TaskRole.COMPUTE
+    is_kernel = is_operator(role, database.texts(take(computing["taskType"].to_numpy(), described)))
     kernels, info = tasks[is_kernel], described[is_kernel]
     rows = _kernel_rows(kernels, collective=False)
     rows["model"] = kernels["modelId"].to_numpy()
@@ -154,12 +155,12 @@ def _add_planes(database: Database, events: EventList, tasks: pd.DataFrame, part
 
 def _counters(database: Database, task_ids: Int64s) -> dict[str, np.ndarray]:
     """Under the names and in the units of kernel_details.csv."""
-    samples = database.numbers("TASK_PMU_INFO", "globalTaskId", "name", "value", real="value")
+    samples = database.numbers("TASK_PMU_INFO", "globalTaskId", "name", "value", millionths="value")
     counters = {}
     for name_id in samples["name"].unique()[:_MOST_COUNTERS].tolist():
         # A replayed task repeats its id, and nothing says which sample is of which replay.
         rows = samples[samples["name"] == name_id].drop_duplicates("globalTaskId", keep=False)
-        values = rows["value"].where(rows["value"].between(0, 1e30)).to_numpy()
+        values = rows["value"].where(rows["value"] >= 0).to_numpy() / 1e6
         values = take(values, positions(rows["globalTaskId"].to_numpy(), task_ids), np.nan)
         name = database.strings.get(name_id, "")
         if _NANOSECONDS_COUNTER.fullmatch(name):

@@ -11,7 +11,7 @@ from viewer.model.rank import Rank, RankInfo
 from viewer.model.tasks import TaskRole
 from viewer.readers.kernels.frame import finished, rows_of_slices, stacked
 from viewer.readers.kernels.join import match_rows
-from viewer.readers.kernels.rows import KernelRows, timeline_of
+from viewer.readers.kernels.rows import KernelRows, timeline_of, without_twins
 from viewer.readers.source import RankSource
 from viewer.readers.timeline import Timeline, side_by_side
 from viewer.support.i18n import N_
@@ -57,7 +57,7 @@ def from_table(table: KernelRows) -> Assembly:
             "The start times in {file} were rounded, as a spreadsheet does on saving. Durations are kept, "
             "but there is no timeline and no idle time. Open the original file to get them."
         )
-        rows = table.kernels.assign(slice=NONE, start_ns=NONE)
+        rows = without_twins(table.frame).assign(slice=NONE, start_ns=NONE)
         return Assembly(Timeline.empty(), rows, (Notice(text, file=table.file),))
     timeline, rows = timeline_of(table.frame)
     text = N_(
@@ -68,16 +68,20 @@ def from_table(table: KernelRows) -> Assembly:
     if table.coarse:
         text = N_("The start times in {file} lost their last digits, so a gap may be off by up to 1 µs.")
         notices.append(Notice(text, file=table.file))
-    return Assembly(timeline, rows[rows["role"] != TaskRole.COMMUNICATION_PART], tuple(notices))
+    return Assembly(timeline, without_twins(rows), tuple(notices))
 
 
 def from_both(timeline: Timeline, tasks: pd.DataFrame, table: KernelRows) -> Assembly:
     """The table's rows, tied to the trace's slices. `tasks` is the trace's `task_rows`."""
-    rows = table.kernels
+    rows = without_twins(table.frame)
     if tasks.empty and table.rounded:
         alone = from_table(table)
         return Assembly(timeline, alone.rows, alone.notices)
-    match = match_rows(rows, tasks, by_duration=table.rounded)
+    drivers = rows["role"] == TaskRole.COMMUNICATION_PART
+    targets = (
+        stacked([tasks, _part_rows(timeline, set(rows.loc[drivers, "name"]))]) if drivers.any() else tasks
+    )
+    match = match_rows(rows, targets, by_duration=table.rounded)
     found = match != NONE
     if 2 * found.sum() < min(len(rows), len(tasks)) or not (
         table.rounded or _near(rows, timeline.slices.extent)
@@ -86,12 +90,12 @@ def from_both(timeline: Timeline, tasks: pd.DataFrame, table: KernelRows) -> Ass
         return Assembly(timeline, tasks, (Notice(text, file=table.file),))
     parts = [
         (rows if found.all() else rows[found]).assign(
-            slice=tasks["slice"].to_numpy()[match[found]], start_ns=tasks["start_ns"].to_numpy()[match[found]]
+            slice=targets["slice"].to_numpy()[match[found]],
+            start_ns=targets["start_ns"].to_numpy()[match[found]],
         )
     ]
     notices = []
-    unlisted = np.ones(len(tasks), bool)
-    unlisted[match[found]] = False
+    unlisted = ~np.isin(np.arange(len(tasks)), match)
     incomplete = table.skipped or (table.rounded and not found.all()) or _ends_early(rows, tasks, table)
     if unlisted.any() and (incomplete or unlisted.mean() > _USUAL_SHARE_WITHOUT_ROW):
         parts.append(tasks[unlisted])
@@ -105,6 +109,13 @@ def from_both(timeline: Timeline, tasks: pd.DataFrame, table: KernelRows) -> Ass
         text = N_("Kernels that the trace lacks, taken from {file} without links to the host: {count:,}.")
         notices.append(Notice(text, file=table.file, count=len(added_rows)))
     return Assembly(timeline, stacked(parts), tuple(notices))
+
+
+def _part_rows(timeline: Timeline, names: set[str]) -> pd.DataFrame:
+    """The tasks with these names that serve a collective."""
+    slices, parts = timeline.slices, timeline.tasks.slice[timeline.tasks.role == TaskRole.COMMUNICATION_PART]
+    parts = parts[slices.names_where(names.__contains__)[slices.name[parts]]]
+    return rows_of_slices(slices, parts, np.zeros(len(parts), bool))
 
 
 def _near(rows: pd.DataFrame, extent: Span | None) -> bool:

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from viewer.model.arrays import NONE, Bools, Int32s
+from viewer.model.arrays import NONE, Bools, Int8s, Int32s
 from viewer.model.rank import COMMUNICATION_CORE, KERNEL_TEXT_COLUMNS
 from viewer.model.slices import Slices
+from viewer.model.tasks import TaskRole
 from viewer.readers.kernels.naming import collective_type, function_name, type_from_name
 from viewer.readers.tables.cells import categories_of
 
@@ -53,6 +54,16 @@ def finished(rows: pd.DataFrame, on_gpu: bool = False) -> tuple[pd.DataFrame, bo
     if "model" in rows and (rows["model"] >= 0).any():
         columns["in_graph"] = rows["model"].between(0, _NO_MODEL, inclusive="left").to_numpy()
     return pd.DataFrame(columns, copy=False), bool(untyped.any())
+
+
+def is_operator(role: Int8s, core: pd.Categorical) -> Bools:
+    """Whether each row belongs in the kernel table, which holds what op_statistic.csv counts.
+
+    That leaves out the twins of collectives, but not the AI CPU kernels that drive them, although the vendor
+    counts neither as computing.
+    """
+    drivers: Bools = (role == TaskRole.COMMUNICATION_PART) & (core == "AI_CPU")
+    return drivers | np.isin(role, (TaskRole.COMPUTE, TaskRole.COMMUNICATION))
 
 
 def rows_of_slices(slices: Slices, indexes: Int32s, collective: Bools) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import pandas as pd
 from viewer.model.arrays import NONE, Int8s
 from viewer.model.slices import Lane, LaneKind, build_slices
 from viewer.model.tasks import TaskRole
-from viewer.readers.kernels.frame import stacked
+from viewer.readers.kernels.frame import is_operator, stacked
 from viewer.readers.source import FileKind
 from viewer.readers.tables.precision import are_coarse, were_rounded
 from viewer.readers.tables.table import read_table
@@ -38,10 +38,10 @@ class KernelRows:
         devices = self.frame["device"].unique()
         return int(devices[0]) if len(devices) == 1 and devices[0] != NONE else None
 
-    @property
-    def kernels(self) -> pd.DataFrame:
-        twins = self.frame["role"] == TaskRole.COMMUNICATION_PART
-        return self.frame[~twins] if twins.any() else self.frame
+
+def without_twins(frame: pd.DataFrame) -> pd.DataFrame:
+    chosen = is_operator(frame["role"].to_numpy(), pd.Categorical(frame["core"]))
+    return frame if chosen.all() else frame[chosen]
 
 
 def read_kernel_rows(paths: list[Path], device: int | None, progress: Progress) -> KernelRows:

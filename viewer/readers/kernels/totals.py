@@ -6,10 +6,8 @@ import pandas as pd
 
 from viewer.model.arrays import NONE
 from viewer.model.rank import COMMUNICATION_CORE
-from viewer.model.tasks import TaskRole
 from viewer.readers.source import FileKind
 from viewer.readers.tables.table import read_table
-from viewer.readers.task_roles import task_role
 from viewer.readers.text_files import damaged
 from viewer.support.i18n import N_, _
 from viewer.support.notice import Notice
@@ -25,11 +23,7 @@ def read_operator_totals(
     frame = table.frame
     if device is not None:
         frame = frame[frame["device"].isin((device, NONE))]
-    is_operator = [
-        name.lower() not in _SUM_ROWS and task_role(name) != TaskRole.COMMUNICATION_PART
-        for name in frame["type"].tolist()
-    ]
-    frame = frame.loc[is_operator]
+    frame = frame.loc[[name.lower() not in _SUM_ROWS for name in frame["type"].tolist()]]
     if (table.frame["type"] == "").all():
         raise damaged(path, _("no row names an operator type"))
     for name in ("min_ns", "max_ns"):

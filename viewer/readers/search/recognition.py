@@ -21,6 +21,7 @@ from viewer.support.progress import Progress
 _TABLE_WORDS = re.compile(r"duration|total|computing|allocation", re.IGNORECASE)
 _SETTINGS_NAME = re.compile(r"profiler_(info(_\d+)?|(metadata))\.json(\.gz)?", re.IGNORECASE)
 _ASCEND_NAME = re.compile(r"trace_view|msprof", re.IGNORECASE)
+_DATABASE_NAME = re.compile(r"ascend_pytorch_profiler|msprof|analysis", re.IGNORECASE)
 _ASCEND_MARK = re.compile(r'"ts"\s*:\s*"|Ascend Hardware|"Task Type"')
 _FIRST_TIME = re.compile(r'"ts"\s*:\s*"?([1-9]\d{0,15})')
 _BASE_TIME = re.compile(r'"baseTimeNanoseconds"\s*:\s*(\d{1,19})')
@@ -108,7 +109,8 @@ def _trace(path: Path, text: str) -> Recognised | None:
 
 
 def _database(path: Path, progress: Progress) -> Recognised | None:
-    with open_database(path, progress) as database:
+    # Merging a log means copying the database, which is not for other programs' files that lie around.
+    with open_database(path, progress, with_log=bool(_DATABASE_NAME.match(path.name))) as database:
         if database.has("StepTraceTime") or database.has("CommAnalyzerTime"):
             return Recognised(path, FileKind.ANALYSIS_DATABASE)
         if not database.has("STRING_IDS") or not any(map(database.has, ("TASK", "PYTORCH_API", "CANN_API"))):

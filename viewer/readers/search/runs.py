@@ -7,6 +7,7 @@ from pathlib import Path
 
 from viewer.readers.search.candidates import find_candidates
 from viewer.readers.search.devices import devices_of
+from viewer.readers.search.folders import is_output
 from viewer.readers.search.grouping import Group, Member, attach_frontends, group_members
 from viewer.readers.search.ranks import missing_ranks, numbered, rank_sources
 from viewer.readers.search.scan import Scan
@@ -76,8 +77,9 @@ def _openable(scan: Scan, home: Path) -> Path:
 def _labels(scan: Scan, groups: list[Group], homes: list[Path]) -> list[str]:
     root = scan.shown(scan.root)
     if len(groups) == 1:
-        named = groups[0].members[0].candidate.place if scan.chosen else homes[0]
-        return [groups[0].label or named.name]
+        # Every capture has an output folder and a trace_view.json, so those names tell nothing.
+        inside = scan.chosen is not None or is_output(root)
+        return [groups[0].label or (groups[0].members[0].candidate.place if inside else root).name]
     labels = [
         group.label
         or (home.relative_to(root).as_posix() if home != root and home.is_relative_to(root) else home.name)

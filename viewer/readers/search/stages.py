@@ -95,16 +95,15 @@ class CaptureState:
 
 def capture_states(scan: Scan) -> list[CaptureState]:
     """msprof's folder inside a worker's is judged as part of it."""
-    inner = {
-        folder for folder in scan.captures if folders.is_msprof(folder) and folder.parent in scan.captures
-    }
-    return [_state(scan, folder) for folder in sorted(set(scan.captures) - inner)]
+    captures = set(scan.captures)
+    inner = {folder for folder in captures if folders.is_msprof(folder) and folder.parent in captures}
+    usable = [home for home, files in scan.files.items() if any(file.kind in MAIN_KINDS for file in files)]
+    opening = {folder for home in usable for folder in (home, *home.parents)}
+    return [_state(scan, folder, folder in opening) for folder in sorted(captures - inner)]
 
 
-def _state(scan: Scan, folder: Path) -> CaptureState:
+def _state(scan: Scan, folder: Path, opens: bool) -> CaptureState:
     own = scan.files.get(folder, [])
-    inside = [file for home, files in scan.files.items() if home.is_relative_to(folder) for file in files]
-    opens = any(file.kind in MAIN_KINDS for file in inside)
     if folders.is_msprof(folder):
         has_raw = any(folder.iterdir())
         stage = Stage.ANALYSED if opens else Stage.NOT_EXPORTED if has_raw else Stage.EMPTY

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -39,7 +40,7 @@ def regular_batches(path: Path, layout: Layout, positions: list[int], floats: se
     size = max(path.stat().st_size, 1)
     try:
         with (
-            pa.OSFile(str(path)) as file,
+            pa.OSFile(os.fsencode(path)) as file,
             pyarrow.csv.open_csv(
                 file,
                 pyarrow.csv.ReadOptions(
