@@ -55,7 +55,8 @@ class RankInfo:
 
 @dataclass(frozen=True)
 class Rank:
-    """`kernels` has a row for each computing task and whole collective, sorted by start:
+    """`kernels` has a row for each operator and whole collective, sorted by start. As in the vendor's files,
+    the `*AicpuKernel` tasks that serve collectives are operators, though they are not computing. Its columns:
 
     - `slice` (int32), `start_ns` and `duration_ns` (int64). Where the times cannot be trusted,
       `slice` and `start_ns` are NONE and the rank has no device lanes;
