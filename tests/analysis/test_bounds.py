@@ -35,6 +35,11 @@ def test_ratios_are_weighted_by_duration_and_leave_out_the_impossible():
     assert (row["cube_mac"], row["impossible"]) == (pytest.approx(0.7), 1)
 
 
+def test_a_small_kernel_on_another_core_does_not_name_the_bound():
+    rows = [kernel("MatMul", 0, 20, aic_mac_ratio=0.9), kernel("Add", 30, 980, aiv_mte2_ratio=0.7)]
+    assert bound_of(kernel_frame(rows)) == "memory loads"
+
+
 def test_only_real_garbage_counts_as_impossible(captures):
     for name in ("mlp-cann91", "train-text-level1", "train-csv-only-cann83"):
         assert not kernel_table(open_capture(captures / name).load())["impossible"].any()

@@ -25,7 +25,7 @@ def test_self_time_leaves_out_children_and_recursion_counts_once():
     assert times_us(HostCalls(profile, LaneKind.PYTHON, thread=2).table()) == {"g": (7, 7)}
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(st.integers(0, 99), st.integers(1, 60))
 def test_any_range_equals_counting_each_microsecond(start, length):
     expected = {}

@@ -86,11 +86,12 @@ def pipe_table(kernels: pd.DataFrame, group: Ints, size: int) -> pd.DataFrame:
         used, wrong = _judge_counters(kernels, time_column, list(recorded.values()), duration)
         impossible |= wrong
         cores.append((recorded, used))
+    # Half of a mixed kernel's counters could name the wrong bound, so the whole row is left out.
+    sound = (cores[0][1] | cores[1][1]) & ~impossible
+    # Of all the group's time: one small cube kernel must not name the bound of many vector kernels.
+    time = sums(np.where(sound, duration, 0)).clip(1)
     for recorded, used in cores:
-        # Half of a mixed kernel's counters could name the wrong bound, so the whole row is left out.
-        sound = used & ~impossible
-        weights = sums(np.where(sound, duration, 0))
-        weights[weights == 0] = np.nan
+        weights = np.where(sums(used & sound) > 0, time, np.nan)
         for key, values in recorded.items():
             ratios[key] = sums(np.where(sound, np.fmax(values, 0) * duration, 0)) / weights
     count = np.maximum(sums(None), 1)

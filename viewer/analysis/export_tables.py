@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from viewer.analysis.absences import why_no_gaps, why_no_steps
+from viewer.analysis.bounds import PIPES
 from viewer.analysis.host_tables import HostCalls, why_no_calls
 from viewer.analysis.operators import Grouping, caveats, group_kernels, kernel_table, why_missing
 from viewer.analysis.profile import Profile
@@ -73,6 +74,9 @@ def _rows(profile: Profile, table: str, group_by: str, step_kind: StepKind | Non
 def _presentable(rows: pd.DataFrame, profile: Profile) -> pd.DataFrame:
     """Excel keeps 15 digits, so moments count from the rank's first event instead of the epoch."""
     rows = rows.drop(columns=list(_INDEXES), errors="ignore")
+    if not any(pipe.key in rows for pipe in PIPES):
+        rows = rows.drop(columns="impossible", errors="ignore")
+    rows = rows.rename(columns={"impossible": "impossible_counters"})
     for name in rows.columns:
         values = rows[name]
         if pd.api.types.is_integer_dtype(values) or name.endswith("_ns") or name == "block_num":

@@ -46,7 +46,7 @@ def test_a_filtered_row_shows_its_details_and_jumps_to_its_longest_kernel(view, 
     assert "Select a row" in view.details_area.explanation
     activate_row(view.table, 0)
     settle()
-    assert view.details.histogram_title.text() == "Durations of 8 calls"
+    assert view.details.histogram_title.text() == "Durations of 8 kernels"
     assert "[32,9216] [4096,9216] [4096]   FLOAT" in shown_lines(view.details.facts)
     click_plot(view.details.histogram, math.log10(17_300), 0.5)
     assert [span.length for span, _index in view.revealed] == pytest.approx([346_567, 16_540], abs=1)

@@ -11,12 +11,14 @@ from viewer.analysis.profile import Profile
 from viewer.model.causes import Cause, Phase
 from viewer.support.i18n import _
 from viewer.support.units import MS, format_duration, format_share, not_recorded
-from viewer.ui.theme import GAP
+from viewer.ui.theme import GAP, MARGIN
 from viewer.ui.widgets.cards import Card
 from viewer.ui.widgets.figure_grid import FigureGrid, Line
 from viewer.ui.widgets.layout import column
 from viewer.ui.widgets.stacked_bar import Segment, StackedBar, cause_segments
 from viewer.ui.widgets.text import Badge, Label
+
+_SWATCH_ROOM = 28
 
 
 class Breakdown(QWidget):
@@ -35,6 +37,13 @@ class Breakdown(QWidget):
         phase_card = Card(_("Phases"), self.phases, self.phase_note, None)
         phase_card.header.addWidget(self.phases_inferred)
         self.setLayout(column(self._cause_card, (phase_card, 1), spacing=GAP))
+
+    def needed_width(self) -> int:
+        """For the longest line that the legend of causes can have, in this font and language."""
+        measure = self.fontMetrics().horizontalAdvance
+        return (
+            max(measure(f"{cause.label} *  00.0 ms  >99.9%") for cause in Cause) + _SWATCH_ROOM + 2 * MARGIN
+        )
 
     def show_overview(self, profile: Profile, overview: IdleOverview) -> None:
         self._cause_card.setVisible(profile.activity is not None)

@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from viewer.model.arrays import Int64s
+from viewer.model.arrays import NONE, Int64s
 from viewer.support.i18n import _, ngettext
 from viewer.support.units import format_count, format_duration, format_share
 from viewer.ui.gaps.flame_graph import ROOT, FlameGraphView
@@ -99,6 +99,7 @@ class FlamePane(QWidget):
             flame = self.view.graph.flame
             time = int(flame.idle_ns[node])
             hint = _("Click a frame to zoom in; double-click to see it on the timeline.")
+            self.timeline_button.setEnabled(self.view.graph.example(self.view.current) != NONE)
             self.status.setText(flame.name[node] or hint)
             self.status_time.setText(
                 f"{format_duration(time)}  ·  {format_share(time / max(flame.idle_ns[ROOT], 1))}"

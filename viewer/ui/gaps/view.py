@@ -31,7 +31,6 @@ from viewer.ui.widgets.table import Column, DataTable, Kind
 from viewer.ui.widgets.text import ElidedLabel, Label
 
 FLAME, RECURRING, FUNCTIONS, ALL_GAPS = range(4)
-_BREAKDOWN_WIDTH = 280
 
 
 @dataclass(frozen=True)
@@ -68,12 +67,12 @@ class GapsView(View):
         self.note.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.stacks_note.hide()
         side = scrolling(self.breakdown)
-        side.setMinimumWidth(_BREAKDOWN_WIDTH - 30)
+        side.setMinimumWidth(self.breakdown.needed_width())
         splitter = QSplitter(childrenCollapsible=False)
         splitter.addWidget(side)
         splitter.addWidget(Card("", self.area))
         splitter.setStretchFactor(1, 1)
-        splitter.setSizes([_BREAKDOWN_WIDTH, 1])
+        splitter.setSizes([side.minimumWidth(), 1])
         self.setLayout(
             column((splitter, 1), column(self.unrecorded, self.stacks_note, spacing=0), margin=MARGIN)
         )
@@ -132,7 +131,7 @@ class GapsView(View):
         for area in (self.flame_area, self.functions_area):
             area.explain(_("No stacks"), (reason if has_python else f"{reason} {setting}") if empty else None)
         self.functions.set_column_visible("place", has_python)
-        self.stacks_note.setText(_("Scopes and operators stand in for Python stacks.") + " " + setting)
+        self.stacks_note.setText(_("Scopes and operators stand in for functions.") + " " + setting)
         self.stacks_note.setVisible(not has_python and not empty)
         self.note.setText("")
 

@@ -101,8 +101,10 @@ def describe(filled: Filled, position: int) -> RowDetails | None:
         title = ngettext(
             "{count} kernel of this type and shape", "{count} kernels of this type and shape", count
         )
-    else:
+    elif isinstance(filled.source, LaneKind):
         title = ngettext("Duration of {count} call", "Durations of {count} calls", count)
+    else:
+        title = ngettext("Duration of {count} kernel", "Durations of {count} kernels", count)
     on_cores = not isinstance(filled.source, LaneKind) and chosen.get("core") != COMMUNICATION_CORE
     return RowDetails(
         title=next((str(chosen[key]) for key in _NAME_KEYS if chosen.get(key)), not_recorded()),

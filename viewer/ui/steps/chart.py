@@ -15,6 +15,8 @@ from viewer.ui.theme import faded
 from viewer.ui.widgets.plot import TimePlot, time_ticks
 
 MOST_BARS = 300
+# The grey of an untold step could not be told from its idle time.
+BAR_COLOURS = STEP_COLOURS | {StepKind.OTHER.value: ACTIVITY_COLOURS["computing"]}
 _BAR_FILL = 0.86
 
 
@@ -49,7 +51,7 @@ class StepChart(TimePlot):
         wall, device = drawn["wall_ns"].to_numpy(float), drawn["device_ns"].to_numpy(float)
         busy = np.where(device == NONE, wall, device)
         self._add_bars(np.arange(len(drawn)), wall, faded(ACTIVITY_COLOURS["idle"], 0.75))
-        for kind, colour in STEP_COLOURS.items():
+        for kind, colour in BAR_COLOURS.items():
             self._add_bars(np.flatnonzero(drawn["kind"] == kind), busy, colour)
         self.set_span(span, origin_ns)
         self.setYRange(0, max(wall.max(), 1) * 1.05, padding=0)

@@ -14,10 +14,10 @@ from viewer.analysis.steps import EVIDENCE_LABELS
 from viewer.model.arrays import NONE, Span
 from viewer.model.causes import ExecutionMode, StepKind
 from viewer.support.i18n import _, pgettext
-from viewer.support.palette import ACTIVITY_COLOURS, STEP_COLOURS
+from viewer.support.palette import ACTIVITY_COLOURS
 from viewer.ui.document import Document
 from viewer.ui.jobs import Job
-from viewer.ui.steps.chart import StepChart
+from viewer.ui.steps.chart import BAR_COLOURS, StepChart
 from viewer.ui.steps.figures import MEASURES, Pair, StepFigures
 from viewer.ui.theme import GAP, MARGIN
 from viewer.ui.view import View
@@ -120,9 +120,9 @@ def _gather(profile: Profile, span: Span | None, kind: StepKind | None) -> _Step
 def _legend(profile: Profile, rows: pd.DataFrame) -> dict[str, str]:
     kinds = [kind for kind in StepKind if (rows["kind"] == kind).any()]
     if profile.activity is None:
-        return {kind.label: STEP_COLOURS[kind] for kind in kinds}
+        return {kind.label: BAR_COLOURS[kind] for kind in kinds}
     busy = _("{kind}: device") if len(kinds) > 1 else _("Device")
-    entries = {busy.format(kind=kind.label): STEP_COLOURS[kind] for kind in kinds}
+    entries = {busy.format(kind=kind.label): BAR_COLOURS[kind] for kind in kinds}
     return entries | {_("Idle"): ACTIVITY_COLOURS["idle"]}
 
 
@@ -145,7 +145,7 @@ def _columns(steps: pd.DataFrame) -> list[Column]:
 
     return [
         Column("number", pgettext("a step's number", "No."), Kind.COUNT),
-        Column("kind", _("Kind"), label=lambda key: StepKind(key).label, colours=STEP_COLOURS),
+        Column("kind", _("Kind"), label=lambda key: StepKind(key).label, colours=BAR_COLOURS),
         Column("start_ns", _("Start"), Kind.TIME),
         *(
             Column(f"{key}_ns", _(name), Kind.DURATION, _(meaning))
