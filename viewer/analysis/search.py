@@ -9,6 +9,8 @@ import numpy as np
 from viewer.model.arrays import Bools, Int64s
 from viewer.model.slices import Slices
 
+_BLOCK = 1 << 16
+
 
 class Match(NamedTuple):
     part: int  # which of the searched ranks
@@ -22,7 +24,8 @@ class Matches:
 
     def __init__(self, parts: Sequence[Slices], slices: list[Int64s]) -> None:
         self.slices = slices  # of each rank, sorted
-        self._starts = np.concatenate([part.start[found] for part, found in zip(parts, slices, strict=True)])
+        starts = [part.start.take(found) for part, found in zip(parts, slices, strict=True)]
+        self._starts = starts[0] if len(starts) == 1 else np.concatenate(starts)
         self._firsts = np.cumsum([0, *map(len, slices)])
 
     def __len__(self) -> int:
@@ -70,7 +73,15 @@ def search(
 ) -> Matches:
     """The slices of one or more ranks whose name holds the text, taken literally."""
     test = _name_test(text, match_case, whole_word)
-    return Matches(parts, [np.flatnonzero(part.names_where(test)[part.name]) for part in parts])
+    return Matches(parts, [_named(part, part.names_where(test)) for part in parts])
+
+
+def _named(slices: Slices, wanted: Bools) -> Int64s:
+    """In blocks, because NumPy first widens the indexes, and a copy of millions is slow."""
+    chosen = np.empty(len(slices), bool)
+    for first in range(0, len(slices), _BLOCK):
+        chosen[first : first + _BLOCK] = wanted.take(slices.name[first : first + _BLOCK])
+    return np.flatnonzero(chosen)
 
 
 def _name_test(text: str, match_case: bool, whole_word: bool) -> Callable[[str], object]:
