@@ -19,7 +19,7 @@ from viewer.support.errors import Cancelled, ViewerError
 from viewer.ui.display import platform_failure
 from viewer.ui.failure import ErrorDialog, environment_line
 from viewer.ui.garbage import Collector
-from viewer.ui.jobs import UnexpectedError, stop_all_jobs
+from viewer.ui.jobs import Job, UnexpectedError, stop_all_jobs
 from viewer.ui.language import translate_qt
 from viewer.ui.log import logging_to_file
 from viewer.ui.main_window import MainWindow
@@ -135,7 +135,7 @@ def _run(application: Application, window: MainWindow, launch: Launch) -> None:
         take_screenshot(window, launch.screenshot, launch.view, failures)
     else:
         application.failed.connect(show_error, Qt.ConnectionType.QueuedConnection)
-        QTimer.singleShot(0, window, window.warn_of_profiling)
+        Job(window).after_importing(["viewer.store.pending"], window.warn_of_profiling)
         application.exec()
 
 

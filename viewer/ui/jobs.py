@@ -8,8 +8,9 @@ import logging
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
+from importlib import import_module
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
@@ -69,6 +70,10 @@ class Job(QObject):
     def defer(self, step: Callable[[], object]) -> None:
         """Run a step on the UI thread once that has caught up, unless this job is cancelled or restarted."""
         self.start(lambda progress: None, lambda result: step())
+
+    def after_importing(self, modules: Iterable[str], step: Callable[[], object]) -> None:
+        """Run a step once its slow imports are done. They must create no Qt objects."""
+        self.start(lambda progress: [import_module(name) for name in modules], lambda result: step())
 
     def cancel(self) -> None:
         if self.busy:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -53,7 +54,11 @@ def open_run(run: Run, progress: Progress) -> Opened:
 
     capture = api.open_capture(run, progress)
     try:
-        opened = _first_readable(capture, progress)
+        # A big rank is read by another process, so this one has the time.
+        with ThreadPoolExecutor(1) as importer:
+            views = importer.map(view_class, VIEWS)
+            opened = _first_readable(capture, progress)
+        list(views)
         progress.check()
     except BaseException:
         capture.close()
@@ -63,10 +68,7 @@ def open_run(run: Run, progress: Progress) -> Opened:
 
 @cache
 def _import_libraries() -> None:
-    """pandas, pyqtgraph and the views, which would hold up the window."""
     import_module("viewer.api")
-    for key in VIEWS:
-        view_class(key)
     spare_from_collection()
 
 

@@ -10,6 +10,8 @@ from viewer.ui.widgets.icons import icon
 from viewer.ui.widgets.layout import holding, row
 from viewer.ui.widgets.text import plain_tooltip, without_mnemonics
 
+_WIDEST_TITLE = 240
+
 
 class PageTabs(QTabWidget):
     """The first page is the start page, and stays. A tab bears its page's window title."""
@@ -23,7 +25,9 @@ class PageTabs(QTabWidget):
         bar.setProperty("role", "captures")
         bar.setSelectionBehaviorOnRemove(QTabBar.SelectionBehavior.SelectPreviousTab)
         bar.installEventFilter(self)
-        self.setElideMode(Qt.TextElideMode.ElideMiddle)
+        # Left to elide, Qt shrinks many tabs down to their dots before it scrolls.
+        self.setElideMode(Qt.TextElideMode.ElideNone)
+        self.setUsesScrollButtons(True)
 
     @property
     def pages(self) -> list[QWidget]:
@@ -38,7 +42,7 @@ class PageTabs(QTabWidget):
         self.setCurrentIndex(max(current, 0))
 
     def add_page(self, page: QWidget, tooltip: str = "") -> None:
-        index = self.addTab(page, without_mnemonics(page.windowTitle()))
+        index = self.addTab(page, self._title_of(page))
         self.setTabToolTip(index, plain_tooltip(tooltip or page.windowTitle()))
         close = IconButton("close", _("Close tab"), lambda: self.close_requested.emit(page))
         close.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -60,6 +64,10 @@ class PageTabs(QTabWidget):
             return True
         return False
 
+    def _title_of(self, page: QWidget) -> str:
+        title = self.fontMetrics().elidedText(page.windowTitle(), Qt.TextElideMode.ElideMiddle, _WIDEST_TITLE)
+        return without_mnemonics(title)
+
     def _retitle(self) -> None:
         for index, page in enumerate(self.pages, 1):
-            self.setTabText(index, without_mnemonics(page.windowTitle()))
+            self.setTabText(index, self._title_of(page))

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLayout, QWidget
 
 from viewer.store.settings import RecentCapture
 from viewer.support.i18n import _
+from viewer.ui.jobs import Job
 from viewer.ui.preferences import Preferences
 from viewer.ui.theme import GAP, MARGIN
 from viewer.ui.widgets.cards import Banner, Card
@@ -29,6 +30,7 @@ class WelcomePage(QWidget):
         super().__init__()
         self.setWindowTitle(_("Start"))
         self._preferences = preferences
+        self._job = Job(self)
         self.problem = Banner()
         self.library: QWidget | None = None
         self.tiles: dict[str, PanelButton] = {}
@@ -47,11 +49,10 @@ class WelcomePage(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         # The window need not wait for the library.
-        QTimer.singleShot(0, self, self._add_library)
+        if self.library is None:
+            self._job.after_importing(("viewer.store.pending", "viewer.store.secrets"), self._add_library)
 
     def _add_library(self) -> None:
-        if self.library is not None:
-            return
         from viewer.ui.capture.library import LibraryPanel
 
         library = self.library = LibraryPanel(self)

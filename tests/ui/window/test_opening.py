@@ -151,3 +151,7 @@ def test_a_capture_that_is_fetched_again_shows_its_new_ranks(window, settle, two
     window.open_fetched(tmp_path)
     settle()
     assert [len(page.document.capture.sources) for page in window.tabs.pages] == [2]
+
+
+def test_the_start_page_holds_the_library(window):
+    assert "Library" in words(window.welcome)

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from PySide6.QtCore import QCoreApplication, QEvent
 from PySide6.QtWidgets import QWidget
 
 from viewer.support.errors import ViewerError
@@ -66,3 +67,6 @@ class OverviewView(View):
         self.page = page if isinstance(page, OverviewPage) else None
         self._holder.addWidget(page)
         page.show()  # now, or the area would be empty for a moment and lose its place
+        # Also now, or one frame would squeeze the new page into the height of the old.
+        self._holder.activate()
+        QCoreApplication.sendEvent(self.area, QEvent(QEvent.Type.LayoutRequest))
