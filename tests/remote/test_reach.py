@@ -9,6 +9,8 @@ import pytest
 from tests.remote.helpers import User, is_whole, reach, through
 from tests.standins.sshd import write_key
 from tests.standins.waiting import wait_until
+from viewer.remote import discovery
+from viewer.remote.checks import check_server
 from viewer.remote.context import Context
 from viewer.remote.instance import Instance
 from viewer.remote.observer import Stage, StageError
@@ -96,6 +98,16 @@ def test_a_password_logs_in_again_after_a_cut_and_stays_in_memory(
     )
 
 
+def test_a_password_asked_through_keyboard_interactive(start_sshd):
+    settings = "UsePAM yes\nKbdInteractiveAuthentication yes\nPasswordAuthentication no"
+    sshd = start_sshd(password="the password", settings=settings)
+
+    with Instance(Server(ssh=sshd.target), Context(User(secrets=["the password"]), None)) as instance:
+        instance.log_in()
+
+    assert "Accepted keyboard-interactive" in sshd.log
+
+
 def test_a_key_in_the_agent(sshd, tmp_path_factory, monkeypatch):
     path = tmp_path_factory.mktemp("agent") / "s"
     monkeypatch.setenv("SSH_AUTH_SOCK", str(path))
@@ -168,6 +180,22 @@ def test_a_container_is_entered_for_discovery_analysis_and_transfer(vllm, sshd, 
     assert (sshd.home / "containers-entered").read_text() == "vllm-box\n"
     with pytest.raises(ViewerError, match="No such container: gone; touch ran"):
         log_in(sshd, User(), key_file=server.key_file, container="gone; touch ran")
+
+
+@pytest.mark.parametrize("is_docker", [True, False])
+def test_a_container_that_the_process_is_in_is_found_by_itself(vllm, sshd, server, monkeypatch, is_docker):
+    list_processes = discovery.list_processes
+
+    def as_if_contained(host):
+        outside = {} if host.prefix else {"container": "vllm-box", "is_docker": is_docker}
+        return [replace(process, **outside) for process in list_processes(host)]
+
+    monkeypatch.setattr(discovery, "list_processes", as_if_contained)
+
+    check = next(check for check in check_server(server, User()) if check.name == "Profile directory")
+
+    assert (sshd.home / "containers-entered").exists() == is_docker
+    assert check.detail == str(vllm.profile_dir) if is_docker else "--exec-prefix" in check.fix
 
 
 @pytest.mark.parametrize("over_ssh", [True, False])

@@ -1,19 +1,23 @@
 """Reading URLs, launch options, metrics and exec prefixes."""
 
+import ast
 import json
+import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from viewer.model.record import ServerRecord
+from viewer.remote import onserver
 from viewer.remote.address import parse_address
 from viewer.remote.advice import setting_checks
 from viewer.remote.discovery import Process, choose_process
 from viewer.remote.host import exec_prefix
 from viewer.remote.launch import clean_environment, json_flag, parse_flags, profile_directory
 from viewer.remote.metrics import parse_metrics
-from viewer.remote.onserver.processes import is_server
+from viewer.remote.onserver.processes import container_in, is_server
 from viewer.store.servers import Server
 from viewer.support.check import Status
 from viewer.support.errors import ViewerError
@@ -126,6 +130,27 @@ def test_any_command_line_parses(arguments, config):
 )
 def test_only_the_launching_process_counts(line, expected):
     assert is_server(line.split()) is expected
+
+
+@pytest.mark.parametrize(
+    ("cgroup", "expected"),
+    [
+        ("0::/system.slice/docker-{}.scope", ("a" * 12, True)),
+        ("4:cpu:/docker/{}", ("a" * 12, True)),
+        ("0::/kubepods.slice/cri-containerd-{}.scope", ("a" * 12, False)),
+        ("0::/user.slice/session-1.scope", ("", False)),
+    ],
+)
+def test_a_container_is_known_by_its_cgroup(cgroup, expected):
+    assert container_in(cgroup.format("a" * 64)) == expected
+
+
+def test_what_is_sent_to_servers_needs_only_python_3_7_and_its_library():
+    for path in Path(onserver.__file__).parent.glob("[!_]*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"), feature_version=(3, 7))):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                name = getattr(node, "module", node.names[0].name)
+                assert name in sys.stdlib_module_names or name.startswith(onserver.__name__)
 
 
 def test_a_process_is_never_guessed():

@@ -6,11 +6,12 @@ import pytest
 
 from tests.remote.helpers import QUICK, User, is_whole, reach, through
 from viewer.remote import host
+from viewer.remote.background import in_background
 from viewer.remote.observer import Stage, StageError
 from viewer.remote.options import Load, LoadKind
 from viewer.remote.recovery import collect_pending, stop_pending
 from viewer.store.pending import pending_captures
-from viewer.store.servers import Tunnel
+from viewer.store.servers import Server, Tunnel
 from viewer.support.errors import Cancelled
 
 
@@ -123,6 +124,18 @@ def test_when_one_instance_refuses_the_other_is_stopped(start_vllm, sshd, tmp_pa
     assert (willing.starts_and_stops, busy.starts_and_stops) == ((1, 1), (1, 0))
 
 
+def test_one_slow_start_does_not_leave_the_other_profiling(start_vllm, tmp_path):
+    quick, slow = start_vllm(), start_vllm()
+    slow.hold("start")
+    in_background(lambda: quick.wait_for("stop") and slow.release("start"))
+
+    error = failure_of(User(), [Server(url=quick.url), Server(url=slow.url)], tmp_path, max_seconds=0.1)
+
+    slow.wait_for("stop")
+    assert "did not all start" in error.cause
+    assert quick.starts_and_stops == slow.starts_and_stops == (1, 1)
+
+
 def test_one_server_under_two_names_is_refused(vllm, server, tmp_path):
     again = replace(server, url=f"localhost:{vllm.port}")
 
@@ -142,6 +155,15 @@ def test_a_stop_that_fails_is_not_repeated_and_its_files_are_kept(vllm, server, 
     assert is_whole(result.path, vllm)
     assert user.warned("not healthy")
     assert any("not repeated" in warning for warning in result.record.warnings)
+
+
+def test_a_stop_that_a_gateway_turns_away_stays_on_offer(vllm, server, tmp_path):
+    vllm.behave(stop_status=401)
+
+    error = failure_of(User(), server, tmp_path)
+
+    assert ("may still be on" in error.cause, vllm.starts_and_stops) == (True, (1, 1))
+    assert pending_captures()[0].may_be_profiling
 
 
 def test_a_slow_stop_shows_time_and_growth(vllm, server, tmp_path):

@@ -14,7 +14,7 @@ from tests.conftest import SHARED
 from tests.standins.relay import Relay
 from tests.standins.sshd import Sshd
 from tests.standins.vllm import StandInVllm
-from viewer.remote import collecting, host, watch
+from viewer.remote import analysing, collecting, host, switch, watch
 from viewer.store import secrets
 from viewer.store.servers import Server
 
@@ -69,6 +69,8 @@ def private_home(tmp_path_factory, monkeypatch, memory_keyring):
         if name.lower().endswith("_proxy") or name in ("SSH_AUTH_SOCK", "VLLM_API_KEY", "REQUESTS_CA_BUNDLE"):
             monkeypatch.delenv(name)
     monkeypatch.setattr(host, "RETRY_PAUSE_SECONDS", 0.05)
+    monkeypatch.setattr(analysing, "POLL_SECONDS", 0.03)
+    monkeypatch.setattr(switch, "LAST_WAIT_SECONDS", 0.5)
     monkeypatch.setattr(watch, "INTERVAL_SECONDS", 0.05)
     monkeypatch.setattr(collecting, "POLL_SECONDS", 0.05)
     monkeypatch.setattr(collecting, "SETTLE_SECONDS", 0.2)

@@ -42,6 +42,8 @@ def test_servers_are_saved_without_secrets_replaced_and_removed():
     ]
     servers.remove_server("a")
     assert servers.find_server("a") is None
+    with pytest.raises(ViewerError, match="not an SSH address"):
+        servers.save_server(servers.Server("http://d", ssh="me:password@d"))
     with pytest.raises(ViewerError, match="password or token"):
         servers.save_server(servers.Server("http://d", exec_prefix="kubectl --token abc exec pod --"))
 

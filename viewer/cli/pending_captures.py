@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from viewer.cli.console import say
@@ -44,6 +45,9 @@ def collect(
     summary: bool,
 ) -> None:
     pending = _find(identifier)
+    # One --ssh cannot stand for several servers.
+    corrections = replace(reach, ssh="") if len(pending.instances) > 1 else reach
+    pending = recovery.redirect_pending(pending, corrections.applied_to)
     with Terminal(reach) as terminal:
         result = recovery.collect_pending(
             pending,

@@ -73,15 +73,16 @@ class ServerOptions:
     def server(self, target: str) -> Server:
         """`target` is a URL, or a saved server's name whose settings these options override."""
         saved = find_server(target) if target == public_url(target) else None
-        given: dict[str, Any] = {
-            field.name: value for field in fields(Server) if (value := getattr(self, field.name, None))
-        }
-        server = replace(saved or Server(url=target), **given)
-        if self.insecure:
-            server = replace(server, verify_tls=False)
+        server = self.applied_to(saved or Server(url=target))
         if self.save_as:
             save_server(replace(server, name=self.save_as))
         return server
+
+    def applied_to(self, server: Server) -> Server:
+        given: dict[str, Any] = {
+            field.name: value for field in fields(Server) if (value := getattr(self, field.name, None))
+        }
+        return replace(server, **given, verify_tls=server.verify_tls and not self.insecure)
 
 
 def with_server_options(command: Callable[..., None]) -> Callable[..., None]:

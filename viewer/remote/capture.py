@@ -117,7 +117,7 @@ def _describe(instances: Sequence[Instance], options: CaptureOptions, runner: Lo
             replace(
                 storable(instance.server),
                 container=instance.host.container,
-                python=instance.toolkit.python or "",
+                python=(instance.toolkit.torch_npu and instance.toolkit.python) or "",
             ),
             profile_dir=instance.profile_dir,
             server_started=instance.started,

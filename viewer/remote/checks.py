@@ -36,11 +36,15 @@ def check_server(
 
     with Instance(server, Context(observer, progress)) as instance:
         logged_in = attempt("SSH", lambda: _log_in(instance))
+        has_directory = True
         if client := instance.client:
             healthy = attempt(_("Health"), lambda: _reach(instance))
             attempt(_("Model"), client.model, possible=healthy)
-            attempt(_("Profile routes"), lambda: _routes(instance), possible=healthy)
-        if attempt(_("Profile directory"), lambda: _directory(instance), possible=logged_in):
+            enabled = attempt(_("Profile routes"), lambda: _routes(instance), possible=healthy)
+            has_directory = enabled or bool(server.profile_dir)
+        if attempt(
+            _("Profile directory"), lambda: _directory(instance), possible=logged_in and has_directory
+        ):
             checks += storage_checks(instance, MIN_FREE_BYTES) + deployment_checks(instance)
     return checks
 

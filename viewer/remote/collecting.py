@@ -102,6 +102,9 @@ def _find_all(
     found: list[list[Output]] = []
     failures, seen = [], set[tuple[str, int]]()
     for index, (instance, entry) in enumerate(zip(instances, pending.instances, strict=True)):
+        if entry.server.url and entry.state is Profiling.NOT_STARTED:
+            found.append([])
+            continue
         try:
             outputs = _new_outputs(instance, entry, pending, answered=answered)
             if not answered:
@@ -137,6 +140,8 @@ def _new_outputs(
     # Others may have captured since. Ours is the first, and a folder is made when its profile starts.
     first = group_runs(new)[0]
     record = pending.record
+    if entry.restarted and first.created.timestamp() > entry.restarted:
+        return []
     if record.profile_stopped_ns and first.outputs[0].is_folder:
         stopped = (record.profile_stopped_ns + (record.clock_offset_ns or 0)) / SECOND
         if first.created.timestamp() > stopped + _CLOCK_SLACK_SECONDS:

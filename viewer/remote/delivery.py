@@ -76,10 +76,13 @@ def deliver(
         for failure in failures:
             context.warn_of(failure)
         earlier = read_record(delivery.destination)
+        # A pull that adds ranks knows nothing of the run; a second try at collecting knows it all.
+        base = earlier if earlier and delivery.record.load is None else delivery.record
         record = replace(
-            earlier or delivery.record,
+            base,
+            label=delivery.record.label or base.label,
             outputs=tuple(sorted({*names, *(earlier.outputs if earlier else ())})),
-            warnings=tuple(dict.fromkeys((*delivery.record.warnings, *context.warnings[earlier_warnings:]))),
+            warnings=tuple(dict.fromkeys((*base.warnings, *context.warnings[earlier_warnings:]))),
         )
         write_record(delivery.destination, record)
 

@@ -17,7 +17,8 @@ class Process:
     family: tuple[int, ...]  # itself and its workers
     ports: tuple[int, ...]
     started: float
-    container: str  # a Docker container other than the one we are in
+    container: str  # the id of one other than that which we are in
+    is_docker: bool = True
 
 
 @dataclass(frozen=True)

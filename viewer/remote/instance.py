@@ -23,6 +23,7 @@ from viewer.support.i18n import _
 @dataclass(frozen=True)
 class Folder:
     path: str
+    identity: str  # the same on both sides of a mount
     exists: bool
     readable: bool
     writable: bool
@@ -104,9 +105,7 @@ class Instance:
         self.context.progress.report(_("Looking for the vLLM process"))
         self._find_process()
         if self.process and self.process.container and not self.host.prefix:
-            self._enter(self.process.container)
-        if self.process:
-            self.launch = discovery.read_launch(self.host, self.process)
+            self._enter(self.process)
 
     @cached_property
     def toolkit(self) -> Toolkit:
@@ -120,6 +119,9 @@ class Instance:
             # The host's side of a mount is not there inside the container.
             if folder.exists or not (found and self.host.prefix):
                 return folder.path
+            if self.server.container or self.server.exec_prefix:
+                text = _("{given} does not exist in the container, so its own directory {found} is used.")
+                self.context.warn(text.format(given=given, found=found))
         if found:
             return found
         raise ViewerError(
@@ -158,19 +160,34 @@ class Instance:
             self.process = found[0]  # alone in the container that the user named
         if self.process:
             self.foreign_pids = {pid for other in found if other != self.process for pid in other.family}
+            self.launch = discovery.read_launch(self.host, self.process)
 
-    def _enter(self, container: str) -> None:
+    def _enter(self, process: Process) -> None:
         """The process's paths and its Python mean nothing outside its container."""
-        outside, self.host = (
-            self.host,
-            Host(replace(self.server, container=container), self.ssh, self.context),
-        )
+        given = self.describe(self.server.profile_dir) if self.server.profile_dir else None
+        outside, launch = self.host, self.launch
+        self.host = Host(replace(self.server, container=process.container), self.ssh, self.context)
         try:
+            if not process.is_docker:
+                raise ViewerError(
+                    self.title,
+                    _("vLLM runs in the container {id}, which is not Docker's.").format(id=process.container),
+                    _("Give the command that enters it, such as --exec-prefix 'kubectl exec POD --'."),
+                )
             self._find_process()
-            outside.close()
+            if given is None or not given.exists or self._has_mounted(given):
+                outside.close()
+                return
         except ViewerError as error:
-            self.host.close()
-            self.host, self.process = outside, None
-            if not self.server.profile_dir:
+            if given is None:
                 raise
             self.context.warn_of(error)
+        # The user named a folder on the host, which is all that we can reach.
+        self.host.close()
+        self.host, self.process, self.launch = outside, None, replace(launch, profile_dir=None)
+
+    def _has_mounted(self, folder: Folder) -> bool:
+        inside = self.describe(folder.path)
+        if not inside.exists and self.launch.profile_dir:
+            inside = self.describe(self.launch.profile_dir)
+        return inside.exists and inside.identity == folder.identity

@@ -105,16 +105,29 @@ class ProfiledRun:
     def _start(self) -> None:
         self._context.progress.check()
         starts = [in_background(partial(item.start, self._options.start_timeout)) for item in self._switches]
-        interrupted = False
+        interrupted, deadline, early = False, None, list[Stops]()
         while not all(start.done() for start in starts):
             try:
-                wait(starts)
+                wait(starts, TICK_SECONDS)
+                # One server's slow start must not keep the others' profilers on beyond the time cap.
+                if running := [switch for switch in self._switches if switch.is_on]:
+                    deadline = deadline or time.monotonic() + self._options.cap_seconds
+                    if time.monotonic() > deadline and not all(start.done() for start in starts):
+                        early.append(Stops(running, self._options.stop_timeout))
             except KeyboardInterrupt:  # the answer decides whether a stop is owed
                 interrupted = True
+        for stops in early:
+            stops.see_off(self._context)
         if interrupted:
             raise KeyboardInterrupt
         for start in starts:
             start.result()
+        if early:
+            raise ViewerError(
+                self._instances[0].title,
+                _("The servers did not all start within the time cap, so each was stopped."),
+                _("Try again, or raise the cap (--max-seconds)."),
+            )
 
     def _must_end(self) -> bool:
         free = min(

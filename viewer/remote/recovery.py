@@ -1,6 +1,6 @@
 """Picks up pending captures: the stop that is still owed, and output left to collect later."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +14,7 @@ from viewer.remote.observer import Observer, Stage
 from viewer.remote.options import MIN_FREE_BYTES, CaptureOptions, CaptureResult
 from viewer.remote.switch import Stops, Switch, stop_remedy
 from viewer.store.pending import Journal, PendingCapture, Profiling, pending_captures
+from viewer.store.servers import Server, storable
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
 from viewer.support.progress import Progress
@@ -42,6 +43,14 @@ def stop_pending(
                     failures.append(error)
         if failures:
             raise failures[0]
+        return journal.pending
+
+
+def redirect_pending(pending: PendingCapture, change: Callable[[Server], Server]) -> PendingCapture:
+    """Correct how its servers are reached, as when the container or the Python was missing."""
+    with _held(pending) as journal:
+        for index, entry in enumerate(journal.pending.instances):
+            journal.update_instance(index, server=storable(change(entry.server)))
         return journal.pending
 
 
@@ -106,6 +115,7 @@ def _offer_stop(instance: Instance, journal: Journal, index: int) -> bool:
         return True
     if not context.observer.confirm_stop(instance.title):
         return False
+    instance.client.authorise("/start_profile")  # a gateway may guard the profile routes too
     stops = Stops([switch], CaptureOptions.stop_timeout)
     stops.see_off(context)
     with suppress(ViewerError):

@@ -22,7 +22,8 @@ from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
 
 _SAME_START_SECONDS = 2.0  # the boot time in /proc can shift by a second
-_LAST_WAIT_SECONDS = 2.0  # for a stop that was just written to get out of this machine
+_TURNED_AWAY = (401, 403, 407, 429)  # by a gateway: the profiler has not seen the stop
+LAST_WAIT_SECONDS = 2.0  # for a stop that was just written to get out of this machine
 
 
 class Switch:
@@ -94,6 +95,9 @@ class Switch:
                 self._await_server(deadline, error)
             if self.state is Profiling.STOPPED:
                 return _("{server} has restarted, which ended the profile.").format(server=self._client.url)
+        if reply.status in _TURNED_AWAY:
+            self._note(Profiling.MAY_BE_ON)
+            raise self._unsent(reply.complaint)
         if reply.status not in (502, 504):  # a proxy gave up waiting, while the server works on
             self._note(Profiling.STOPPED)
         if reply.status == 200:
@@ -109,7 +113,7 @@ class Switch:
         earlier = self._journal.pending.instances[self._index].server_started
         restarted = bool(earlier and started and abs(earlier - started) > _SAME_START_SECONDS)
         if restarted:
-            self._note(Profiling.STOPPED)
+            self._note(Profiling.STOPPED, restarted=started)
         return restarted
 
     def _await_server(self, deadline: float, error: NoAnswer) -> None:
@@ -120,11 +124,12 @@ class Switch:
                 self._client.send("GET", "/health")
                 self.has_restarted()
                 return
-        raise ViewerError(
+        raise self._unsent(error.cause)
+
+    def _unsent(self, reason: str) -> ViewerError:
+        return ViewerError(
             self._client.url,
-            _("The stop could not be sent, so profiling may still be on. {reason}").format(
-                reason=error.cause
-            ),
+            _("The stop could not be sent, so profiling may still be on. {reason}").format(reason=reason),
             stop_remedy(self._journal.pending.id),
         )
 
@@ -132,9 +137,9 @@ class Switch:
         self._note(Profiling.STOP_SENT)
         self.connected.set()
 
-    def _note(self, state: Profiling) -> None:
+    def _note(self, state: Profiling, **more: object) -> None:
         with suppress(ViewerError):  # a full disk here must not keep the stop from going out
-            self._journal.update_instance(self._index, state=state)
+            self._journal.update_instance(self._index, state=state, **more)
 
     def _in_doubt(self, reason: str) -> ViewerError:
         return ViewerError(
@@ -162,7 +167,7 @@ class Stops:
             with suppress(KeyboardInterrupt):
                 if not self.wait(TICK_SECONDS * 10):
                     context.tell(_("Sending the stop. If the server is out of reach, this is tried again."))
-        self.wait(_LAST_WAIT_SECONDS)
+        self.wait(LAST_WAIT_SECONDS)
 
     def conclude(self, context: Context) -> None:
         """Pass on the warnings of those that have ended, and raise for a stop that was never sent."""

@@ -33,6 +33,7 @@ class PendingInstance:
     state: Profiling = Profiling.NOT_STARTED
     profile_dir: str = ""
     server_started: float | None = None  # seconds since the epoch; it changes with a restart
+    restarted: float | None = None  # the new start time, once a restart has been seen
     earlier_outputs: tuple[str, ...] = ()  # in the profile directory before the start
     outputs: tuple[str, ...] | None = None  # this capture's, once they are known
 

@@ -57,6 +57,12 @@ def public_url(url: str) -> str:
 
 def storable(server: Server) -> Server:
     """The server as it may be written to a file."""
+    if re.search(r":[^,/]*@", f"{server.ssh},{server.jump}"):
+        raise ViewerError(
+            _("SSH host"),
+            _("This is not an SSH address."),
+            _("Write [USER@]HOST[:PORT], or an alias from ~/.ssh/config. A password is asked for later."),
+        )
     if _SECRET_OPTION.search(server.exec_prefix):
         raise ViewerError(
             server.title,

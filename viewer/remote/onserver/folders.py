@@ -25,6 +25,7 @@ def describe_folder(path: str) -> dict[str, Any]:
     nearest = next(parent for parent in (folder, *folder.parents) if os.access(parent, os.F_OK))
     return {
         "path": str(folder),
+        "identity": f"{nearest.stat().st_dev}:{nearest.stat().st_ino}",
         "exists": nearest == folder and folder.is_dir(),
         "readable": nearest.is_dir() and os.access(nearest, os.R_OK | os.X_OK),
         "writable": os.access(nearest, os.W_OK),

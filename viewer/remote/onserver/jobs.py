@@ -42,9 +42,9 @@ def start_analysis(path: str, python: str, script: str, pid: int | None) -> None
 
 
 def analysis_status(path: str) -> dict[str, Any]:
-    log_path = _log_path(path)
-    if not log_path.exists():
+    if os.name != "posix" or not _log_path(path).exists():
         return {"running": False, "log": "", "log_path": ""}
+    log_path = _log_path(path)
     with log_path.open("rb+") as log:
         running = not _lock(log)
         log.seek(max(0, log_path.stat().st_size - _LOG_TAIL))

@@ -35,14 +35,15 @@ def list_servers() -> list[dict[str, Any]]:
         for member in family:
             family.extend(child for child, parent in parents.items() if parent == member)
         with suppress(OSError):
-            container = _container(str(pid))
+            container, is_docker = _container(str(pid))
             servers.append(
                 {
                     "pid": pid,
                     "family": family,
                     "ports": _listening_ports(pid) or [_port_option(arguments)],
                     "started": _start_time(pid),
-                    "container": "" if container == _container("self") else container,
+                    "container": "" if container == _container("self")[0] else container,
+                    "is_docker": is_docker,
                 }
             )
     return servers
@@ -137,9 +138,13 @@ def _option(arguments: list[str], name: str) -> str:
     return words[words.index(name) + 1] if name in words[:-1] else ""
 
 
-def _container(process: str) -> str:
+def container_in(cgroup: str) -> tuple[str, bool]:
+    """The container's id, if there is one, and whether `docker exec` can enter it."""
+    match = re.search(r"(docker[/-])?([0-9a-f]{64})", cgroup)
+    return (match.group(2)[:12], bool(match.group(1))) if match else ("", False)
+
+
+def _container(process: str) -> tuple[str, bool]:
     with suppress(OSError):
-        match = re.search(r"docker[/-]([0-9a-f]{64})", (PROC / process / "cgroup").read_text())
-        if match:
-            return match.group(1)[:12]
-    return ""
+        return container_in((PROC / process / "cgroup").read_text())
+    return "", False

@@ -39,6 +39,7 @@ class SshConnection:
         self._pumps: set[asyncio.Task[None]] = set()
         self._closing = threading.Lock()
         self._closed = False
+        self._refusal: ViewerError | None = None
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
@@ -77,6 +78,12 @@ class SshConnection:
     def run(self, work: Coroutine[Any, Any, T]) -> T:
         try:
             return self._submit(work).result()
+        except asyncssh.ChannelOpenError as error:
+            raise LinkLost(
+                self.hops[-1].account,
+                _("The SSH host could not connect onwards: {reason}.").format(reason=error.reason),
+                _("Check that the server is running, and that sshd allows TCP forwarding."),
+            ) from error
         except _NETWORK_ERRORS as error:
             raise self._lost(self.hops[-1], error) from error
 
@@ -103,8 +110,15 @@ class SshConnection:
 
     def _live(self) -> asyncssh.SSHClientConnection:
         with self._connecting:
+            if self._refusal:
+                raise self._refusal
             if len(self._chain) < len(self.hops) or self._chain[-1].is_closed():
-                self._connect(ask=False)
+                try:
+                    self._connect(ask=False)
+                except ViewerError as error:
+                    # Trying a refused login again and again would get the account locked.
+                    self._refusal = None if isinstance(error, LinkLost) else error
+                    raise
             return self._chain[-1]
 
     def _connect(self, *, ask: bool) -> None:
