@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QDialog
+from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog
 
 from tests.ui.window.driving import click, words
 from viewer.ui.capture.library import LibraryPanel
@@ -36,6 +36,7 @@ class Person:
 
     def see(self, text):
         self.wait(lambda: text in self.text)
+        QApplication.processEvents()  # what was added along with it is shown a moment later
 
     def find(self, text):
         buttons = (self.dialog or self.window).findChildren(QAbstractButton)

@@ -2,7 +2,6 @@
 
 import json
 
-import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 
@@ -84,26 +83,20 @@ def test_typed_secrets_are_used_without_a_question(person, start_vllm, start_ssh
     assert memory_keyring.saved == {}
 
 
-@pytest.mark.parametrize("key", [Qt.Key.Key_Return, Qt.Key.Key_Escape])
-def test_a_stray_key_does_not_trust_a_host(person, server, key):
+def test_neither_a_stray_key_nor_closing_trusts_a_host(person, server, vllm):
     person.prepare(server)
     person.press("Capture")
-    person.see("Trust this host?")
-
-    person.key(key)
-
-    person.see("Failed at: Check the server")
-    assert not (data_folder() / "known_hosts").exists()
-
-
-def test_closing_releases_a_question(person, server, vllm):
-    person.prepare(server)
-    person.press("Capture")
+    for key in (Qt.Key.Key_Return, Qt.Key.Key_Escape):
+        person.see("Trust this host?")
+        person.key(key)
+        person.see("Failed at: Check the server")
+        person.press("Try again")
     person.see("Trust this host?")
 
     person.dialog.close()
 
     person.wait(lambda: not person.dialog)
+    assert not (data_folder() / "known_hosts").exists()
     assert vllm.starts_and_stops == (0, 0)
 
 

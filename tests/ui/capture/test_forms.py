@@ -37,12 +37,17 @@ FULL = Server(
 )
 
 
-def test_the_first_page_has_two_fields(person):
+def test_the_first_page_has_two_fields_and_tab_reaches_the_rest(person):
     dialog = person.command("capture")
 
     lines = dialog.findChildren(type(dialog.form.servers[0].url))
     assert [line.accessibleName() for line in lines if line.isVisible()] == ["URL", "SSH host"]
     assert "profiles them for at most 10 s" in person.text
+    reached = set()
+    for _ in range(12):
+        person.key(Qt.Key.Key_Tab)
+        reached.add(dialog.focusWidget())
+    assert reached >= {dialog.form.tabBar(), *map(person.find, ("Save as…", "Test connection", "Capture"))}
 
 
 def test_the_latest_server_is_filled_in_whole(person):
@@ -99,25 +104,23 @@ def test_a_damaged_list_of_servers_is_reported_and_left_alone(person):
     assert path.read_text() == "{"
 
 
-@pytest.mark.parametrize(
-    ("url", "prefix", "ranks", "complaint"),
-    [
+def test_bad_input_is_pointed_at_before_anything_runs(person, closed_port):
+    form, url = person.prepare(Server()), f"http://127.0.0.1:{closed_port}"
+    for typed, prefix, ranks, complaint in (
         ("", "", "", "Enter the server's URL"),
-        ("ftp://127.0.0.1:{port}", "", "", "This is not a server's URL."),
-        ("http://127.0.0.1:{port}", "kubectl --token abc exec pod --", "", "holds a password or token"),
-        ("http://127.0.0.1:{port}", "", "first", "These are not rank numbers."),
-    ],
-)
-def test_bad_input_is_pointed_at_before_anything_runs(person, closed_port, url, prefix, ranks, complaint):
-    form = person.prepare(Server(url.format(port=closed_port)))
-    form.servers[0].options.exec_prefix.setText(prefix)
-    form.ranks.line.setText(ranks)
-    form.setCurrentIndex(1)
+        (url.replace("http", "ftp"), "", "", "This is not a server's URL."),
+        (url, "kubectl --token abc exec pod --", "", "holds a password or token"),
+        (url, "", "first", "These are not rank numbers."),
+    ):
+        form.servers[0].url.setText(typed)
+        form.servers[0].options.exec_prefix.setText(prefix)
+        form.ranks.line.setText(ranks)
+        form.setCurrentIndex(1)
 
-    person.key(Qt.Key.Key_Return)
+        person.key(Qt.Key.Key_Return)
 
-    assert complaint in person.text
-    assert person.dialog.run_page is None
+        assert complaint in person.text
+        assert person.dialog.run_page is None
 
 
 def test_every_option_reaches_the_workflow(person, tmp_path):

@@ -4,7 +4,6 @@ import re
 import subprocess
 import sys
 
-import pytest
 from PySide6.QtCore import Qt
 
 from viewer.store.pending import pending_captures
@@ -22,20 +21,6 @@ capture(CaptureOptions((Server(sys.argv[1]),), Path(sys.argv[2]), load, min_free
 """
 
 
-@pytest.fixture
-def doubtful(person, vllm):
-    """A start that timed out, whose stop the user put off."""
-    vllm.hold("start")
-    person.prepare(Server(vllm.url)).limits.start_timeout.setValue(1)
-    person.press("Capture")
-    person.press("Not now")
-    person.see("Failed at: Start profiling")
-    assert "profiling may be on" in person.text
-    vllm.release("start")
-    person.press("Close")
-    assert vllm.starts_and_stops == (1, 0)
-
-
 def test_cancel_sends_the_stop_and_keeps_the_output(person, vllm):
     person.begin_profiling(Server(vllm.url))
 
@@ -48,7 +33,7 @@ def test_cancel_sends_the_stop_and_keeps_the_output(person, vllm):
     assert vllm.starts_and_stops == (1, 1)
 
 
-def test_closing_the_dialog_sends_the_stop_first(person, vllm):
+def test_closing_the_dialog_sends_the_stop_first_and_leaves_a_reminder(person, vllm):
     person.begin_profiling(Server(vllm.url))
 
     assert not person.dialog.close()
@@ -59,6 +44,11 @@ def test_closing_the_dialog_sends_the_stop_first(person, vllm):
     assert vllm.starts_and_stops == (1, 1)
     assert person.window.isVisible()
     person.see("is waiting to be collected")
+    for answer, left in (("Keep", 1), ("Forget", 0)):
+        person.press("Forget this capture")
+        person.press(answer)
+        assert len(pending_captures()) == left
+    assert "is waiting to be collected" not in person.text
 
 
 def test_closing_the_window_waits_for_a_slow_start_without_freezing(person, vllm):
@@ -131,23 +121,20 @@ def test_after_a_crash_the_stop_is_offered_at_start_up(person, vllm, tmp_path):
     assert not person.dialog
 
 
-def test_a_server_that_has_restarted_gets_no_stop(person, vllm, doubtful):
+def test_a_start_that_timed_out_is_remembered_until_the_server_restarts(person, vllm):
+    vllm.hold("start")
+    person.prepare(Server(vllm.url)).limits.start_timeout.setValue(1)
+    person.press("Capture")
+    person.press("Not now")
+    person.see("Failed at: Start profiling")
+    person.press("Close")
+    person.see("Profiling may still be on")
+    vllm.release("start")
     vllm.behave(restarted_after=600)
 
     person.press("Send the stop…")
 
     person.see("has restarted, which ended the profile")
-    assert vllm.starts_and_stops == (1, 0)
-
-
-def test_a_reminder_is_forgotten_only_after_a_question(person, vllm, doubtful):
-    person.press("Forget this capture")
-    person.press("Keep")
-    assert len(pending_captures()) == 1
-
-    person.press("Forget this capture")
-    person.press("Forget")
-
-    assert pending_captures() == []
+    person.press("Close")
     assert "Profiling may still be on" not in person.text
     assert vllm.starts_and_stops == (1, 0)

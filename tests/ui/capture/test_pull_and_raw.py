@@ -63,11 +63,15 @@ def test_an_empty_server_says_so_and_raw_ranks_are_analysed(person, vllm):
     person.press("List captures")
     person.see("There are no captures on this server")
     vllm.record_a_profile()
+    vllm.send("POST", "/start_profile")
 
     person.press("Refresh")
 
     person.see("1 rank is analysed on the server first")
     assert rows(dialog.picker.rank_list)[0][1::2] == ["not analysed", "–"]
+    person.key(Qt.Key.Key_Up)
+    assert "still recording" in person.text
+    person.key(Qt.Key.Key_Down)
     person.press("Pull")
     assert person.opened().document.profile
 

@@ -65,7 +65,7 @@ class CaptureForm(QTabWidget):
         for card in self.servers:
             if not card.validate():
                 self.setCurrentIndex(0)
-                card.setFocus()
+                card.url.setFocus()
                 self._servers_tab.ensureWidgetVisible(card.url)
                 return None
         return [card.access() for card in self.servers]
@@ -105,7 +105,7 @@ class CaptureForm(QTabWidget):
         self._cards.addWidget(card)
         card.edited.connect(self.checks.outdate)
         card.show()
-        card.setFocus()
+        card.url.setFocus()
         self.checks.outdate()
         return card
 
@@ -118,7 +118,7 @@ class CaptureForm(QTabWidget):
         self.addTab(padded(self.load, STRETCH), _("Load"))
         self.addTab(padded(self.limits, STRETCH), _("Limits"))
         self.addTab(padded(Card("", self.output), STRETCH), _("Output"))
-        self.setFocusProxy(self.servers[0])
+        self.setTabOrder(self.servers[0].more, add)
 
     def _remove(self, card: ServerCard) -> None:
         self.servers.remove(card)

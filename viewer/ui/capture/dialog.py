@@ -39,8 +39,7 @@ class CaptureDialog(ResumingDialog):
         self._accesses: Sequence[Access] = ()
         start = Button(_("Capture"), self._start, "primary")
         page = with_footer(self.form, (self.form.plan, 1), Button(_("Close"), self.reject), start)
-        page.setFocusProxy(self.form)
-        self.set_form(page, start)
+        self.set_form(page, start, self.form.servers[0].url)
         self.answer_for(self.form.checks.workflow)
         self.form.pending.resume_requested.connect(self.resume)
         self.workflow.sampled.connect(self._plot)
@@ -76,10 +75,10 @@ class CaptureDialog(ResumingDialog):
     def _start(self) -> None:
         from viewer.ui.capture.live_metrics import LiveMetrics  # late, as it brings in pyqtgraph
 
+        self.show_form()  # where a mistake is pointed at
         accesses = self.form.accesses()
         options = self.form.options() if accesses else None
         if not accesses or not options:
-            self.show_form()
             return
         if parent := self.parentWidget():
             _last_options[parent] = replace(options, servers=tuple(access.server for access in accesses))

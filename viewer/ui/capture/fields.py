@@ -58,7 +58,7 @@ class Form(QWidget):
         if name:
             field.ensurePolished()
             label.setFixedHeight(field.sizeHint().height())  # level with the field, whatever is under it
-            field.setAccessibleName(name)
+            (field.focusProxy() or field).setAccessibleName(name)
         self._holders[field] = holder
         self._lines.addRow(label, holder)
 

@@ -49,7 +49,6 @@ class PullDialog(WorkflowDialog):
         self._server_page = with_footer(
             padded(self.server, STRETCH), (note, 1), Button(_("Close"), self.reject), self._list_button
         )
-        self._server_page.setFocusProxy(self.server)
         self._choice_page = with_footer(
             padded((self.picker, 1), Card("", self.output)),
             Button(_("Back"), self._show_server),
@@ -57,13 +56,12 @@ class PullDialog(WorkflowDialog):
             Button(_("Refresh"), self._browse),
             self._pull_button,
         )
-        self._choice_page.setFocusProxy(self.picker)
         self.picker.changed.connect(self._follow_choice)
         self.set_form(self._choice_page)
         self._show_server()
 
     def _show_server(self) -> None:
-        self.set_form(self._server_page, self._list_button)
+        self.set_form(self._server_page, self._list_button, self.server.url)
 
     def _browse(self) -> None:
         self._show_server()
@@ -81,7 +79,7 @@ class PullDialog(WorkflowDialog):
         keep_for_next_time(self._browsed)
         if outcome.result:
             self.picker.set_runs(outcome.result)
-            self.set_form(self._choice_page, self._pull_button)
+            self.set_form(self._choice_page, self._pull_button, self.picker.run_list)
         else:
             text = _("Its profile directory is empty. Make a capture, or give another directory.")
             self.run_page.conclude(
@@ -103,7 +101,8 @@ class PullDialog(WorkflowDialog):
             (_("Ranks"), ", ".join(map(str, ranks))),
             (_("Saved in"), str(destination)),
         ]
-        label, all_files = self.output.label.value, self.output.all_files.isChecked()
+        label = self.output.label.value or f"{_host(self._browsed)} {run.created:%Y-%m-%d %H:%M}".strip()
+        all_files = self.output.all_files.isChecked()
         self.run(
             RunPage(Plan(COLLECTING_STAGES, facts)),
             partial(_pull, self._browsed, run, destination, ranks, label, all_files),
@@ -111,9 +110,13 @@ class PullDialog(WorkflowDialog):
         )
 
 
+def _host(server: Server) -> str:
+    return server.ssh.rpartition("@")[2]
+
+
 def _folder_name(server: Server, run: RemoteRun) -> str:
     """The same each time, so that pulling again resumes, or adds ranks."""
-    host = "-".join(re.findall(r"\w+", server.ssh.rpartition("@")[2]))[:30]
+    host = "-".join(re.findall(r"\w+", _host(server)))[:30]
     # Runs can start in the same second, and a name from the server is no safe name here.
     mark = hashlib.sha256(ascii(run.outputs[0].path).encode()).hexdigest()[:6]
     return "-".join(filter(None, (run.created.strftime("%Y%m%d-%H%M%S"), host, mark)))

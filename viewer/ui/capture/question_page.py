@@ -26,6 +26,7 @@ class QuestionPage(QWidget):
 
     def __init__(self, question: Question) -> None:
         super().__init__()
+        self.first: QWidget = self  # what is to get the focus
         self._answer = question.answer
         self._secret: Line | None = None
         self._remember: RememberBox | None = None
@@ -89,7 +90,7 @@ class QuestionPage(QWidget):
             parts.append(self._remember)
         self._lay_out(Glyph("lock", "accent", 26), _("Log in"), *parts)
         self._offer(_("Cancel"), Button(_("Continue"), self._give_secret, "primary"))
-        self.setFocusProxy(self._secret)
+        self.first = self._secret
 
     def _lay_out(self, glyph: Glyph, title: str, *parts: QWidget) -> None:
         self._card.body.addLayout(row(glyph, (Label(title, "title", wrap=True), 1)))
@@ -99,7 +100,7 @@ class QuestionPage(QWidget):
     def _offer(self, refusal: str, consent: Button) -> None:
         refuse = Button(refusal, partial(self._give, None))
         self._card.body.addLayout(row(STRETCH, refuse, consent))
-        self.setFocusProxy(refuse)
+        self.first = refuse
 
     def _give_secret(self) -> None:
         if self._secret and self._secret.text():

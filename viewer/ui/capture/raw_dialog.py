@@ -42,8 +42,7 @@ class AnalyseRawDialog(WorkflowDialog):
         start = Button(_("Analyse"), self._start, "primary")
         body = padded(self._build_choice(), self.server, STRETCH)
         page = with_footer(body, STRETCH, Button(_("Close"), self.reject), start)
-        page.setFocusProxy(self.server.ssh)
-        self.set_form(page, start)
+        self.set_form(page, start, self.server.ssh)
         self.on_server.toggled.connect(self.server.setVisible)
         Job(self).start(_why_not_here, self._offer_here)
 

@@ -33,8 +33,9 @@ class RunPicker(QWidget):
         ranks = Card(_("Ranks"), self.rank_list)
         ranks.header.addWidget(Button(_("All"), self._choose_all, "link"))
         ranks.header.addWidget(Button(_("First only"), self._choose_first, "link"))
-        self.setLayout(row((Card(_("Captures"), self.run_list), 5), (ranks, 6), spacing=GAP))
-        self.setFocusProxy(self.run_list)
+        runs = Card(_("Captures"), self.run_list)
+        runs.title.setMinimumHeight(ranks.header.sizeHint().height())  # so that the two lists are level
+        self.setLayout(row((runs, 5), (ranks, 6), spacing=GAP))
         self.run_list.currentItemChanged.connect(self._list_ranks)
         self.rank_list.itemChanged.connect(self.changed)
 
@@ -58,12 +59,15 @@ class RunPicker(QWidget):
             size = format_size(sum(output.size for output in run.outputs))
             texts = [run.created.strftime("%Y-%m-%d %H:%M:%S"), str(len(run.outputs)), size]
             self.run_list.addTopLevelItem(_item(self.run_list, texts, run.name))
-        self.run_list.setCurrentIndex(self.run_list.model().index(0, 0))
+        finished = (place for place, run in enumerate(runs) if not all(map(_is_recording, run.outputs)))
+        self.run_list.setCurrentIndex(self.run_list.model().index(next(finished, 0), 0))
 
     def summary(self) -> str:
         if not self.run or not self.ranks:
             return _("Choose at least one rank.")
         outputs = self.run.select(self.ranks)
+        if any(map(_is_recording, outputs)):
+            return _("A rank that is still recording, or was never stopped, cannot be pulled.")
         sizes = [output.pull_size for output in outputs]
         if raw := sizes.count(None):
             return ngettext(
@@ -102,6 +106,12 @@ class RunPicker(QWidget):
     def _choose_first(self) -> None:
         for place, item in enumerate(self._rank_items()):
             item.setCheckState(0, Qt.CheckState.Unchecked if place else Qt.CheckState.Checked)
+
+
+def _is_recording(output: Output) -> bool:
+    from viewer.remote.outputs import State  # late, as it brings in the SSH library
+
+    return output.state is State.COLLECTING
 
 
 def _list(titles: list[str], figures_from: int) -> QTreeWidget:

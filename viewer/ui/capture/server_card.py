@@ -87,7 +87,6 @@ class ServerCard(Card):
         self.body.addWidget(self.options)
         self.options.hide()
         self._form.show_field(self._naming, False)
-        self.setFocusProxy(self.url)
 
     def _connect(self) -> None:
         self.saved.activated.connect(self._show_chosen)

@@ -35,6 +35,7 @@ class WorkflowDialog(QDialog):
         self._stack = QStackedLayout(self)
         self._form: QWidget | None = None
         self._form_button: Button | None = None
+        self._form_first: QWidget | None = None
         self._question: QuestionPage | None = None
         self._beneath: QWidget | None = None  # the page that a question covers
         self._owes_stop = False  # the work may have a profiler on, so it must be seen out
@@ -44,14 +45,14 @@ class WorkflowDialog(QDialog):
         if parent:
             parent.window().installEventFilter(self)
 
-    def set_form(self, form: QWidget, button: Button | None = None) -> None:
-        """Show the page that Back returns to. Enter there presses the button."""
-        self._form, self._form_button = form, button
+    def set_form(self, form: QWidget, button: Button | None = None, first: QWidget | None = None) -> None:
+        """Show the page that Back returns to. Enter there presses the button; `first` gets the focus."""
+        self._form, self._form_button, self._form_first = form, button, first
         self.show_form()
 
     def show_form(self) -> None:
         assert self._form
-        self.show_page(self._form)
+        self.show_page(self._form, self._form_first)
 
     def answer_for(self, workflow: Workflow) -> None:
         workflow.asked.connect(self._ask)
@@ -159,7 +160,7 @@ class WorkflowDialog(QDialog):
         self._beneath = self._stack.currentWidget()
         self._question = QuestionPage(question)
         self._question.answered.connect(self._drop_question)
-        self.show_page(self._question)
+        self.show_page(self._question, self._question.first)
         self.activateWindow()
 
     def _drop_question(self) -> None:
@@ -168,8 +169,9 @@ class WorkflowDialog(QDialog):
             self._question.deleteLater()
             self._question = None
 
-    def show_page(self, page: QWidget) -> None:
+    def show_page(self, page: QWidget, first: QWidget | None = None) -> None:
         if self._stack.indexOf(page) < 0:
             self._stack.addWidget(page)
         self._stack.setCurrentWidget(page)
-        page.setFocus()
+        # Not a focus proxy, which would make Tab skip whatever comes before it.
+        (first if first and first.isVisibleTo(page) else page).setFocus()
