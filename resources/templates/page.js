@@ -18,6 +18,11 @@ function redraw() {
 
 function followLink({ target }) {
   const link = target.closest("[data-window], [data-span]");
+  if (link?.dataset.rank) {
+    const choice = document.getElementById("rank-choice");
+    choice.value = link.dataset.rank;
+    choice.dispatchEvent(new Event("change"));
+  }
   const inside = link?.closest(".timeline");
   const timeline = link && timelines.get(inside || document.querySelector(".timeline"));
   if (!timeline) return;

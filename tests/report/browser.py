@@ -37,28 +37,29 @@ def find_browser():
     return stop(f"needs Chromium, Chrome or Edge: install one, or set {VARIABLE} to its path")
 
 
+class Tab:
+    """Notes every request, console message, script error and dialog in `problems`."""
+
+    def __init__(self, page):
+        self.page, self.problems, self._address = page, [], None
+        page.on("request", lambda request: request.url == self._address or self.problems.append(request.url))
+        page.on("console", lambda message: self.problems.append(message.text))
+        page.on("pageerror", lambda error: self.problems.append(str(error)))
+        page.on("dialog", lambda dialog: (self.problems.append(dialog.message), dialog.dismiss()))
+
+    def visit(self, path, width=1280, color_scheme="light"):
+        self._address = path.as_uri()
+        self.page.set_viewport_size({"width": width, "height": 800})
+        self.page.emulate_media(media="screen", color_scheme=color_scheme)
+        self.page.goto(self._address)
+        return self.page
+
+
 @contextmanager
-def running_browser():
+def browser_tab():
     """Keep it to one test module: Playwright holds this thread's event loop while it runs."""
     program = find_browser()
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program, args=_FLAGS)
-        yield browser
+        yield Tab(browser.new_page(offline=True))
         browser.close()
-
-
-@contextmanager
-def watched_page(browser, path, **options):
-    """Open a file. Any request, console message, script error or dialog fails the test."""
-    context = browser.new_context(**{"viewport": {"width": 1280, "height": 800}, "offline": True, **options})
-    page, problems = context.new_page(), []
-    page.on("request", lambda request: request.url == path.as_uri() or problems.append(request.url))
-    page.on("console", lambda message: problems.append(message.text))
-    page.on("pageerror", lambda error: problems.append(str(error)))
-    page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
-    try:
-        page.goto(path.as_uri())
-        yield page
-    finally:
-        context.close()
-    assert not problems

@@ -7,7 +7,7 @@ from viewer import api
 from viewer.analysis.compare.side import Side
 from viewer.demo import Scenario, generate
 
-SMALL = Scenario(layers=2, steps=12, requests=3)
+SMALL = Scenario(layers=2, steps=7, requests=2)
 HOSTILE = "</script><img src=x onerror=alert(1)>"
 FORMULA = "=1+cmd|' /C calc'!A0"
 

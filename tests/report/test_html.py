@@ -41,7 +41,7 @@ def slices_of(data, origin):
 
 def test_a_window_of_detail_holds_every_slice_exactly(profile):
     step, slices = step_span(profile, 5), profile.rank.slices
-    data = timeline_data(profile, None, [Detail("step", "Step", step)], 2500)
+    data = timeline_data(profile, None, [Detail("step", "Step", step)], 2000)
     kept = slices_of(data, profile.origin_ns)
     wanted = {
         (*slices.span_of(index), slices.name_of(index))
@@ -49,7 +49,7 @@ def test_a_window_of_detail_holds_every_slice_exactly(profile):
         if slices.lane_of(index).kind != "overlap"
     }
     assert wanted <= kept
-    assert len(kept) <= 2500 < len(slices)
+    assert len(kept) <= 2000 < len(slices)
     assert [window["complete"] for window in data["windows"]] == [False, True]
 
 

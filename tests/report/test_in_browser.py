@@ -1,11 +1,10 @@
 """Both reports in a real browser."""
 
 import json
-from contextlib import ExitStack
 
 import pytest
 
-from tests.report.browser import running_browser, watched_page
+from tests.report.browser import browser_tab
 from tests.report.simulated import FORMULA, HOSTILE, hostile_capture, load, side, simulate
 from viewer.analysis.compare.comparison import compare
 from viewer.cli.main import main
@@ -24,15 +23,16 @@ PICTURE = """async canvas => {
 
 
 @pytest.fixture(scope="module")
-def browser():
-    with running_browser() as browser:
-        yield browser
+def tab():
+    with browser_tab() as tab:
+        yield tab
 
 
 @pytest.fixture
-def visit(browser):
-    with ExitStack() as stack:
-        yield lambda path, **options: stack.enter_context(watched_page(browser, path, **options))
+def visit(tab):
+    tab.problems.clear()
+    yield tab.visit
+    assert tab.problems == []
 
 
 @pytest.fixture(scope="module")
@@ -120,24 +120,24 @@ def test_figures_of_every_real_rank_equal_the_summary(visit, captures, tmp_path,
 def test_tables_sort_filter_and_unfold(visit, report):
     page = visit(report)
     operators = page.locator('[data-table="operators-type"]')
-    operators.get_by_role("button", name="Count").click()
+    operators.locator("th", has_text="Count").locator("button").click()
     counts = [row[2] for row in rows(page, "operators-type")]
     assert counts == sorted(counts, reverse=True) != sorted(counts)
     page.keyboard.press("Enter")
     assert [row[2] for row in rows(page, "operators-type")] == sorted(counts)
-    operators.get_by_role("searchbox").fill("swiglu")
+    operators.locator("input").fill("swiglu")
     assert [row[0] for row in rows(page, "operators-type", ":visible")] == ["SwiGlu"]
-    operators.get_by_role("searchbox").fill("no such thing")
+    operators.locator("input").fill("no such thing")
     assert "No row matches" in operators.inner_text()
 
     gaps = page.locator('[data-table="gaps"]')
-    gaps.get_by_role("button", name="Start").click()
+    gaps.locator("th", has_text="Start").click()
     starts = [row[0] for row in rows(page, "gaps")]
     assert starts == sorted(starts, reverse=True)
-    gaps.get_by_role("searchbox").fill("argmax")
-    matching = [row for row in rows(page, "gaps") if "argmax" in str(row).lower()]
+    gaps.locator("input").fill("matmul")
+    matching = [row for row in rows(page, "gaps") if "matmul" in str(row).lower()]
     assert rows(page, "gaps", ":not([hidden])") == matching[:12] != matching
-    gaps.get_by_role("button", name="Show all").click()
+    gaps.locator(".more").click()
     assert rows(page, "gaps", ":not([hidden])") == matching
 
 
@@ -175,14 +175,24 @@ def test_rows_and_findings_open_on_the_timeline(visit, report):
     start, duration = rows(page, "gaps")[3][:2]
     page.locator('[data-table="gaps"] [data-span]').nth(3).click()
     assert view(timeline)[0] < start < start + duration < view(timeline)[1] < start + 2 * duration
-    page.locator(".lanes canvas").hover(position={"x": 680, "y": 80})
+    page.locator(".lanes canvas").hover(position={"x": 680, "y": 35})
     assert page.locator("#tip b").inner_text() in ("Decode", "Prefill", *(cause.label for cause in Cause))
     page.get_by_text("Show on the timeline").first.click()
-    assert page.locator('.timeline [data-window="finding-1"]').get_attribute("aria-pressed") == "true"
+    assert page.locator('[aria-pressed="true"]').inner_text() == "Finding 1"
+
+
+def test_a_finding_about_all_ranks_opens_on_the_late_one(visit, tmp_path):
+    write_report(
+        load(simulate(tmp_path / "ranks", ranks=2, late_rank=1, requests=1)), tmp_path / "ranks.html"
+    )
+    page = visit(tmp_path / "ranks.html")
+    page.locator(".finding [data-rank]").click()
+    assert page.locator(".hero .eyebrow").text_content() == "Rank 1, one of 2"
+    assert page.locator('[aria-pressed="true"]').inner_text().startswith("Finding")
 
 
 def test_timeline_says_what_it_left_out(visit, capture, tmp_path, monkeypatch):
-    monkeypatch.setattr(rank_section, "_SLICES", 6000)
+    monkeypatch.setattr(rank_section, "_SLICES", 4500)
     write_report(load(capture), tmp_path / "small.html")
     page = visit(tmp_path / "small.html")
     assert "Full detail" in page.locator(".timeline .status").inner_text()
@@ -193,13 +203,13 @@ def test_timeline_says_what_it_left_out(visit, capture, tmp_path, monkeypatch):
 def test_flame_graph_zooms_and_searches(visit, report):
     page = visit(report)
     flame = page.locator(".flame")
-    frame = flame.get_by_role("button", name="_prepare_inputs").first
+    frame = flame.locator("button", has_text="_prepare_inputs").first
     full = flame.locator(".frames").bounding_box()["width"]
     assert frame.bounding_box()["width"] < 0.9 * full
     frame.click()
     assert frame.bounding_box()["width"] == pytest.approx(full, abs=1)
     flame.get_by_text("Reset zoom").click()
-    flame.get_by_role("searchbox").fill("_prepare_inputs")
+    flame.locator("input").fill("_prepare_inputs")
     assert flame.locator(".match").count() > 0
     assert "Idle time under matches" in flame.inner_text()
 
@@ -219,7 +229,7 @@ def test_dark_follows_the_system_and_print_is_light(visit, report):
 
 def test_narrow_screens_do_not_scroll_sideways(visit, report, comparison):
     for path in (report, comparison):
-        page = visit(path, viewport={"width": 360, "height": 700})
+        page = visit(path, width=360)
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
@@ -250,13 +260,9 @@ def test_hostile_names_stay_text(visit, capture, tmp_path):
         assert page.locator("li", has_text=HOSTILE).count() > 0
 
 
-def test_the_policy_stops_a_script_that_got_into_the_file(browser, report, tmp_path):
+def test_the_policy_stops_a_script_that_got_into_the_file(tab, report, tmp_path):
     tampered = tmp_path / "tampered.html"
     script = "<script>document.title = 'ran'</script></body>"
     tampered.write_text(report.read_text(encoding="utf-8").replace("</body>", script), encoding="utf-8")
-    with (
-        pytest.raises(AssertionError, match="Content Security Policy"),
-        watched_page(browser, tampered) as page,
-    ):
-        title = page.title()
-    assert title != "ran"
+    assert tab.visit(tampered).title() != "ran"
+    assert "Content Security Policy" in tab.problems[-1]

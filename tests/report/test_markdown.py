@@ -1,6 +1,6 @@
 import html
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
@@ -24,6 +24,8 @@ def test_a_formula_stays_in_its_table_cell():
     assert f"<td>{FORMULA}</td>" in PARSER.render(f"| a |\n| --- |\n| {as_markdown(FORMULA)} |")
 
 
+@example("12. a")
+@example("1.")
 @given(st.text("ab1 \n\\`*_[]()<>&!#|~=+-.;", min_size=1))
 def test_any_text_renders_as_itself(text):
     if line := " ".join(text.split()):

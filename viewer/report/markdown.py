@@ -20,7 +20,8 @@ from viewer.support.i18n import _
 from viewer.support.notice import Notice
 
 _TOP_OPERATORS = 5
-_ESCAPED = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=](?!\d)|(?<=^\d)[.)](?= )")
+_ESCAPED = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=](?!\d)")
+_LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 # A joiner that takes no room keeps a site from making a link or a mention of the text.
 _LINKED = re.compile(r"(?<=@)(?=\w)|(?<=:)(?=//)|(?<=www)(?=\.)")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
@@ -83,7 +84,8 @@ def summary_markdown(
 def as_markdown(text: str) -> str:
     """On one line, and with nothing in it that Markdown or HTML would act on."""
     line = " ".join("".join(char if char.isprintable() else " " for char in text).split())
-    return _LINKED.sub("\u2060", _ESCAPED.sub(r"\\\g<0>", line)).translate(_ENTITIES)
+    escaped = _LIST_NUMBER.sub(r"\1\\\2", _ESCAPED.sub(r"\\\g<0>", line))
+    return _LINKED.sub("\u2060", escaped).translate(_ENTITIES)
 
 
 def _sections(tables: Iterable[Table]) -> Iterator[str]:

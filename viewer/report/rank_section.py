@@ -43,10 +43,7 @@ def rank_section(scope: Scope, index: int, allowance: float) -> dict[str, Any]:
         "verdict": headline(profile, span),
         "tiles": tiles(profile, span),
         "split": _split(profile, span),
-        "findings": [
-            {"key": key if (key := _evidence_key(number)) in windows else "", **_wording(finding)}
-            for number, finding in enumerate(findings, 1)
-        ],
+        "findings": [_finding(scope, index, finding, windows) for finding in findings],
         "serving": serving_table(profile, span),
         "causes": rank_tables.causes_table(profile, span),
         "phases": rank_tables.phases_table(profile, span),
@@ -68,10 +65,11 @@ def rank_section(scope: Scope, index: int, allowance: float) -> dict[str, Any]:
     }
 
 
-def _wording(finding: Finding) -> dict[str, Any]:
-    return {
-        name: getattr(finding, name) for name in ("title", "evidence", "gain", "remedy", "command", "alarm")
-    }
+def _finding(scope: Scope, index: int, finding: Finding, windows: set[str]) -> dict[str, Any]:
+    home, key = _evidence_rank(scope, index, finding), _evidence_key(finding)
+    shown = finding.span is not None and (home != index or key in windows)
+    wording = ("title", "evidence", "gain", "remedy", "command", "alarm")
+    return {"key": key if shown else "", "rank": home, **{name: getattr(finding, name) for name in wording}}
 
 
 def _variables(profile: Profile) -> list[tuple[str, str]]:
@@ -101,22 +99,25 @@ def _step_details(profile: Profile, span: Span | None) -> list[Detail]:
         return []
     details = {rows[0]: ("typical", _("Typical step"))}
     steps = steps_in(profile, span)
-    details.setdefault(steps.index[steps["wall_ns"].argmax()], ("slowest", _("Slowest step")))
+    details.setdefault(steps.index[int(steps["wall_ns"].argmax())], ("slowest", _("Slowest step")))
     if steps["kind"][rows[1]] == StepKind.DECODE:
         details.setdefault(rows[1], ("slowest-decode", _("Slowest decode step")))
     return [Detail(key, title, step_span(profile, row)) for row, (key, title) in details.items()]
 
 
 def _evidence_details(scope: Scope, index: int, findings: list[Finding]) -> list[Detail]:
-    """The evidence for a finding about all ranks lies on the late rank only."""
-    ranks = scope.ranks
-    elsewhere = ranks.findings if ranks and not (ranks.late and ranks.late.rank == index) else []
     return [
-        Detail(_evidence_key(number), _("Finding {number}").format(number=number), finding.span)
+        Detail(_evidence_key(finding), _("Finding {number}").format(number=number), finding.span)
         for number, finding in enumerate(findings, 1)
-        if finding.span and finding not in elsewhere
+        if finding.span and _evidence_rank(scope, index, finding) == index
     ]
 
 
-def _evidence_key(number: int) -> str:
-    return f"finding-{number}"
+def _evidence_rank(scope: Scope, index: int, finding: Finding) -> int:
+    """The evidence for a finding about all ranks lies on the one that the others wait for."""
+    ranks = scope.ranks
+    return ranks.late.rank if ranks and ranks.late and finding in ranks.findings else index
+
+
+def _evidence_key(finding: Finding) -> str:
+    return f"finding-{finding.id}"

@@ -15,6 +15,7 @@ from viewer.support.units import US, format_count, format_duration
 
 _USAGE_BINS = 1200
 _OUTLINE_SHARE = 0.2  # of the slices, at the least
+_FIRST_WINDOW_SHARE = 0.8  # of the rest, at the most
 _LEAST_CONTEXT = 20 * US
 
 
@@ -79,7 +80,10 @@ def _choose_all(
     if sum(_counts(lanes, whole)) <= budget:
         allowed, outline = needs, budget
     else:
-        allowed = _fair_shares(needs, int(budget * (1 - _OUTLINE_SHARE)))
+        room = int(budget * (1 - _OUTLINE_SHARE))
+        # One whole step tells more than several with holes, so the first window is served first.
+        first = needs[:1] if sum(needs[:1]) <= room * _FIRST_WINDOW_SHARE else []
+        allowed = first + _fair_shares(needs[len(first) :], room - sum(first))
         outline = budget - sum(allowed)
     return {
         window: _choose(lanes, window, count)

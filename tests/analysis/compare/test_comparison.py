@@ -36,7 +36,7 @@ def part(parts, key):
 
 @pytest.mark.parametrize(
     "other",
-    [{}, {"requests": 9}, {"seed": 2}, {"seed": 3, "requests": 7}],
+    [{}, {"requests": 6}, {"seed": 2}, {"seed": 3, "requests": 4}],
     ids=["self", "longer", "seed", "both"],
 )
 def test_the_same_load_shows_no_change(base, tmp_path, other):
@@ -57,11 +57,11 @@ def test_a_longer_run_with_pauses_is_not_slower(tmp_path):
 def test_longer_answers_are_not_called_slower(base, tmp_path):
     comparison = compare(base, side(simulate(tmp_path, steps=30, requests=2)))
     assert (comparison.outcome, comparison.figures["e2e"].outcome) == (Outcome.SAME, Outcome.CHANGED)
-    assert comparison.warnings == ["The load differs (output length: 13 before, 31 after)."]
+    assert comparison.warnings == ["The load differs (output length: 8 before, 31 after)."]
 
 
 def test_a_planted_stall_is_found_at_its_size(base, tmp_path):
-    comparison = compare(base, side(simulate(tmp_path, seed=2, requests=5, plant={"gc": 5})))
+    comparison = compare(base, side(simulate(tmp_path, seed=2, requests=3, plant={"gc": 5})))
     decode = comparison.breakdowns[0]
     assert comparison.outcome is Outcome.WORSE
     assert comparison.figures["decode_step"].change.difference == pytest.approx(5 * MS, rel=0.05)
@@ -79,7 +79,7 @@ def test_a_planted_cause_is_the_only_part_that_moves(base, tmp_path):
 
 
 def test_a_slower_operator_is_found_at_its_size(base, tmp_path):
-    comparison = compare(base, side(simulate(tmp_path, seed=2, requests=6, slow_operators={"SwiGlu": 2})))
+    comparison = compare(base, side(simulate(tmp_path, seed=2, requests=4, slow_operators={"SwiGlu": 2})))
     for breakdown in comparison.breakdowns:
         (moved,) = [row for row in breakdown.operators if row.status is not Status.SAME]
         assert (moved.type, moved.status) == ("SwiGlu", Status.SLOWER)

@@ -78,5 +78,5 @@ def _candidates(open_captures: list[Capture]) -> list[Candidate]:
     candidates = [Candidate(capture.label, capture) for capture in open_captures]
     if any(capture.record and capture.record.simulated for capture in open_captures):
         twin = partial(demo_capture, scenario=GRAPH_DEMO)
-        candidates.append(Candidate(_("The demo in graph mode (simulated)"), twin))
+        candidates.append(Candidate(_("{label} (simulated)").format(label=GRAPH_DEMO.label), twin))
     return candidates
