@@ -128,14 +128,15 @@ def test_a_delay_profiles_the_middle_of_steady_load(vllm, tmp_path):
     user = User()
 
     def stop_once_profiled(text):
-        if any(event["profiled"] for event in vllm.events("request")):
+        if text.startswith("Waiting for the load"):
+            vllm.wait_for("request")
+        elif any(event["profiled"] for event in vllm.events("request")):
             user.controls.stop.set()
 
     user.on_text = stop_once_profiled
-    vllm.send("GET", "/health")
-    record = user.capture(Server(url=vllm.url), tmp_path, replace(QUICK, requests=None), delay=0.5).record
+    record = user.capture(Server(url=vllm.url), tmp_path, replace(QUICK, requests=None), delay=0.2).record
 
-    assert record.load.delay_s == 0.5
+    assert record.load.delay_s == 0.2
     assert not vllm.events("request")[0]["profiled"]
     assert all(request.ended_ns >= record.profile_started_ns for request in record.requests)
     assert vllm.starts_and_stops == (1, 1)

@@ -273,6 +273,7 @@ def test_when_the_network_stays_down_the_stop_is_offered_later(
 def test_the_time_cap_cuts_a_request_short(vllm, server, tmp_path):
     vllm.behave(max_model_len=10**6, token_seconds=0.01)
     user = User()
+    user.on_text = lambda text: text == "Profiling" and vllm.wait_for("request")
 
     result = user.capture(server, tmp_path, replace(QUICK, requests=1, max_tokens=8192), max_seconds=0.3)
 

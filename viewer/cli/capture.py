@@ -8,7 +8,8 @@ from typing import Annotated
 import typer
 
 from viewer.cli.console import say
-from viewer.cli.server_options import ServerOptions, parse_ranks, with_server_options
+from viewer.cli.result_options import AllFiles, Label, Ranks, Summary, parse_ranks
+from viewer.cli.server_options import ServerOptions, with_server_options
 from viewer.remote.options import MIN_FREE_BYTES, CaptureOptions, Load, LoadKind
 from viewer.store.servers import Server, find_server
 from viewer.support.i18n import N_, _
@@ -100,12 +101,10 @@ def command(
         list[str] | None,
         typer.Option(metavar="SSH", help=_("Another node of this server, to collect from. Repeatable.")),
     ] = None,
-    ranks: Annotated[str, typer.Option(metavar="0,2-4", help=_("Analyse and pull only these ranks."))] = "",
-    all_files: Annotated[
-        bool, typer.Option("--all-files", help=_("Also pull the parsed files that only other tools read."))
-    ] = False,
-    label: Annotated[str, typer.Option(metavar="TEXT", help=_("A name for the library."))] = "",
-    summary: Annotated[bool, typer.Option(help=_("Print the summary afterwards."))] = True,
+    ranks: Ranks = "",
+    all_files: AllFiles = False,
+    label: Label = "",
+    summary: Summary = True,
     start_timeout: Annotated[
         float, _time_option(_("How long to wait for the start's answer."))
     ] = CaptureOptions.start_timeout,

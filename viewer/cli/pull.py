@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from viewer.cli.console import say
-from viewer.cli.server_options import ServerOptions, parse_ranks, with_server_options
+from viewer.cli.result_options import AllFiles, Label, Ranks, Summary, parse_ranks
+from viewer.cli.server_options import ServerOptions, with_server_options
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import N_, _, ngettext
 from viewer.support.units import format_size
@@ -35,12 +36,10 @@ def command(
     run: Annotated[
         str, typer.Option(metavar="NAME", help=_("The capture to pull; the newest unless given."))
     ] = "",
-    ranks: Annotated[str, typer.Option(metavar="0,2-4", help=_("Analyse and pull only these ranks."))] = "",
-    all_files: Annotated[
-        bool, typer.Option("--all-files", help=_("Also pull the parsed files that only other tools read."))
-    ] = False,
-    label: Annotated[str, typer.Option(metavar="TEXT", help=_("A name for the library."))] = "",
-    summary: Annotated[bool, typer.Option(help=_("Print the summary afterwards."))] = True,
+    ranks: Ranks = "",
+    all_files: AllFiles = False,
+    label: Label = "",
+    summary: Summary = True,
     raw: Annotated[
         Path | None,
         typer.Option(

@@ -97,15 +97,3 @@ def with_server_options(command: Callable[..., None]) -> Callable[..., None]:
     expanded.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
     expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in [*own, *shared]}
     return expanded
-
-
-def parse_ranks(text: str) -> tuple[int, ...]:
-    """0,2-4"""
-    ranks: list[int] = []
-    for part in filter(None, text.replace(" ", "").split(",")):
-        first, dash, last = part.partition("-")
-        last = last if dash else first
-        if not (first.isdecimal() and last.isdecimal() and int(first) <= int(last) < 100_000):
-            raise typer.BadParameter(_("Write ranks like 0,2-4."), param_hint="--ranks")
-        ranks += range(int(first), int(last) + 1)
-    return tuple(ranks)
