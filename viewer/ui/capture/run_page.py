@@ -77,6 +77,8 @@ class RunPage(QWidget):
             self._heading.setText(stage.title)
             self.bar.set_fraction(0 if stage is Stage.READY else None)
             self._say("", _(_HINTS[stage]) if stage in _HINTS else "")
+        else:
+            self._mark_cancelled()
 
     def report(self, text: str, fraction: float | None) -> None:
         if not self._winding_up and text != self._heading.text():
@@ -93,9 +95,9 @@ class RunPage(QWidget):
         self._heading.setText(title)
         self.bar.set_fraction(None)
         self._say("", hint)
-        self.offer(())
-        if self.stages.current not in (Stage.START, Stage.STOP):  # these two are seen through
-            self.stages.settle(StageState.CANCELLED)
+        for button in self.findChildren(Button):
+            button.setEnabled(False)
+        self._mark_cancelled()
 
     def conclude(self, tone: str, title: str, *parts: QWidget) -> None:
         """Tones: success, accent, warning, danger."""
@@ -132,3 +134,7 @@ class RunPage(QWidget):
         for label, text in ((self._activity, activity), (self._hint, hint)):
             label.setText(text)
             label.setVisible(bool(text))
+
+    def _mark_cancelled(self) -> None:
+        if self.stages.current not in (Stage.START, Stage.STOP):  # these two are seen through
+            self.stages.settle(StageState.CANCELLED)
