@@ -1,14 +1,34 @@
 """Why a capture cannot show something, and the setting that records it. None where it can."""
 
-from viewer.analysis.gaps import RECORDED_BY, RECORDED_BY_TRACE
 from viewer.analysis.profile import Profile
 from viewer.model.causes import Cause
-from viewer.support.i18n import _
+from viewer.support.i18n import N_, _
+
+RECORDED_BY_TRACE = N_("Open the whole capture with its trace_view.json, which holds the host's side.")
 
 
-def setting_for(cause: Cause) -> str:
-    """For one of `Profile.causes_not_recorded`."""
-    return _(RECORDED_BY.get(cause, RECORDED_BY_TRACE))
+def unrecorded_causes(profile: Profile) -> list[str]:
+    """A line for each setting that would record more causes."""
+    labels: dict[str, list[str]] = {}
+    for cause in profile.causes_not_recorded:
+        labels.setdefault(_setting_for(profile, cause), []).append(cause.label)
+    line = _("Not recorded: {causes}. {setting}")
+    return [
+        line.format(causes=_(", ").join(names), setting=setting).strip() for setting, names in labels.items()
+    ]
+
+
+def _setting_for(profile: Profile, cause: Cause) -> str:
+    if profile.rank.info.device_kind != "NPU":
+        return ""
+    # Without the host's side, no other setting would help yet.
+    if Cause.HOST in profile.causes_not_recorded:
+        return _(RECORDED_BY_TRACE)
+    if cause is not Cause.GC:
+        return _("Profile at Level1 and keep trace_view.json, which holds the CANN calls.")
+    if profile.is_vllm:
+        return _("Set gc_detect_threshold in torch_npu's _ExperimentalConfig; vllm-ascend leaves it off.")
+    return _("Set gc_detect_threshold in torch_npu's _ExperimentalConfig.")
 
 
 def why_no_gaps(profile: Profile) -> str | None:

@@ -8,14 +8,6 @@ from viewer.analysis.lookup import largest_per_group, sum_per_group
 from viewer.analysis.profile import IdlePieces, Profile
 from viewer.model.arrays import NONE, Span
 from viewer.model.causes import CAUSES, Cause
-from viewer.support.i18n import N_
-
-RECORDED_BY = {
-    Cause.GC: N_("Set gc_detect_threshold in torch_npu's _ExperimentalConfig; vllm-ascend leaves it off."),
-    Cause.COMPILE: N_("Profile at Level1 and keep trace_view.json, which holds the CANN calls."),
-    Cause.SYNC: N_("Profile at Level1 and keep trace_view.json, which holds the CANN calls."),
-}
-RECORDED_BY_TRACE = N_("Open the whole capture with its trace_view.json, which holds the host's side.")
 
 _BIN_EDGES = np.array([0] + [digit * 10**power for power in range(1, 18) for digit in (1, 2, 5)], np.int64)
 

@@ -23,7 +23,7 @@ from viewer.support.progress import Progress
 from viewer.support.units import format_duration
 
 _SKEW = N_(
-    "Some kernels start up to {skew} before their launch call: the host's and the device's clocks differ. "
+    "Clock skew: some kernels start up to {skew} before their launch call. "
     "No time was shifted, so launch time may read long and device wait short."
 )
 _KINDS_GUESSED = N_(

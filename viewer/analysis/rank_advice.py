@@ -153,7 +153,7 @@ def _explain(profile: Profile, late: LateRank) -> tuple[str, str, str]:
             )
         )
     if late.cause in (Cause.HOST, Cause.LAUNCH):
-        return " ".join(sentences), *_faster_host(profile)
+        return " ".join(sentences), *choose_remedy("late_rank", Server.of(profile))
     return " ".join(sentences), _("Open this rank's overview, and act on its own findings first."), ""
 
 
@@ -161,7 +161,8 @@ def _taking_turns(profiles: Sequence[Profile], table: pd.DataFrame, window: floa
     waits = table["wait_ns"].dropna()
     if not len(waits) or waits.mean() < WORTH_ALARM * window:
         return None
-    wait, (remedy, command) = round(waits.mean()), _faster_host(profiles[0])
+    wait = round(waits.mean())
+    remedy, command = choose_remedy("ranks_out_of_step", Server.of(profiles[0]))
     return Finding(
         id="ranks_out_of_step",
         title=_("The ranks wait for one another in turn"),
@@ -202,8 +203,3 @@ def _gain(cost_ns: int, window: float) -> str:
     return _("At most {time}, or {share} of the window.").format(
         time=format_duration(cost_ns), share=format_share(min(cost_ns / window, 1))
     )
-
-
-def _faster_host(profile: Profile) -> tuple[str, str]:
-    """The same cure as for any host time that graphs cannot remove."""
-    return choose_remedy("host_bound_prefill", Server.of(profile))

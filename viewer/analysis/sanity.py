@@ -14,8 +14,8 @@ SUSPICIOUS_SHARE = 0.01
 _SHORTEST_SUSPICIOUS_WINDOW = SECOND // 10
 
 _LOW_SHARE = N_(
-    "Operators ran for only {share} of the window, so the capture may have missed the load. "
-    "Capture again while requests are running, and check that they reach this rank."
+    "Operators ran for only {share} of the window, so the capture may have missed the steady work. "
+    "Capture again after warming up, under load that reaches this rank."
 )
 
 
@@ -36,6 +36,6 @@ def check_profile(profile: Profile) -> list[Check]:
         return [Check(name, Status.WARNING, _("Device times are not recorded."), fix)]
     detail = _("Operators ran for {share} of the window.").format(share=format_share(split.operator_share))
     if suspicious_share(profile) or 2 * causes[Cause.WAITING_FOR_WORK] > split.window_ns:
-        fix = _("Capture again while requests are running, and check that they reach this rank.")
+        fix = _("Capture again after warming up, under load that reaches this rank.")
         return [Check(name, Status.WARNING, detail, fix)]
     return [Check(name, Status.OK, detail)]

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from viewer.analysis.absences import setting_for, why_no_gaps, why_no_steps
+from viewer.analysis.absences import unrecorded_causes, why_no_gaps, why_no_steps
 from viewer.analysis.gaps import cause_totals, gaps_in, recurring
 from viewer.analysis.operators import Grouping, caveats, operator_table, why_missing
 from viewer.analysis.phases import phase_table
@@ -39,14 +39,9 @@ def causes_table(profile: Profile, span: Span | None) -> Table:
         for cause, time in sorted(causes.items(), key=lambda item: -item[1])
         if time
     ]
-    missing: dict[str, list[str]] = {}
-    for cause in profile.causes_not_recorded:
-        missing.setdefault(setting_for(cause), []).append(cause.label)
-    notes = [
-        _("Not recorded: {causes}. {setting}").format(causes=", ".join(labels), setting=setting)
-        for setting, labels in missing.items()
-    ]
-    note = why_no_gaps(profile) or " ".join(notes if rows else [_("The device was never idle.")])
+    note = why_no_gaps(profile) or " ".join(
+        unrecorded_causes(profile) if rows else [_("The device was never idle.")]
+    )
     columns = [*text_columns(_("Cause")), *number_columns(_("Idle"), _("Share of idle"))]
     return Table("causes", _("Idle time by cause"), columns, rows, note)
 

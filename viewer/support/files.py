@@ -1,5 +1,7 @@
 """Writing a file whole or not at all."""
 
+import sys
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -16,7 +18,7 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield temporary
-        temporary.replace(path)
+        _replace(temporary, path)
     except OSError as error:
         raise ViewerError(
             path,
@@ -26,3 +28,13 @@ def replacing(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             temporary.unlink()
+
+
+def _replace(source: Path, target: Path) -> None:
+    """Windows refuses while anyone, such as a virus scanner, has either file open. That soon passes."""
+    for _attempt in range(10 if sys.platform == "win32" else 0):
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(0.05)
+    source.replace(target)

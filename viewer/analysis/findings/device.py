@@ -40,10 +40,9 @@ def exposed_communication(case: Case) -> Finding | None:
     evidence = _("For {time} ({share} of the window) a collective ran and nothing was computed.").format(
         time=format_duration(exposed), share=format_share(exposed / case.totals.window_ns)
     )
+    in_all = _("In all, hidden time included: {operators}.").format(operators=_largest_types(collectives))
     title = _("The {device} waits in communication that no computing hides").format(device=case.device)
-    return _at_longest(
-        case, "exposed_communication", title, [evidence, _largest(collectives)], exposed, collectives
-    )
+    return _at_longest(case, "exposed_communication", title, [evidence, in_all], exposed, collectives)
 
 
 def moe_wait(case: Case) -> Finding | None:
@@ -95,9 +94,13 @@ def _time_by_type(kernels: pd.DataFrame) -> "pd.Series[int]":
     return kernels.groupby("type", observed=True)["duration_ns"].sum().sort_values(ascending=False)
 
 
+def _largest_types(kernels: pd.DataFrame) -> str:
+    largest = _time_by_type(kernels).head(_TOP)
+    return _(", ").join(f"{name} {format_duration(time)}" for name, time in largest.items())
+
+
 def _largest(kernels: pd.DataFrame) -> str:
-    parts = (f"{name} {format_duration(time)}" for name, time in _time_by_type(kernels).head(_TOP).items())
-    return _("The largest: {operators}.").format(operators=", ".join(parts))
+    return _("The largest: {operators}.").format(operators=_largest_types(kernels))
 
 
 def _costly_kernels(case: Case, finding_id: str, title: str, kernels: pd.DataFrame) -> Finding | None:

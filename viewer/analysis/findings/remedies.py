@@ -143,6 +143,8 @@ REMEDIES: dict[str, tuple[Remedy, ...]] = {
     ),
     "graph_update": _FASTER_HOST,
     "host_bound_prefill": _FASTER_HOST,
+    "late_rank": _FASTER_HOST,
+    "ranks_out_of_step": _FASTER_HOST,
     "host_bound": (
         _LAUNCH_BLOCKING,
         Remedy(

@@ -5,7 +5,6 @@ from dataclasses import replace
 import pandas as pd
 from PySide6.QtWidgets import QWidget
 
-from viewer.analysis.absences import setting_for
 from viewer.analysis.idle_overview import IdleOverview
 from viewer.analysis.profile import Profile
 from viewer.model.causes import Cause, Phase
@@ -58,19 +57,6 @@ class Breakdown(QWidget):
         self.phases_inferred.setVisible(profile.phases_inferred and not overview.phases.empty)
         self.phase_note.setText(_why_no_phases(profile))
         self.phase_note.setVisible(overview.phases.empty)
-
-
-def unrecorded_text(causes: tuple[Cause, ...]) -> str:
-    settings: dict[str, list[str]] = {}
-    for cause in causes:
-        # Without the host's side, no other setting would help yet.
-        settings.setdefault(setting_for(Cause.HOST if Cause.HOST in causes else cause), []).append(
-            cause.label
-        )
-    return "  ".join(
-        _("Not recorded: {causes}. {setting}").format(causes=_(", ").join(names), setting=setting)
-        for setting, names in settings.items()
-    )
 
 
 def _headline(overview: IdleOverview) -> str:

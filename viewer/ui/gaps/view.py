@@ -6,7 +6,7 @@ import pandas as pd
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QStackedWidget
 
-from viewer.analysis.absences import why_no_gaps
+from viewer.analysis.absences import unrecorded_causes, why_no_gaps
 from viewer.analysis.flame_graphs import merge_layers, with_remainder
 from viewer.analysis.idle_overview import IdleOverview, idle_overview, split_frame
 from viewer.analysis.profile import Profile
@@ -15,7 +15,7 @@ from viewer.model.arrays import Span
 from viewer.model.slices import LaneKind
 from viewer.support.i18n import _
 from viewer.ui.document import Document
-from viewer.ui.gaps.breakdown import Breakdown, unrecorded_text
+from viewer.ui.gaps.breakdown import Breakdown
 from viewer.ui.gaps.flame_layout import FlameLayout
 from viewer.ui.gaps.flame_pane import FlamePane
 from viewer.ui.gaps.gap_list import GapList, cause_column, phase_column
@@ -102,7 +102,7 @@ class GapsView(View):
         profile, overview = result
         self._overview_of = profile
         self.breakdown.show_overview(profile, overview)
-        self.unrecorded.setText(unrecorded_text(profile.causes_not_recorded))
+        self.unrecorded.setText("  ".join(unrecorded_causes(profile)))
         self.unrecorded.setVisible(bool(profile.causes_not_recorded))
         self.recurring.set_frame(overview.recurring)
         self.gap_list.show_gaps(overview, profile.origin_ns)

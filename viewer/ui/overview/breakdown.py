@@ -1,8 +1,6 @@
 """Where the time went: the window's three parts, the causes of idle time, and the host's phases."""
 
-from collections import Counter
-
-from viewer.analysis.absences import setting_for, why_no_gaps
+from viewer.analysis.absences import unrecorded_causes, why_no_gaps
 from viewer.analysis.totals import Totals
 from viewer.model.causes import Phase
 from viewer.support.i18n import _
@@ -35,13 +33,8 @@ def causes_card(content: Content) -> Card | None:
     card = Card(
         title, bar, tooltip=_("Each idle instant has one cause, so the causes add up to the idle time.")
     )
-    if missing := content.profile.causes_not_recorded:
-        text = _("Not recorded: {causes}").format(causes=_(", ").join(cause.label for cause in missing))
-        # The settings are torch_npu's. The first is the one that records the most.
-        on_npu = content.profile.rank.info.device_kind == "NPU"
-        settings = [setting for setting, count in Counter(map(setting_for, missing)).most_common() if on_npu]
-        lines = "\n".join([text, *settings[:1]])
-        card.body.addWidget(Label(lines, "caption", wrap=True, tooltip="\n".join(settings)))
+    for line in unrecorded_causes(content.profile):
+        card.body.addWidget(Label(line, "caption", wrap=True))
     return card
 
 

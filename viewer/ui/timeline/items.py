@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viewer.analysis.gaps import RECORDED_BY_TRACE
+from viewer.analysis.absences import RECORDED_BY_TRACE
 from viewer.analysis.profile import Profile
 from viewer.model.arrays import NONE, Span
 from viewer.model.causes import CAUSES, Phase, StepKind
