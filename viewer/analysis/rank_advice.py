@@ -15,6 +15,7 @@ from viewer.analysis.vocabulary import short_function
 from viewer.model.arrays import NONE
 from viewer.model.causes import Cause, Phase
 from viewer.support.i18n import _, ngettext
+from viewer.support.prose import join_sentences
 from viewer.support.units import MS, format_count, format_duration, format_share
 
 WORTH_MENTIONING = 0.01  # of the window
@@ -108,7 +109,7 @@ def _late(profiles: Sequence[Profile], late: LateRank, window: float) -> Finding
     return Finding(
         id="late_rank",
         title=_("The other ranks wait for rank {rank}").format(rank=name),
-        evidence=f"{evidence} {reason}",
+        evidence=join_sentences([evidence, reason]),
         gain=_gain(late.caused_wait_ns, window),
         remedy=remedy,
         command=command,
@@ -153,8 +154,8 @@ def _explain(profile: Profile, late: LateRank) -> tuple[str, str, str]:
             )
         )
     if late.cause in (Cause.HOST, Cause.LAUNCH):
-        return " ".join(sentences), *choose_remedy("late_rank", Server.of(profile))
-    return " ".join(sentences), _("Open this rank's overview, and act on its own findings first."), ""
+        return join_sentences(sentences), *choose_remedy("late_rank", Server.of(profile))
+    return join_sentences(sentences), _("Open this rank's overview, and act on its own findings first."), ""
 
 
 def _taking_turns(profiles: Sequence[Profile], table: pd.DataFrame, window: float) -> Finding | None:
@@ -192,7 +193,7 @@ def _held_up(parts: pd.DataFrame, missing: list[int], window: float) -> Finding 
     return Finding(
         id="ranks_held_up",
         title=_("Every opened rank waits in collectives"),
-        evidence=f"{evidence} {missing_text(missing)}" if missing else evidence,
+        evidence=join_sentences([evidence, missing_text(missing)]) if missing else evidence,
         gain=_gain(wait, window),
         remedy=_("Open the captures of all ranks together. If these are all, check the links between them."),
         cost_ns=wait,

@@ -7,6 +7,7 @@ from viewer.cli.console import printable, say
 from viewer.report.comparison_content import comparison_content
 from viewer.report.tables import Cell, Table
 from viewer.support.i18n import _
+from viewer.support.prose import labelled
 
 _MOST_ROWS = 12
 _LONGEST_NAME = 90
@@ -19,14 +20,14 @@ def print_comparison(comparison: Comparison) -> None:
         say(content.source)
     say()
     for name, (label, makeup) in zip((_("Before"), _("After")), content.sides, strict=True):
-        say(f"{name}: {label} ({makeup})")
+        say(labelled(name, f"{label} ({makeup})"))
     if content.simulated:
         say(_("Simulated data"))
     _print_table(content.figures, content.figures.rows, content.figures.title)
     for breakdown in content.breakdowns:
         for table in breakdown.tables:
             if changed := [row for row in table.rows if row[-1].tone != "muted"]:
-                _print_table(table, changed, f"{breakdown.title}: {table.title}")
+                _print_table(table, changed, labelled(breakdown.title, table.title))
     for table in (content.findings, content.differences):
         _print_table(table, table.rows, table.title)
 

@@ -14,6 +14,7 @@ from viewer.store.servers import find_server, public_url
 from viewer.support.check import Check, Status
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import N_, _, ngettext, pgettext
+from viewer.support.prose import labelled, pad
 
 HELP = N_("Check a capture, or a server before capturing from it. It starts no profile and sends no load.")
 _URL = re.compile(r"\w+://|[^/\\]+:\d+(/|$)")
@@ -76,6 +77,6 @@ def _print(check: Check) -> None:
         Status.FAILED: pgettext("check", "FAILED"),
         Status.SKIPPED: pgettext("check", "skipped"),
     }
-    say(f"{marks[check.status]:<8} {check.name}: {check.detail}")
+    say(f"{pad(marks[check.status], 8)} {labelled(check.name, check.detail)}")
     if check.fix:
         say(textwrap.indent(check.fix, " " * 9))

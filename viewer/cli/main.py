@@ -3,11 +3,13 @@
 import io
 import sys
 from importlib import import_module
+from typing import cast
 
 import typer
 
 from viewer import __version__
 from viewer.cli.console import printable
+from viewer.cli.usage import Command, Group, usage_error
 from viewer.store.settings import preferred_language
 from viewer.support.errors import Cancelled, ViewerError
 from viewer.support.i18n import _, set_language
@@ -26,6 +28,8 @@ COMMANDS = {
     "doctor": "doctor",
 }
 _HELP_FLAGS = ("-h", "--help")
+# Typer does not export the class of all usage errors, and its home differs between releases.
+_UsageError = cast(type[typer.BadParameter], typer.BadParameter.__base__)
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -39,15 +43,19 @@ def main(arguments: list[str] | None = None) -> None:
     if not arguments or arguments[0] not in (*COMMANDS, *_HELP_FLAGS):
         arguments = ["open", *arguments]
     try:
-        _build_app(arguments[0])(arguments, prog_name="ascend-viewer")
+        sys.exit(_build_app(arguments[0])(arguments, prog_name="ascend-viewer", standalone_mode=False) or 0)
+    except _UsageError as error:
+        print(usage_error(error.ctx, error.format_message()), file=sys.stderr)
+        sys.exit(error.exit_code)
     except ViewerError as error:
         sys.exit(_("Error: {error}").format(error=printable(error)))
-    except Cancelled:
+    except (Cancelled, typer.Abort):
         sys.exit(_("Cancelled."))
 
 
 def _build_app(first_argument: str) -> typer.Typer:
     app = typer.Typer(
+        cls=Group,
         add_completion=False,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
@@ -61,7 +69,7 @@ def _build_app(first_argument: str) -> typer.Typer:
     )(lambda: None)
     for name in [first_argument] if first_argument in COMMANDS else COMMANDS:
         module = import_module(f"viewer.cli.{COMMANDS[name]}")
-        app.command(name, help=_(module.HELP))(module.command)
+        app.command(name, cls=Command, help=_(module.HELP))(module.command)
     return app
 
 

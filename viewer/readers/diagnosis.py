@@ -11,6 +11,7 @@ from viewer.support.check import Check, Status
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _, ngettext
 from viewer.support.progress import Progress
+from viewer.support.prose import join_sentences
 
 
 class RawCaptureError(ViewerError):
@@ -76,7 +77,7 @@ def explain_nothing_found(path: Path, scan: Scan, states: list[CaptureState]) ->
         )
     return ViewerError(
         path,
-        " ".join([_("No capture was found here."), *map(str, scan.notices)]),
+        join_sentences([_("No capture was found here."), *map(str, scan.notices)]),
         _("Open a *_ascend_pt or PROF_* folder, or its trace_view.json or kernel_details.csv."),
     )
 

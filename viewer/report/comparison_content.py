@@ -13,6 +13,7 @@ from viewer.report.change_cells import change_cells, change_columns, outcome_cel
 from viewer.report.tables import Cell, Segment, Table, number_columns, text_cell, text_columns
 from viewer.support.i18n import N_, _, ngettext
 from viewer.support.palette import ACTIVITY_COLOURS, CAUSE_COLOURS
+from viewer.support.prose import join_sentences
 from viewer.support.units import format_duration
 
 _ALWAYS_SHOWN = ("throughput", "ttft", "e2e", "operator_share")
@@ -136,7 +137,7 @@ def _serving_note(comparison: Comparison) -> str:
         comparison.before.results or comparison.after.results
     ):
         notes.append(_("vllm bench serve saves every latency with --percentile-metrics ttft,tpot,itl,e2el."))
-    return " ".join(notes)
+    return join_sentences(notes)
 
 
 def _breakdown(breakdown: Breakdown) -> BreakdownContent:

@@ -18,6 +18,7 @@ from viewer.report.public_settings import public_profile
 from viewer.report.tables import Cell, Table
 from viewer.support.i18n import _
 from viewer.support.notice import Notice
+from viewer.support.prose import join_sentences
 
 _TOP_OPERATORS = 5
 _ESCAPED = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=](?!\d)")
@@ -53,7 +54,7 @@ def summary_markdown(
         for tile in tiles(profile, span)
     ]
     blocks = [
-        f"## {text(_('Profile summary'))}",
+        "## " + text(_("Profile summary")),
         text(" · ".join(filter(None, marks))),
         f"**{text(headline(profile, span))}**",
     ]
@@ -63,7 +64,7 @@ def summary_markdown(
     for number, finding in enumerate(findings, 1):
         gain = finding.gain and _("Gain: {gain}").format(gain=finding.gain)
         blocks.append(f"**{number}\\. {text(finding.title)}**")
-        blocks.append(text(" ".join(filter(None, (finding.evidence, gain, finding.remedy)))))
+        blocks.append(text(join_sentences([finding.evidence, gain, finding.remedy])))
         if finding.command:
             blocks.append(_code(cleaned(finding.command, anonymiser)))
     tables = [

@@ -28,6 +28,7 @@ from viewer.report.tables import (
 )
 from viewer.support.i18n import _
 from viewer.support.palette import CAUSE_COLOURS, STEP_COLOURS
+from viewer.support.prose import join_sentences
 from viewer.support.units import MS, format_count, format_duration
 
 
@@ -39,7 +40,7 @@ def causes_table(profile: Profile, span: Span | None) -> Table:
         for cause, time in sorted(causes.items(), key=lambda item: -item[1])
         if time
     ]
-    note = why_no_gaps(profile) or " ".join(
+    note = why_no_gaps(profile) or join_sentences(
         unrecorded_causes(profile) if rows else [_("The device was never idle.")]
     )
     columns = [*text_columns(_("Cause")), *number_columns(_("Idle"), _("Share of idle"))]
@@ -128,7 +129,7 @@ def operators_table(profile: Profile, span: Span | None, grouping: Grouping, lim
         ]
         for row in _rows(table.head(limit))
     ]
-    note = " ".join([*caveats(profile, grouping), _cut_note(len(rows), len(table))]).strip()
+    note = join_sentences([*caveats(profile, grouping), _cut_note(len(rows), len(table))])
     return Table(
         f"operators-{grouping}", title, columns, rows, note if rows else _("No operator ran here."), True
     )

@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len
-from rich.console import Console
-from rich.text import Text
 
 from viewer.analysis.findings import Finding, find
 from viewer.analysis.gaps import cause_totals
@@ -17,6 +15,7 @@ from viewer.analysis.step_statistics import step_statistics
 from viewer.analysis.totals import headline, totals
 from viewer.model.causes import Phase, StepKind
 from viewer.support.i18n import _
+from viewer.support.prose import wrap
 from viewer.support.units import format_count, format_duration, format_share, not_recorded
 
 _WIDTH = 100
@@ -45,7 +44,7 @@ def _findings(heading: str, findings: Sequence[Finding]) -> Iterator[str]:
         for text in filter(
             None, (finding.evidence, gain, _("Remedy: {remedy}").format(remedy=finding.remedy))
         ):
-            yield from (f"     {line.plain}".rstrip() for line in Text(text).wrap(Console(), _WIDTH - 5))
+            yield from (f"     {line}" for line in wrap(text, _WIDTH - 5))
         if finding.command:
             yield f"         {finding.command}"
 

@@ -1,5 +1,7 @@
 """The failures that users are meant to read."""
 
+from viewer.support.prose import labelled
+
 
 class ViewerError(Exception):
     """Names what failed (a file, a server or a stage), why, and what to do. All three are plain text."""
@@ -11,7 +13,7 @@ class ViewerError(Exception):
         self.remedy = remedy
 
     def __str__(self) -> str:
-        return f"{self.subject}: {self.cause}\n{self.remedy}"
+        return f"{labelled(self.subject, self.cause)}\n{self.remedy}"
 
 
 class Cancelled(Exception):

@@ -79,7 +79,8 @@ def _open_folder(window: MainWindow) -> None:
 
 
 def _open_file(window: MainWindow) -> None:
-    kinds = f"{_('Traces, tables and archives')} ({_FILE_PATTERNS});;{_('All files')} (*)"
+    known, anything = _("Traces, tables and archives"), _("All files")
+    kinds = f"{known} ({_FILE_PATTERNS});;{anything} (*)"
     for chosen in QFileDialog.getOpenFileNames(window, _("Open a profile"), _last_folder(window), kinds)[0]:
         window.open_path(Path(chosen))
 

@@ -9,7 +9,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLayout, QWidget
 
 from viewer.store.settings import RecentCapture
-from viewer.support.i18n import _
+from viewer.support.i18n import _, pgettext
 from viewer.ui.jobs import Job
 from viewer.ui.preferences import Preferences
 from viewer.ui.theme import GAP, MARGIN
@@ -28,7 +28,7 @@ class WelcomePage(QWidget):
 
     def __init__(self, preferences: Preferences) -> None:
         super().__init__()
-        self.setWindowTitle(_("Start"))
+        self.setWindowTitle(pgettext("page", "Start"))
         self._preferences = preferences
         self._job = Job(self)
         self.problem = Banner()

@@ -17,6 +17,7 @@ from viewer.analysis.vocabulary import short_function
 from viewer.model.arrays import NONE, Bools, Span
 from viewer.model.causes import Cause, ExecutionMode, Phase, StepKind
 from viewer.support.i18n import _, ngettext
+from viewer.support.prose import join_sentences
 from viewer.support.units import format_count, format_duration, format_share
 
 # Shares of the time spent serving. Some host and communication time is normal; a stall is not.
@@ -161,7 +162,7 @@ class Case:
         gain = (
             gain_sentence(cost_ns, self.totals.window_ns if of_window else self.serving_ns) if alarm else ""
         )
-        text = " ".join(filter(None, evidence))
+        text = join_sentences(evidence)
         return Finding(finding_id, title, text, gain, remedy, command, int(cost_ns), span, index, alarm)
 
     @cached_property

@@ -14,6 +14,7 @@ from viewer.model.causes import Cause, Phase, StepKind
 from viewer.model.intervals import Intervals
 from viewer.model.record import CaptureRecord
 from viewer.support.i18n import _
+from viewer.support.prose import join_sentences
 from viewer.support.units import format_count, format_duration, format_share
 
 SMALL_BATCH = 4
@@ -124,7 +125,13 @@ def host_only_findings(profile: Profile, span: Span | None) -> list[Finding]:
         gain = gain_sentence(cost, extent.length)
         found.append(
             Finding(
-                finding_id, title, " ".join(evidence), gain, *choose_remedy(finding_id, server), cost, where
+                finding_id,
+                title,
+                join_sentences(evidence),
+                gain,
+                *choose_remedy(finding_id, server),
+                cost,
+                where,
             )
         )
     title = _("Device data is missing, so idle time cannot be measured")

@@ -10,6 +10,7 @@ from viewer.store.servers import Server, remove_server, save_server, storable
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
 from viewer.support.progress import Progress
+from viewer.support.prose import join_sentences
 from viewer.ui.capture.access import Access, default_name, forget_secrets, same_settings
 from viewer.ui.capture.connection_options import ConnectionOptions
 from viewer.ui.capture.fields import Form, Line, NameLine
@@ -159,7 +160,7 @@ class ServerCard(Card):
         show_toast(self, text)
 
     def _complain(self, error: ViewerError) -> None:
-        self.problem.set_text(f"{error.cause} {error.remedy}")
+        self.problem.set_text(join_sentences([error.cause, error.remedy]))
 
     def _follow_edit(self) -> None:
         # What is folded away, perhaps from another server, must not be a surprise.

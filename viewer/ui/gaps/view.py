@@ -14,6 +14,8 @@ from viewer.analysis.stacks import idle_stacks
 from viewer.model.arrays import Span
 from viewer.model.slices import LaneKind
 from viewer.support.i18n import _
+from viewer.support.progress import Progress
+from viewer.support.prose import join_sentences
 from viewer.ui.document import Document
 from viewer.ui.gaps.breakdown import Breakdown
 from viewer.ui.gaps.flame_layout import FlameLayout
@@ -96,7 +98,7 @@ class GapsView(View):
         )
         # Weighing the stacks of a long range takes longer than all the rest, which need not wait for it.
         self.note.setText(_("Weighing the stacks…"))
-        self._stacks_job.start(lambda progress: _weigh(profile, span), self._show_stacks)
+        self._stacks_job.start(lambda progress: _weigh(profile, span, progress), self._show_stacks)
 
     def _show_overview(self, result: tuple[Profile, IdleOverview]) -> None:
         profile, overview = result
@@ -129,9 +131,12 @@ class GapsView(View):
         else:
             reason = _("The host's side was not recorded. Open the whole capture with its trace_view.json.")
         for area in (self.flame_area, self.functions_area):
-            area.explain(_("No stacks"), (reason if has_python else f"{reason} {setting}") if empty else None)
+            area.explain(
+                _("No stacks"),
+                (reason if has_python else join_sentences([reason, setting])) if empty else None,
+            )
         self.functions.set_column_visible("place", has_python)
-        self.stacks_note.setText(_("Scopes and operators stand in for functions.") + " " + setting)
+        self.stacks_note.setText(join_sentences([_("Scopes and operators stand in for functions."), setting]))
         self.stacks_note.setVisible(not has_python and not empty)
         self.note.setText("")
 
@@ -155,8 +160,8 @@ class GapsView(View):
             self.document.reveal(Span(*(int(profile.gaps[key].iloc[gap]) for key in ("start_ns", "end_ns"))))
 
 
-def _weigh(profile: Profile, span: Span | None) -> _Stacks:
-    stacks = with_remainder(idle_stacks(profile, span))
+def _weigh(profile: Profile, span: Span | None, progress: Progress) -> _Stacks:
+    stacks = with_remainder(idle_stacks(profile, span, progress))
     frames = [split_frame(name) for name in stacks.functions["name"]]
     functions = stacks.functions.assign(
         function=pd.Categorical([function for function, _place in frames]),

@@ -10,6 +10,7 @@ from viewer.model.arrays import NONE
 from viewer.model.causes import StepKind
 from viewer.model.slices import LaneKind
 from viewer.support.i18n import _
+from viewer.support.prose import join_sentences
 from viewer.ui.document import Document
 from viewer.ui.jobs import Job
 from viewer.ui.jumps import reveal_slice
@@ -115,7 +116,7 @@ class OperatorsView(View):
         columns = [each for each in columns_of(source) if each.key not in blank]
         self.table.set_empty_text(missing or _("Nothing of this kind ran in the chosen range and steps."))
         self.table.set_frame(frame.iloc[:0] if missing else frame, columns, profile.origin_ns)
-        self.note.setText(" ".join(notes))
+        self.note.setText(join_sentences(notes))
         self.note.setVisible(bool(notes) and not missing)
         has_calls = isinstance(source, LaneKind) or not profile.rank.kernels.empty
         self._details_card.setVisible(has_calls and not self.table.frame.empty)

@@ -15,6 +15,7 @@ from viewer.model.arrays import NONE, Span
 from viewer.model.causes import ExecutionMode, StepKind
 from viewer.support.i18n import _, pgettext
 from viewer.support.palette import ACTIVITY_COLOURS
+from viewer.support.prose import join_sentences
 from viewer.ui.document import Document
 from viewer.ui.jobs import Job
 from viewer.ui.steps.chart import BAR_COLOURS, StepChart
@@ -136,7 +137,7 @@ def _evidence(profile: Profile, merged: bool) -> str:
         sentences.append(_("Each bar is the slowest of its steps; drag to narrow the range."))
     else:
         sentences.append(_("Click a bar to see it on the timeline."))
-    return " ".join(sentences)
+    return join_sentences(sentences)
 
 
 def _columns(steps: pd.DataFrame) -> list[Column]:

@@ -11,6 +11,7 @@ from viewer.model.intervals import Intervals
 from viewer.model.slices import Lane, LaneKind
 from viewer.support.i18n import _
 from viewer.support.palette import CAUSE_COLOURS
+from viewer.support.prose import labelled
 from viewer.support.units import format_duration, not_recorded
 from viewer.ui.timeline.inks import fixed_ink
 from viewer.ui.timeline.items import Kind, Source, counter_value
@@ -45,7 +46,7 @@ def gaps_track(source: Source) -> Track:
     largest_first = sorted((cause for cause in causes if causes[cause]), key=lambda cause: -causes[cause])
     track.note = largest_first[0].label if largest_first else ""
     track.tooltip = _("Zoomed out, a colour's height is its share of the time.\nIn the whole capture:")
-    track.legend = [(f"{c.label}: {format_duration(causes[c])}", CAUSE_COLOURS[c]) for c in largest_first]
+    track.legend = [(labelled(c.label, format_duration(causes[c])), CAUSE_COLOURS[c]) for c in largest_first]
     track.rows, track.address = [GapRow(source)], (source, Kind.GAP, 0)
     return track
 

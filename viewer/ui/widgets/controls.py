@@ -6,7 +6,7 @@ from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QGuiApplication, QKeyEvent
 from PySide6.QtWidgets import QFrame, QLayout, QLineEdit, QPushButton, QSizePolicy, QTabBar, QToolButton
 
-from viewer.support.i18n import _
+from viewer.support.i18n import _, pgettext
 from viewer.ui.widgets.icons import icon
 from viewer.ui.widgets.layout import row
 from viewer.ui.widgets.text import Label, set_tooltip
@@ -50,7 +50,7 @@ class IconButton(QToolButton):
 
 class CopyButton(Button):
     def __init__(self, content: str, text: str = "", role: str = "link") -> None:
-        super().__init__(text or _("Copy"), role=role, icon_name="copy")
+        super().__init__(text or pgettext("verb", "Copy"), role=role, icon_name="copy")
         self.content = content
         self._text = self.text()
         self.clicked.connect(self._copy)

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
 from viewer.model.arrays import NONE, Int64s
 from viewer.support.csv_export import as_cell_text, write_csv
-from viewer.support.i18n import _, ngettext
+from viewer.support.i18n import _, ngettext, pgettext
 from viewer.ui.jobs import Job
 from viewer.ui.widgets.columns import Cells, Column, Kind
 from viewer.ui.widgets.controls import IconButton, SearchBox
@@ -147,7 +147,7 @@ class DataTable(QWidget):
     def _show_context_menu(self, point: QPoint) -> None:
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menu.addAction(_("Copy"), self.copy)
+        menu.addAction(pgettext("verb", "Copy"), self.copy)
         menu.addAction(_("Export as CSV…"), self._ask_where_to_export)
         menu.addSeparator()
         menu.addMenu(self._columns_menu)
