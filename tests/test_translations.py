@@ -256,5 +256,8 @@ def test_what_scripts_read_stays_english(tmp_path):
     assert not CHINESE.search(
         json.dumps([list(rank), rank["idle_causes_ns"], rank["phases"]], ensure_ascii=False)
     )
-    run("export", demo_capture(), "--table", "gaps", "-o", tmp_path / "gaps.csv")
-    assert not CHINESE.search((tmp_path / "gaps.csv").read_text("utf-8"))
+    result = run("export", demo_capture(), "--group-by", "module", "-o", tmp_path / "modules.csv")
+    assert result.stdout.startswith("已将")
+    table = (tmp_path / "modules.csv").read_text("utf-8")
+    assert "(outside any module)" in table
+    assert not CHINESE.search(table)

@@ -12,7 +12,7 @@ from viewer.analysis.profile import Profile
 from viewer.model.arrays import NONE
 from viewer.model.causes import StepKind
 from viewer.model.slices import LaneKind
-from viewer.support.i18n import _
+from viewer.support.i18n import _, in_english
 
 _MOMENTS = ("start_ns", "end_ns")
 _INDEXES = ("slice", "previous_slice", "next_slice", "sync_slice")
@@ -32,7 +32,8 @@ def export_table(
         if problem:
             problems.append(f"{profile.rank.source}: {problem}" if len(profiles) > 1 else problem)
             continue
-        rows = _presentable(_rows(profile, table, group_by, step_kind), profile)
+        with in_english():
+            rows = _presentable(_rows(profile, table, group_by, step_kind), profile)
         rows.insert(0, "rank", pd.Series(profile.rank.number, rows.index, dtype="Int64"))
         if len(profiles) > 1 and any(other.rank.number is None for other in profiles):
             rows.insert(1, "source", profile.rank.source)

@@ -188,7 +188,7 @@ def _basis(breakdown: Breakdown) -> str:
     )
     if size_before and size_after:
         sizes = _("Tokens per step: {before} before, {after} after.")
-        basis += " " + sizes.format(before=_amount(size_before), after=_amount(size_after))
+        basis = join_sentences([basis, sizes.format(before=_amount(size_before), after=_amount(size_after))])
     return basis
 
 

@@ -4,6 +4,9 @@ import gettext
 import locale
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from viewer.support.resources import resource_path
 
@@ -13,6 +16,7 @@ LANGUAGE_VARIABLE = "ASCEND_VIEWER_LANG"
 
 _language = "en"
 _catalog = gettext.NullTranslations()
+_override: ContextVar[gettext.NullTranslations] = ContextVar("catalog")
 
 
 def set_language(preferred: str | None = None) -> None:
@@ -27,16 +31,26 @@ def language() -> str:
     return _language
 
 
+@contextmanager
+def in_english() -> Iterator[None]:
+    """For values that scripts read. Other threads keep the user's language."""
+    token = _override.set(gettext.NullTranslations())
+    try:
+        yield
+    finally:
+        _override.reset(token)
+
+
 def _(message: str) -> str:
-    return _catalog.gettext(message)
+    return _override.get(_catalog).gettext(message)
 
 
 def ngettext(singular: str, plural: str, count: int) -> str:
-    return _catalog.ngettext(singular, plural, count)
+    return _override.get(_catalog).ngettext(singular, plural, count)
 
 
 def pgettext(context: str, message: str) -> str:
-    return _catalog.pgettext(context, message)
+    return _override.get(_catalog).pgettext(context, message)
 
 
 def N_(message: str) -> str:

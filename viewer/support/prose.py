@@ -1,16 +1,13 @@
 """Joining and wrapping sentences. Chinese has no spaces between them, and is twice as wide in a terminal."""
 
-import re
-from collections.abc import Iterable
-
-from rich.cells import cell_len
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from unicodedata import east_asian_width
 
 from viewer.support.i18n import _
 
 _CLOSING = "，。、；：？！）”"
-_HAN = "\u4e00-\u9fff"
-# A line may break at a space or beside a Chinese character, but not just inside a bracket or before a stop.
-_UNBREAKABLE = re.compile(rf"\s*[（“]*(?:[{_HAN}]|[^\s{_HAN}（{_CLOSING}]+|\S)[{_CLOSING}]*")
+_OPENING = "（“"
 
 
 def join_sentences(parts: Iterable[str | None]) -> str:
@@ -28,8 +25,8 @@ def labelled(name: object, text: object) -> str:
 def wrap(text: str, width: int) -> list[str]:
     """Lines of at most `width` terminal cells. A longer word, such as a flag or a path, stays whole."""
     lines: list[str] = []
-    for piece in _UNBREAKABLE.findall(" ".join(text.split())):
-        if lines and cell_len(lines[-1] + piece) <= width:
+    for piece in _unbreakable(" ".join(text.split())):
+        if lines and _cells(lines[-1] + piece) <= width:
             lines[-1] += piece
         else:
             lines.append(piece.lstrip())
@@ -37,4 +34,21 @@ def wrap(text: str, width: int) -> list[str]:
 
 
 def pad(text: str, width: int) -> str:
-    return text + " " * (width - cell_len(text))
+    return text + " " * (width - _cells(text))
+
+
+def _unbreakable(text: str) -> Iterator[str]:
+    """A line may break at a space or beside a wide character, but not inside a bracket or before a stop."""
+    start = 0
+    for place, (before, after) in enumerate(pairwise(text), 1):
+        beside_wide = _cells(before + after) > 2 and before not in f" {_OPENING}" and after not in _CLOSING
+        if after == " " or beside_wide:
+            yield text[start:place]
+            start = place
+    if text:
+        yield text[start:]
+
+
+def _cells(text: str) -> int:
+    """Rich can tell too, but importing it would slow --help."""
+    return len(text) + sum(east_asian_width(character) in "WF" for character in text)
