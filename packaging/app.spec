@@ -22,6 +22,8 @@ analysis = Analysis(
 )
 if sys.platform == "linux":
     analysis.exclude_system_libraries(contents.LINUX_LIBRARIES)
+    # This hook loads Qt at every start, which fails on a server without GLib. linux/qt.conf does its job.
+    analysis.scripts = [script for script in analysis.scripts if script[0] != "pyi_rth_pyside6"]
 analysis.binaries = contents.without_unused(analysis.binaries)
 analysis.datas = contents.without_unused(analysis.datas)
 

@@ -13,8 +13,7 @@ def _keep_our_libraries_from_other_programs() -> None:
     """The user's load command, docker and the browser must not load the libraries bundled here."""
     # The loader has read the variable by now, and a worker that starts afresh sets it again for itself.
     os.environ["PYINSTALLER_RESET_ENVIRONMENT"] = "1"
-    for name in ("LD_LIBRARY_PATH", "QT_PLUGIN_PATH", "QML2_IMPORT_PATH"):
-        os.environ.pop(name, None)
+    os.environ.pop("LD_LIBRARY_PATH", None)
     if original := os.environ.pop("LD_LIBRARY_PATH_ORIG", None):
         os.environ["LD_LIBRARY_PATH"] = original
 
@@ -35,6 +34,7 @@ def _run_without_console() -> None:
 if __name__ == "__main__":
     if sys.platform == "linux":
         _keep_our_libraries_from_other_programs()
+        os.environ.pop("QT_PLUGIN_PATH", None)  # another Qt's plugins would crash ours
     if sys.stderr is None:
         _run_without_console()
     else:

@@ -34,6 +34,7 @@ _TOTALS = ("slice_count", "window_ns", "computing_ns", "communication_ns", "idle
 class Outcome:
     output: str
     most_children: int
+    loaded_qt: bool  # known only on Linux
 
 
 class Trial:
@@ -74,7 +75,7 @@ class Trial:
             print("  left out: a capture, since the stand-in server needs Linux")
 
     def _try_chinese(self) -> None:
-        if not any(file.parts[0] == "locale" for file in resource_files()):
+        if not any(file.suffix in (".po", ".mo") for file in resource_files()):
             print("  left out: Chinese text, since there is no catalogue")
             return
         page = self._home / "chinese.html"
@@ -132,18 +133,22 @@ class Trial:
             _expect(picture.getcolors(100) is None, f"{path} is blank.")
 
     def _run(self, title: str, *arguments: str | Path, **variables: str) -> Outcome:
-        return self._launch(title, [self._command, *arguments], variables)
+        outcome = self._launch(title, [self._command, *arguments], variables)
+        _expect(not outcome.loaded_qt, "That loaded Qt, so it would fail on a server.")
+        return outcome
 
     def _launch(self, title: str, command: list[str | Path], variables: dict[str, str]) -> Outcome:
-        began, most_children = time.monotonic(), 0
+        began, most_children, loaded_qt = time.monotonic(), 0, False
         with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
             process = psutil.Popen(
                 command, cwd=self._home, env=self._environment | variables, stdout=output, stderr=errors
             )
             while process.poll() is None:
-                with suppress(psutil.Error):
+                with suppress(psutil.Error, OSError):
                     children = process.children(recursive=True)
                     most_children = max(most_children, len(children))
+                    if sys.platform == "linux":
+                        loaded_qt |= b"libQt6" in Path(f"/proc/{process.pid}/maps").read_bytes()
                     if time.monotonic() - began > _TIMEOUT_SECONDS:
                         for each in (*children, process):
                             each.kill()
@@ -154,7 +159,7 @@ class Trial:
         failed = process.returncode != 0 or "Traceback" in complaint
         _expect(not failed, f"Failed with status {process.returncode}: {title}\n{said}\n{complaint}")
         print(f"  works: {title}", flush=True)
-        return Outcome(said, most_children)
+        return Outcome(said, most_children, loaded_qt)
 
 
 def _add_memory_record(truth: Truth) -> None:
