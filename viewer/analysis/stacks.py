@@ -1,6 +1,7 @@
 """The host's call stacks, weighted by the device's idle time beneath them."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -9,25 +10,55 @@ import pandas as pd
 from viewer.analysis import vocabulary
 from viewer.analysis.lookup import largest_per_group, sum_per_group
 from viewer.analysis.profile import FlameGraph, IdleStacks, Profile
-from viewer.model.arrays import NONE, Int64s, Span, take
+from viewer.model.arrays import NONE, Int32s, Int64s, Span, take
 from viewer.model.intervals import Intervals
 from viewer.model.slices import Lane, LaneKind, Slices
 from viewer.support.progress import Progress
 
-# Bounds the working memory: each slice takes some hundred bytes while its batch is weighed.
-_SLICES_PER_BATCH = 250_000
+# Bounds the working memory, and the time for a range, which weighs the batches at its ends anew.
+_SLICES_PER_BATCH = 100_000
 _ROOT = 0
 
 
-def idle_stacks(profile: Profile, span: Span | None = None) -> IdleStacks:
+@dataclass(frozen=True)
+class StackBatch:
+    """The idle time directly beneath each call path of one thread, in one stretch of time."""
+
+    thread: int
+    span: Span
+    node: Int32s
+    idle_ns: Int64s
+    longest_ns: Int64s  # its longest piece
+    example: Int32s  # the slice on top in that piece
+
+
+@dataclass(frozen=True)
+class WeighedStacks(IdleStacks):
+    """With their makings, so that a range has to weigh only the batches that it cuts."""
+
+    parent: Int32s  # by node, of all call paths
+    name: Int32s
+    batches: tuple[StackBatch, ...]
+
+
+def idle_stacks(profile: Profile, span: Span | None = None, progress: Progress | None = None) -> IdleStacks:
+    whole = profile.stacks
     if span is None or profile.activity is None:
-        return profile.stacks
-    gaps = profile.activity.idle
-    threads = profile.gaps["thread"].to_numpy()[gaps.touching(span)]
-    tree, inside = _CallTree(profile.rank.slices), gaps.clipped(span)
-    for _gap, node, length, leaf in _stacks_under(tree, inside, threads):
-        tree.add_idle(node, length, leaf)
-    return IdleStacks(tree.flame_graph(inside.total), tree.functions())
+        return whole
+    assert isinstance(whole, WeighedStacks)
+    gaps, slices, progress = profile.activity.idle, profile.rank.slices, progress or Progress()
+    threads = profile.gaps["thread"].to_numpy()
+    tree = _CallTree(slices)
+    tree.restore(whole)
+    for batch in whole.batches:
+        progress.check()
+        inside = Span(max(span.start, batch.span.start), min(span.end, batch.span.end))
+        if inside == batch.span:
+            tree.add(batch)
+        elif inside.length > 0 and (lane := stack_lane(slices, batch.thread)):
+            idle = gaps.clipped(inside).where(threads[gaps.touching(inside)] == batch.thread)
+            tree.weigh(lane, idle, inside)
+    return tree.stacks(gaps.total_in(span))
 
 
 def stack_lane(slices: Slices, thread: int) -> Lane | None:
@@ -48,26 +79,17 @@ def weigh_stacks(
     """The stacks of each gap's thread, and for each gap the name of the function that fills most of it."""
     tree = _CallTree(slices)
     shares = [np.empty((3, 0), np.int64)]
-    for gap, node, length, leaf in _stacks_under(tree, gaps, threads):
-        progress.check()
-        tree.add_idle(node, length, leaf)
-        shares.append(_sum_pairs(gap, tree.function[node], length))
+    for thread in np.unique(threads[threads != NONE]):
+        if (lane := stack_lane(slices, int(thread))) is None:
+            continue
+        numbers, idle = np.flatnonzero(threads == thread), gaps.where(threads == thread)
+        for span in _batches(slices, lane, Span(int(idle.start[0]), int(idle.end[-1]))):
+            progress.check()
+            gap, node, length = tree.weigh(lane, idle, span)
+            shares.append(_sum_pairs(numbers[gap], tree.function[node], length))
     gap, function, length = _sum_pairs(*np.concatenate(shares, axis=1))
     culprit = take(function, largest_per_group(gap, length, len(gaps)))
-    return IdleStacks(tree.flame_graph(gaps.total), tree.functions()), culprit
-
-
-def _stacks_under(tree: "_CallTree", gaps: Intervals, threads: Int64s) -> Iterator[tuple[Int64s, ...]]:
-    """In batches, the gaps cut at every call and return: each piece's gap, node, length and top slice."""
-    for thread in np.unique(threads[threads != NONE]):
-        if (lane := stack_lane(tree.slices, int(thread))) is None:
-            continue
-        numbers = np.flatnonzero(threads == thread)
-        idle = gaps.where(threads == thread)
-        for span in _batches(tree.slices, lane, Span(int(idle.start[0]), int(idle.end[-1]))):
-            stretches, node, leaf = tree.innermost(lane, span)
-            pieces, gap, stretch = idle.overlaps(stretches)
-            yield numbers[gap], node[stretch], pieces.end - pieces.start, leaf[stretch]
+    return tree.stacks(gaps.total), culprit
 
 
 def _sum_pairs(gap: Int64s, function: Int64s, length: Int64s) -> Int64s:
@@ -94,16 +116,34 @@ class _CallTree:
         self._is_step_mark |= slices.names_where(vocabulary.STEP_ANNOTATION.match, LaneKind.FRAMEWORK)
         self._nodes: dict[tuple[int, int], int] = {}
         self._parent, self._name, self._depth, self._function = [NONE], [NONE], [0], [NONE]
-        self._idle = np.zeros(1, np.int64)
-        self._example = np.full(1, NONE, np.int64)
-        self._example_idle = np.zeros(1, np.int64)
+        self._batches: list[StackBatch] = []
 
     @property
     def function(self) -> Int64s:
         """For each node, the name of its innermost frame outside torch and Python, else its own."""
         return np.array(self._function, np.int64)
 
-    def innermost(self, lane: Lane, span: Span) -> tuple[Intervals, Int64s, Int64s]:
+    def restore(self, whole: WeighedStacks) -> None:
+        """The same nodes under the same numbers, without their idle time."""
+        for parent, name in zip(whole.parent[1:].tolist(), whole.name[1:].tolist(), strict=True):
+            self._child(parent, name)
+
+    def add(self, batch: StackBatch) -> None:
+        self._batches.append(batch)
+
+    def weigh(self, lane: Lane, idle: Intervals, span: Span) -> tuple[Int64s, Int64s, Int64s]:
+        """Add a batch. Returns its idle time cut at every call and return: interval, node and length."""
+        stretches, node, leaf = self._innermost(lane, span)
+        pieces, interval, stretch = idle.overlaps(stretches)
+        node, length = node[stretch], pieces.end - pieces.start
+        total = sum_per_group(node, length, len(self._parent))
+        used = np.flatnonzero(total).astype(np.int32)
+        longest = largest_per_group(node, length, len(total))[used]
+        example = leaf[stretch[longest]].astype(np.int32)
+        self.add(StackBatch(lane.thread, span, used, total[used], length[longest], example))
+        return interval, node, length
+
+    def _innermost(self, lane: Lane, span: Span) -> tuple[Intervals, Int64s, Int64s]:
         """The span cut at every call and return, with the node and the slice on top in each stretch."""
         slices = self.slices
         above: list[tuple[slice, Int64s]] = []
@@ -127,18 +167,24 @@ class _CallTree:
         lasting = np.flatnonzero(time[1:] > time[:-1])
         return Intervals(time[lasting], time[lasting + 1]), node[order[lasting]], leaf[order[lasting]]
 
-    def add_idle(self, node: Int64s, length: Int64s, leaf: Int64s) -> None:
-        new = (0, len(self._parent) - len(self._idle))
-        self._idle = np.pad(self._idle, new) + sum_per_group(node, length, len(self._parent))
-        longest = largest_per_group(node, length, len(self._parent))
-        better = take(length, longest, 0) > np.pad(self._example_idle, new)
-        self._example = np.where(
-            better, take(leaf, longest), np.pad(self._example, new, constant_values=NONE)
+    def stacks(self, all_idle: int) -> WeighedStacks:
+        idle, longest = np.zeros((2, len(self._parent)), np.int64)
+        example = np.full(len(idle), NONE, np.int64)
+        for batch in self._batches:
+            idle[batch.node] += batch.idle_ns
+            better = batch.longest_ns > longest[batch.node]
+            longest[batch.node[better]] = batch.longest_ns[better]
+            example[batch.node[better]] = batch.example[better]
+        return WeighedStacks(
+            flame=self._flame_graph(idle, example, all_idle),
+            functions=self._functions(idle, longest, example),
+            parent=np.array(self._parent, np.int32),
+            name=np.array(self._name, np.int32),
+            batches=tuple(self._batches),
         )
-        self._example_idle = np.where(better, take(length, longest), np.pad(self._example_idle, new))
 
-    def flame_graph(self, all_idle: int) -> FlameGraph:
-        parent, depth, total = np.array(self._parent), np.array(self._depth), self._idle.copy()
+    def _flame_graph(self, idle: Int64s, example: Int64s, all_idle: int) -> FlameGraph:
+        parent, depth, total = np.array(self._parent), np.array(self._depth), idle.copy()
         for level in range(int(depth.max()), 0, -1):
             np.add.at(total, parent[depth == level], total[depth == level])
         total[_ROOT] = all_idle
@@ -148,18 +194,18 @@ class _CallTree:
             depth=depth[kept].astype(np.int32),
             name=["", *(self.slices.names[self._name[node]] for node in kept[1:])],
             idle_ns=total[kept],
-            example=self._example[kept].astype(np.int32),
+            example=example[kept].astype(np.int32),
         )
 
-    def functions(self) -> pd.DataFrame:
-        nodes = np.flatnonzero((self._idle > 0) & (self.function != NONE))
+    def _functions(self, idle: Int64s, longest: Int64s, example: Int64s) -> pd.DataFrame:
+        nodes = np.flatnonzero((idle > 0) & (self.function != NONE))
         number, names = pd.factorize(self.function[nodes])
-        best = nodes[largest_per_group(number, self._example_idle[nodes], len(names))]
+        best = nodes[largest_per_group(number, longest[nodes], len(names))]
         table = pd.DataFrame(
             {
                 "name": pd.Series([self.slices.names[name] for name in names], dtype=object),
-                "idle_ns": sum_per_group(number, self._idle[nodes], len(names)),
-                "slice": self._example[best],
+                "idle_ns": sum_per_group(number, idle[nodes], len(names)),
+                "slice": example[best],
             }
         )
         return table.sort_values("idle_ns", ascending=False, kind="stable", ignore_index=True)
