@@ -1,5 +1,6 @@
 """Host time by Python function, framework operator or CANN call."""
 
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
 import numpy as np
@@ -106,15 +107,11 @@ class _LaneCalls:
         self.lane = lane
         self._slices = slices
         self._first = lane.indexes.start
-        start, end = slices.start[lane.indexes], slices.end[lane.indexes]
-        self._own = end - start
-        for row, below in pairwise(lane.rows):
-            self._own[self._local(row)] -= self._row(below).covered(slices.start[row], slices.end[row])
-        order = np.argsort(start, kind="stable")
-        names = slices.name[lane.indexes][order]
-        reach = pd.Series(end[order]).groupby(names).cummax().groupby(names).shift(fill_value=0)
-        self._unheld = np.empty_like(self._own)
-        self._unheld[order] = np.maximum(end[order] - np.maximum(start[order], reach.to_numpy()), 0)
+        # NumPy searches and sorts without the interpreter's lock.
+        with ThreadPoolExecutor(1) as pool:
+            own = pool.submit(self._self_times)
+            self._unheld = self._unheld_times()
+            self._own = own.result()
 
     def times(self, depth: int, part: slice, span: Span | None) -> tuple[Int64s, Int64s]:
         """Self and total time of the calls in a part of a row. Only its first and last can leave the span."""
@@ -130,6 +127,25 @@ class _LaneCalls:
             if depth + 1 < len(rows):
                 own[place] -= self._row(rows[depth + 1]).clipped(inside).total
         return own, total
+
+    def _self_times(self) -> Int64s:
+        slices = self._slices
+        own = slices.end[self.lane.indexes] - slices.start[self.lane.indexes]
+        for row, below in pairwise(self.lane.rows):
+            own[self._local(row)] -= self._row(below).covered(slices.start[row], slices.end[row])
+        return own
+
+    def _unheld_times(self) -> Int64s:
+        slices, calls = self._slices, self.lane.indexes
+        start, end, names = slices.start[calls], slices.end[calls], slices.name[calls]
+        # Only a name that occurs in several rows can hold itself.
+        rows = sum(np.bincount(slices.name[row], minlength=len(slices.names)) > 0 for row in self.lane.rows)
+        order = np.flatnonzero(np.take(rows > 1, names))
+        order = order[np.argsort(start[order], kind="stable")]
+        reach = pd.Series(end[order]).groupby(names[order]).cummax().groupby(names[order]).shift(fill_value=0)
+        unheld = end - start
+        unheld[order] = np.maximum(end[order] - np.maximum(start[order], reach.to_numpy()), 0)
+        return unheld
 
     def _row(self, row: slice) -> Intervals:
         return Intervals(self._slices.start[row], self._slices.end[row])

@@ -14,7 +14,7 @@ from viewer.analysis.profile import Profile
 from viewer.analysis.step_statistics import step_span, steps_in, typical_row
 from viewer.analysis.totals import Totals
 from viewer.analysis.vocabulary import short_function
-from viewer.model.arrays import NONE, Bools, Span
+from viewer.model.arrays import NONE, Bools, Int8s, Int64s, Span
 from viewer.model.causes import Cause, ExecutionMode, Phase, StepKind
 from viewer.support.i18n import _, ngettext
 from viewer.support.prose import join_sentences
@@ -39,6 +39,7 @@ class Case:
         self.server = Server.of(profile)
         self.device = profile.rank.info.device_kind
         self.steps = steps_in(profile, span)
+        self._steps_of: dict[tuple[StepKind, ExecutionMode | None], pd.DataFrame] = {}
         self.pieces = pieces_in(profile, span)
         self._length = self.pieces.time.end - self.pieces.time.start
         self.waiting_ns = self.idle(self.caused_by(Cause.WAITING_FOR_WORK))
@@ -81,17 +82,21 @@ class Case:
         return self.matters(cost, USUAL_COST) and cost >= OWN_FINDING_SHARE_OF_IDLE * serving_idle
 
     def caused_by(self, *causes: Cause) -> Bools:
-        return np.array([cause in causes for cause in Cause]).take(self.pieces.cause)
+        return _among(self.pieces.cause, [cause.code for cause in causes])
 
     def in_phase(self, *phases: Phase) -> Bools:
-        return np.array([phase in phases for phase in Phase]).take(self.pieces.phase)
+        return _among(self.pieces.phase, [phase.code for phase in phases])
 
     def in_steps(self, column: str, value: StepKind | ExecutionMode) -> Bools:
-        return np.append(self.profile.steps[column] == value, False).take(self._step)
+        inside = np.zeros(len(self._runs), bool)
+        inside[1::2] = self.profile.steps[column] == value
+        return np.repeat(inside, self._runs)
 
     def steps_of(self, kind: StepKind, mode: ExecutionMode | None = None) -> pd.DataFrame:
-        steps = self.steps[self.steps["kind"] == kind]
-        return steps if mode is None else steps[steps["mode"] == mode]
+        if (kind, mode) not in self._steps_of:
+            steps = self.steps[self.steps["kind"] == kind]
+            self._steps_of[kind, mode] = steps if mode is None else steps[steps["mode"] == mode]
+        return self._steps_of[kind, mode]
 
     def idle(self, mask: Bools) -> int:
         return int(self._length.sum(where=mask))
@@ -166,13 +171,19 @@ class Case:
         return Finding(finding_id, title, text, gain, remedy, command, int(cost_ns), span, index, alarm)
 
     @cached_property
-    def _step(self) -> np.ndarray:
-        """The step of each piece, or NONE."""
+    def _runs(self) -> Int64s:
+        """How many pieces lie before the first step, in it, between it and the next, and so on."""
         edges = self.profile.steps[["start_ns", "end_ns"]].to_numpy().ravel()
         firsts = np.maximum.accumulate(np.searchsorted(self.pieces.time.start, edges))
-        numbers = np.full(len(edges) + 1, NONE)
-        numbers[1::2] = np.arange(len(edges) // 2)
-        return np.repeat(numbers, np.diff(firsts, prepend=0, append=len(self._length)))
+        return np.diff(firsts, prepend=0, append=len(self._length))
+
+
+def _among(codes: Int8s, wanted: list[int]) -> Bools:
+    """Comparing bytes is many times quicker than looking each up."""
+    found = np.zeros(len(codes), bool)
+    for code in wanted:
+        found |= codes == code
+    return found
 
 
 def gain_sentence(cost_ns: float, whole_ns: int) -> str:
