@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication
@@ -6,6 +8,7 @@ from tests.ui.window.driving import button, click, words
 from viewer.analysis.findings import find
 from viewer.analysis.totals import headline
 from viewer.model.arrays import Span
+from viewer.ui.overview.content import judge
 from viewer.ui.overview.metrics import MetricsPlot
 from viewer.ui.overview.ranking import Ranking
 from viewer.ui.overview.usage import UsagePlot
@@ -59,6 +62,22 @@ def test_dragging_on_the_usage_plot_rescopes_the_page(overview, small_capture, q
     assert sum(part.time_ns for part in view.page.findChild(StackedBar).segments) == document.range.length
 
 
+def test_the_figures_do_not_wait_for_the_findings(overview, small_capture, qtbot, settle, monkeypatch):
+    view, release = overview(small_capture), threading.Event()
+    monkeypatch.setattr("viewer.ui.overview.view.judge", lambda *given: release.wait(30) and judge(*given))
+    start, end = view.document.profile.activity.window
+    span = Span(start, (start + end) // 2)
+    view.document.set_range(span)
+    qtbot.waitUntil(lambda: view.page.content.span == span, timeout=30_000)
+    assert "Working out the findings" in words(view)
+    assert not view.page.findChildren(FindingCard)
+    release.set()
+    settle()
+    assert [card.finding for card in view.page.findings.cards] == find(view.document.profile, span) != []
+    assert "Working out the findings" not in words(view)
+    assert view.area.nextInFocusChain() is view.page.findings.cards[0].evidence_button
+
+
 def test_a_range_before_the_first_kernel_is_explained(overview, small_capture, settle):
     view = overview(small_capture)
     origin = view.document.profile.origin_ns
@@ -80,7 +99,7 @@ def test_the_record_gives_serving_figures_and_the_metrics_plot(overview, small_c
     metrics, samples = view.findChild(MetricsPlot), view.document.profile.record.metrics
     assert "Time to first token" in words(view)
     metrics.choice.setCurrentIndex(1)
-    (curve,) = metrics.plot.listDataItems()
+    (curve,) = metrics.plot.shapes
     assert curve.yData[-1] == samples[-1].generation_tokens - samples[0].generation_tokens > 0
 
 

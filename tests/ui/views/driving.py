@@ -45,7 +45,7 @@ def activate_row(table, row):
 
 def plot_point(plot, x, y):
     plot.grab()  # a plot settles its scale when it is painted
-    return plot.mapFromScene(plot.getViewBox().mapViewToScene(QPointF(x, y)))
+    return plot.mapFromScene(plot.box.mapViewToScene(QPointF(x, y)))
 
 
 def click_plot(plot, x, y):

@@ -129,6 +129,7 @@ def test_a_range_rescopes_everything(view, settle):
     settle()
     assert view.breakdown.headline.text() == "Idle for 1.00 ms (100%)"
     assert view.flame.status_time.text().startswith("1.00 ms")
+    click_tab(view.tabs, "All gaps")
     assert [row["Length"] for row in shown_rows(view.gap_list.table)] == ["1.00 ms"]
     view.document.set_range(Span(1, 2))
     settle()
@@ -141,6 +142,7 @@ def test_guesses_are_marked_and_missing_stacks_explained(open_view, tmp_path):
     assert view.breakdown.causes.segments[0].label == "Waiting for requests *"
     assert view.breakdown.inferred_note.isVisible()
     assert view.breakdown.phases_inferred.isVisible()
+    click_tab(view.tabs, "All gaps")
     assert shown_rows(view.gap_list.table)[0]["Cause"] == "Waiting for requests (inferred)"
     assert "torch_profiler_with_stack" in view.stacks_note.text()
     assert "(no recorded call)" in [row["Function"] for row in shown_rows(view.functions, 1)]

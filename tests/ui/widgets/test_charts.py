@@ -16,7 +16,7 @@ ORIGIN = 1_735_000_000_123_456_789
 
 
 def pixel_of(plot, x, y):
-    return plot.mapFromScene(plot.getViewBox().mapViewToScene(QPointF(x, y)))
+    return plot.mapFromScene(plot.box.mapViewToScene(QPointF(x, y)))
 
 
 def test_a_bar_is_split_in_proportion_in_the_colours_of_the_causes(show, qtbot):

@@ -7,6 +7,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication
 
 from viewer.model.arrays import NONE
+from viewer.ui.theme import theme
 from viewer.ui.widgets.columns import cells_of
 from viewer.ui.widgets.table import Column, DataTable, Kind
 
@@ -129,3 +130,16 @@ def test_sorting_agrees_with_python(values, descending):
     known = sorted((value for value in values if value != NONE), reverse=descending)
     assert sorted(order) == list(range(len(values)))
     assert [values[row] for row in order] == known + [NONE] * values.count(NONE)
+
+
+def test_cells_are_painted_where_they_are_sorted_selected_and_moved(table):
+    def colours(row, section):
+        cell = table.view.viewport().grab(table.view.visualRect(table.model.index(row, section))).toImage()
+        return {cell.pixelColor(x, y).name() for x in range(cell.width()) for y in range(cell.height())}
+
+    table.sort_by("total_ns", descending=True)
+    table.view.horizontalHeader().moveSection(1, 3)
+    table.set_current_row(3)
+    assert ["#e69f00" in colours(row, 1) for row in range(4)] == [False, True, True, False]
+    assert [theme().selection.name() in colours(row, 0) for row in range(4)] == [False, False, True, False]
+    assert len(colours(0, 1)) == 2 < len(colours(0, 0))  # ground and rule alone, where there is no text

@@ -21,7 +21,8 @@ class FlameLayout:
         for nodes in np.split(by_depth, np.flatnonzero(np.diff(flame.depth[by_depth])) + 1)[1:]:
             nodes = nodes[np.lexsort((-flame.idle_ns[nodes], self.left[flame.parent[nodes]]))]
             parent, width = flame.parent[nodes], flame.idle_ns[nodes]
-            before = pd.Series(width).groupby(parent).cumsum().to_numpy() - width
+            before = np.cumsum(width) - width
+            before -= np.maximum.accumulate(before * (np.diff(parent, prepend=NONE) != 0))  # each eldest's
             self.left[nodes] = self.left[parent] + before
             self.rows.append(nodes)
         self._name_number, names = pd.factorize(np.array(flame.name, object))

@@ -2,6 +2,7 @@
 
 import pandas as pd
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QWidget
 
 from viewer.analysis.gaps import histogram
@@ -50,6 +51,7 @@ class GapList(QWidget):
         self.table = DataTable(name="gaps")
         self._overview: IdleOverview | None = None
         self._origin_ns = 0
+        self._stale = False
 
         self.threshold.setKeyboardTracking(False)
         self.threshold.setPrefix("≥ ")
@@ -82,8 +84,13 @@ class GapList(QWidget):
     def show_cause(self, key: str) -> None:
         self.cause.setCurrentIndex(self.cause.findData(key))
 
+    def showEvent(self, event: QShowEvent) -> None:
+        if self._stale:
+            self._fill()
+
     def _fill(self) -> None:
-        if self._overview is None:
+        self._stale = not self.isVisible()  # sorting all gaps can wait until they are looked at
+        if self._overview is None or self._stale:
             return
         every, least = self._overview.gaps, round(self.threshold.value() * US)
         cause = self.cause.currentData()

@@ -64,8 +64,6 @@ class GapsView(View):
         self._stacks: _Stacks | None = None
         self._overview_job, self._stacks_job = Job(self), Job(self)
 
-        for page in (self.flame_area, self.recurring, self.functions_area, self.gap_list):
-            self._pages.addWidget(page)
         self.note.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.stacks_note.hide()
         side = scrolling(self.breakdown)
@@ -78,6 +76,9 @@ class GapsView(View):
         self.setLayout(
             column((splitter, 1), column(self.unrecorded, self.stacks_note, spacing=0), margin=MARGIN)
         )
+        # Last, since Qt restyles a widget each time that one of its ancestors gets a parent.
+        for page in (self.flame_area, self.recurring, self.functions_area, self.gap_list):
+            self._pages.addWidget(page)
         self.setFocusProxy(self.tabs)
 
         self.tabs.currentChanged.connect(self._pages.setCurrentIndex)

@@ -41,7 +41,7 @@ class MemoryChart(TimePlot):
             place = ([float(peak.peak_ns - origin_ns)], [float(peak.peak_bytes)])
             self.addItem(pg.ScatterPlotItem(*place, size=8, brush=CURVES[ALLOCATED][1], pen=pg.mkPen(None)))
         self.set_span(use.span, origin_ns)
-        self.setYRange(0, max(1, *(curve.peak_bytes for curve in use.curves.values())) * 1.08, padding=0)
+        self.box.setYRange(0, max(1, *(curve.peak_bytes for curve in use.curves.values())) * 1.08, padding=0)
 
     def _describe(self, x: float, y: float) -> str:
         lines = []

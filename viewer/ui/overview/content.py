@@ -29,13 +29,20 @@ class Content:
     headline: str
     totals: Totals | None
     causes: dict[Cause, int] | None
-    findings: list[Finding]
     usage: pd.DataFrame
     operators: pd.DataFrame
     phases: pd.DataFrame
     steps: pd.DataFrame
     serving: list[tuple[str, str]]
     provenance: list[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The findings. They take longer than all the rest, which does not wait for them."""
+
+    profile: Profile
+    findings: list[Finding]
     across_ranks: list[Finding]  # those of `findings` that take several ranks to see
     late_rank: Profile | None
 
@@ -44,7 +51,7 @@ class Content:
         return self.late_rank if self.late_rank and finding in self.across_ranks else self.profile
 
 
-def gather(profile: Profile, span: Span | None, all_ranks: Sequence[Profile], progress: Progress) -> Content:
+def judge(profile: Profile, span: Span | None, all_ranks: Sequence[Profile], progress: Progress) -> Verdict:
     findings = find(profile, span)
     across_ranks, late_rank = [], None
     progress.check()
@@ -53,20 +60,20 @@ def gather(profile: Profile, span: Span | None, all_ranks: Sequence[Profile], pr
         ranks = compare_ranks(all_ranks, match_collectives(all_ranks), span, clock_of=own)
         across_ranks, late_rank = ranks.findings, all_ranks[ranks.late.rank] if ranks.late else None
         findings = sorted(findings + across_ranks, key=lambda finding: (not finding.alarm, -finding.cost_ns))
-        progress.check()
+    return Verdict(profile, findings, across_ranks, late_rank)
+
+
+def gather(profile: Profile, span: Span | None) -> Content:
     return Content(
         profile=profile,
         span=span,
         headline=headline(profile, span),
         totals=totals(profile, span),
         causes=cause_totals(profile, span),
-        findings=findings,
         usage=usage(profile, _USAGE_BINS, span),
         operators=operator_table(profile, span=span),
         phases=phase_table(profile, span),
         steps=step_statistics(profile, span),
         serving=serving_facts(profile.record),
         provenance=capture_facts(profile),
-        across_ranks=across_ranks,
-        late_rank=late_rank,
     )

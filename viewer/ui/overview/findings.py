@@ -3,6 +3,7 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from viewer.analysis.findings import Finding
 from viewer.support.i18n import _, ngettext
 from viewer.ui.overview.content import Content
 from viewer.ui.theme import GAP
@@ -19,9 +20,9 @@ _SHOWN_AT_FIRST = 3
 class FindingList(QWidget):
     evidence_requested = Signal(object)  # a Finding
 
-    def __init__(self, content: Content) -> None:
+    def __init__(self, content: Content, findings: list[Finding]) -> None:
         super().__init__()
-        self.cards = [FindingCard(finding) for finding in content.findings]
+        self.cards = [FindingCard(finding) for finding in findings]
         layout = column(*self.cards, spacing=GAP)
         self.setLayout(layout)
         for card in self.cards:

@@ -79,7 +79,7 @@ class MetricsPlot(QWidget):
             top = max(top, values.max())
         self.legend.set_entries({_(line.label): line.colour for line in lines})
         self.plot.set_y_ticks(chart.ticks)
-        self.plot.setYRange(0, top * 1.1 or 1, padding=0.04)
+        self.plot.box.setYRange(0, top * 1.1 or 1, padding=0.04)
 
 
 def metrics_plot(samples: Sequence[MetricsSample]) -> MetricsPlot | None:

@@ -12,7 +12,7 @@ from viewer.support.palette import ACTIVITY_COLOURS
 from viewer.ui.document import Document
 from viewer.ui.jumps import reveal_slice
 from viewer.ui.overview.breakdown import causes_card, phases_card, split_card
-from viewer.ui.overview.content import Content
+from viewer.ui.overview.content import Content, Verdict
 from viewer.ui.overview.figures import key_figures
 from viewer.ui.overview.findings import FindingList
 from viewer.ui.overview.metrics import metrics_plot
@@ -31,7 +31,10 @@ _FIGURE_PLACES = 5
 
 
 class OverviewPage(QWidget):
-    """It starts with the first sentence and the figures. `add_card` adds the rest, one at a time."""
+    """It starts with the first sentence and the figures. `add_card` adds the rest, one at a time.
+
+    The findings come when they are ready, through `show_verdict`.
+    """
 
     def __init__(self, content: Content, document: Document, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -45,10 +48,11 @@ class OverviewPage(QWidget):
             figures = row(*((figure, 1) for figure in self.figures), spacing=MARGIN)
             figures.addStretch(max(_FIGURE_PLACES - len(self.figures), 0))
             self._sections.addWidget(Card("", figures))
-        main, side = column(STRETCH, spacing=GAP), column(STRETCH, spacing=GAP)
+        self.findings: QWidget = Card("", Label(_("Working out the findings"), "muted"), STRETCH)
+        main, side = column(self.findings, STRETCH, spacing=GAP), column(STRETCH, spacing=GAP)
+        self._main = main
         self._sections.addLayout(row((main, 5), (side, 3), spacing=GAP), 1)
         self._to_add: list[tuple[QBoxLayout, Callable[[], QWidget | None]]] = [
-            (main, self._findings),
             (main, self._other_ranks),
             (main, partial(phases_card, content)),
             (main, self._operators_card),
@@ -60,12 +64,23 @@ class OverviewPage(QWidget):
         ]
 
     def add_card(self) -> bool:
-        """Whether more are to come."""
+        """False once there is none left to add."""
+        if not self._to_add:
+            return False
         place, build = self._to_add.pop(0)
         if card := build():
             place.insertWidget(place.count() - 1, card)
             card.ensurePolished()
-        return bool(self._to_add)
+        return True
+
+    def show_verdict(self, verdict: Verdict) -> None:
+        waiting, self.findings = self.findings, FindingList(self.content, verdict.findings)
+        self.findings.evidence_requested.connect(partial(_reveal_evidence, self._document, verdict))
+        self._main.replaceWidget(waiting, self.findings)
+        waiting.hide()
+        waiting.deleteLater()
+        self.findings.setVisible(bool(verdict.findings or self.content.totals))
+        self.findings.ensurePolished()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         side = max((self.width() - _WIDEST) // 2, MARGIN)
@@ -78,13 +93,6 @@ class OverviewPage(QWidget):
     def _operators_card(self) -> Card | None:
         reveal = partial(reveal_slice, self._document, self.content.profile)
         return self._linked(operators_card(self.content, reveal), _("All operators"), "operators")
-
-    def _findings(self) -> FindingList | None:
-        if not (self.content.findings or self.content.totals):
-            return None
-        findings = FindingList(self.content)
-        findings.evidence_requested.connect(self._reveal_evidence)
-        return findings
 
     def _usage_card(self) -> Card | None:
         profile, usage = self.content.profile, self.content.usage
@@ -134,7 +142,8 @@ class OverviewPage(QWidget):
             card.header.addWidget(Button(text, partial(self._document.view_requested.emit, view), "link"))
         return card
 
-    def _reveal_evidence(self, finding: Finding) -> None:
-        if finding.span:
-            self._document.set_rank(self._document.index_of(self.content.scene_of(finding)))
-            self._document.reveal(finding.span, finding.slice)
+
+def _reveal_evidence(document: Document, verdict: Verdict, finding: Finding) -> None:
+    if finding.span:
+        document.set_rank(document.index_of(verdict.scene_of(finding)))
+        document.reveal(finding.span, finding.slice)

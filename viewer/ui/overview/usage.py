@@ -38,7 +38,7 @@ class UsagePlot(TimePlot):
                 )
                 self.addItem(shape)
         self.set_span(Span(int(edges[0]), int(edges[-1])), origin_ns)
-        self.setYRange(0, 1, padding=0)
+        self.box.setYRange(0, 1, padding=0)
         self.setFixedHeight(124)
         self.describe = self._describe_bin
         self.time_clicked.connect(self._pick_bin)

@@ -54,7 +54,7 @@ class StepChart(TimePlot):
         for kind, colour in BAR_COLOURS.items():
             self._add_bars(np.flatnonzero(drawn["kind"] == kind), busy, colour)
         self.set_span(span, origin_ns)
-        self.setYRange(0, max(wall.max(), 1) * 1.05, padding=0)
+        self.box.setYRange(0, max(wall.max(), 1) * 1.05, padding=0)
 
     def _add_bars(self, chosen: np.ndarray, heights: Floats, brush: object) -> None:
         if len(chosen):

@@ -1,5 +1,6 @@
 """How the columns of a DataFrame are shown, sorted, searched and exported."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
@@ -66,6 +67,7 @@ class TextCells:
     def __init__(self, column: Column, series: pd.Series) -> None:
         self.column = column
         self._series = series
+        self._shown: dict[int, tuple[str, str | None]] = {}  # by code: a look-up in an Index is slow
 
     @cached_property
     def _coded(self) -> tuple[Ints, pd.Index]:
@@ -83,14 +85,13 @@ class TextCells:
         return self._labels.str.lower()
 
     def text(self, row: int) -> str:
-        return str(self._labels[self._coded[0][row]])
+        return self._look(row)[0]
 
     def tooltip(self, row: int) -> str:
         return self.text(row)
 
     def colour(self, row: int) -> str | None:
-        codes, values = self._coded
-        return self.column.colours.get(values[codes[row]]) if self.column.colours else None
+        return self._look(row)[1]
 
     def matches(self, word: str) -> Bools:
         found = np.asarray(self._folded.str.contains(word, regex=False), bool)
@@ -104,6 +105,13 @@ class TextCells:
     def exported(self, rows: Int64s) -> pd.Series:
         return pd.Series(self._labels.take(self._coded[0][rows]), name=self.column.title)
 
+    def _look(self, row: int) -> tuple[str, str | None]:
+        code, colours = self._coded[0].item(row), self.column.colours
+        if code not in self._shown:
+            colour = colours.get(self._coded[1][code]) if colours else None
+            self._shown[code] = (str(self._labels[code]), colour)
+        return self._shown[code]
+
 
 class NumberCells:
     def __init__(self, column: Column, series: pd.Series, origin_ns: int) -> None:
@@ -113,8 +121,8 @@ class NumberCells:
         self._values = series.to_numpy(np.int64) if self._whole else series.to_numpy(float, na_value=np.nan)
 
     def value(self, row: int) -> float | None:
-        value: float = self._values[row].item()
-        return None if (value == NONE if self._whole else np.isnan(value)) else value - self._origin
+        value: float = self._values.item(row)
+        return None if (value == NONE if self._whole else math.isnan(value)) else value - self._origin
 
     def text(self, row: int) -> str:
         value = self.value(row)

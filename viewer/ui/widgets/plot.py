@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QWheelEvent
-from PySide6.QtWidgets import QApplication, QToolTip
+from PySide6.QtWidgets import QApplication, QGraphicsItem, QSizePolicy, QToolTip
 
 from viewer.model.arrays import Span
 from viewer.support.units import MS, SECOND, US
@@ -60,23 +60,34 @@ class _Axis(pg.AxisItem):  # type: ignore[misc]
         return self.tick_format(values, spacing)
 
 
-class Plot(pg.PlotWidget):  # type: ignore[misc]
-    """Add pyqtgraph items as usual. Its own titles, legends and text items read HTML: keep names out."""
+class Plot(pg.GraphicsView):  # type: ignore[misc]
+    """A `box` of pyqtgraph items with two axes. Text items read HTML: keep names out of them.
+
+    Not a PlotWidget, whose menus and spare axes take longer to build than the rest of a view.
+    """
 
     clicked = Signal(float, float)
 
     def __init__(self, x_ticks: TickFormat = number_ticks, y_ticks: TickFormat = number_ticks) -> None:
-        axes = {"bottom": _Axis("bottom", x_ticks), "left": _Axis("left", y_ticks)}
-        super().__init__(axisItems=axes, enableMenu=False, background=None)
+        super().__init__(background=None)
         self.describe: Callable[[float, float], str] | None = None  # the tooltip at a point
-        item = self.getPlotItem()
-        # pyqtgraph leaves this menu without a parent, so it would outlive the plot.
-        item.ctrlMenu.setParent(self, item.ctrlMenu.windowFlags())
-        item.setMouseEnabled(False, False)
-        item.hideButtons()
-        item.layout.setContentsMargins(0, 9, 24, 0)
-        axes["left"].setGrid(255)
-        axes["left"].setZValue(-1000)  # the grid lies behind the data
+        self.box = pg.ViewBox(enableMouse=False, enableMenu=False)
+        bottom, left = _Axis("bottom", x_ticks), _Axis("left", y_ticks)
+        self._axes = {"bottom": bottom, "left": left}
+        self.shapes: list[QGraphicsItem] = []
+        grid = self.centralLayout
+        grid.setContentsMargins(0, 9, 24, 0)
+        grid.setSpacing(0)
+        grid.addItem(self.box, 0, 1)
+        for axis, place in ((left, (0, 0)), (bottom, (1, 1))):
+            grid.addItem(axis, *place)
+            axis.linkToView(self.box)
+        grid.setRowStretchFactor(0, 1)
+        grid.setColumnStretchFactor(1, 1)
+        bottom.setZValue(1)
+        left.setGrid(255)
+        left.setZValue(-1000)  # the grid lies behind the data
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setAcceptDrops(False)  # a dropped capture is the window's
         self.setMinimumHeight(90)
@@ -92,6 +103,20 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             axis.setTickPen(pg.mkPen(theme().border))
             axis.setTextPen(theme().muted)
 
+    def getAxis(self, side: str) -> _Axis:
+        return self._axes[side]
+
+    def setRange(self, **limits: object) -> None:
+        self.box.setRange(**limits)
+
+    def addItem(self, shape: QGraphicsItem, **options: object) -> None:
+        self.shapes.append(shape)
+        self.box.addItem(shape, **options)
+
+    def clear(self) -> None:
+        while self.shapes:
+            self.box.removeItem(self.shapes.pop())
+
     def set_y_ticks(self, ticks: TickFormat) -> None:
         axis = self.getAxis("left")
         axis.tick_format, axis.picture = ticks, None
@@ -99,7 +124,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
 
     def point_at(self, position: QPointF) -> QPointF:
         """From the widget's pixels to the plot's values."""
-        return QPointF(self.getViewBox().mapSceneToView(self.mapToScene(position.toPoint())))
+        return QPointF(self.box.mapSceneToView(self.mapToScene(position.toPoint())))
 
     def sizeHint(self) -> QSize:
         return QSize(320, 160)
@@ -137,12 +162,12 @@ class TimePlot(Plot):
         self._band = pg.LinearRegionItem(movable=False, pen=pg.mkPen(None))
         self._band.setZValue(100)
         self._band.hide()
-        # Not the plot item's, so that `clear` leaves it.
-        self.getViewBox().addItem(self._band, ignoreBounds=True)
+        # Not one of the shapes, so that `clear` leaves it.
+        self.box.addItem(self._band, ignoreBounds=True)
 
     def set_span(self, span: Span, origin_ns: int) -> None:
         self._span, self.origin_ns = span, origin_ns
-        self.setXRange(span.start - origin_ns, span.end - origin_ns, padding=0)
+        self.box.setXRange(span.start - origin_ns, span.end - origin_ns, padding=0)
 
     def highlight(self, span: Span | None) -> None:
         self._band.setVisible(span is not None)

@@ -1,15 +1,13 @@
 """A DataFrame as a Qt model. Sorting and filtering only rearrange an array of row numbers."""
 
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
 import pandas as pd
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, QRectF, Qt
-from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 
 from viewer.model.arrays import Int64s
-from viewer.ui.widgets.columns import Cells, Column, Kind, NumberCells, TextCells, cells_of
+from viewer.ui.widgets.columns import Cells, Column, Kind, TextCells, cells_of
 from viewer.ui.widgets.text import plain_tooltip
 
 Index = QModelIndex | QPersistentModelIndex
@@ -18,7 +16,6 @@ _ROOT = QModelIndex()
 _DISPLAY = Qt.ItemDataRole.DisplayRole
 _ALIGNMENT = Qt.ItemDataRole.TextAlignmentRole
 _TOOLTIP = Qt.ItemDataRole.ToolTipRole
-_DECORATION = Qt.ItemDataRole.DecorationRole
 _LEFT = (Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter).value
 _RIGHT = (Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter).value
 
@@ -59,10 +56,6 @@ class FrameModel(QAbstractTableModel):
         self._filter()
         self.endResetModel()
 
-    def share_at(self, index: Index) -> float | None:
-        cells = self.cells[index.column()]
-        return cells.value(self.rows[index.row()]) if isinstance(cells, NumberCells) else None
-
     def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.rows)
 
@@ -70,17 +63,11 @@ class FrameModel(QAbstractTableModel):
         return 0 if parent.isValid() else len(self.cells)
 
     def data(self, index: Index, role: int = _DISPLAY) -> object:
-        if role not in (_DISPLAY, _ALIGNMENT, _TOOLTIP, _DECORATION) or not index.isValid():
+        """For tooltips and screen readers: the view paints straight from the cells."""
+        if role not in (_DISPLAY, _TOOLTIP) or not index.isValid():
             return None
         cells, row = self.cells[index.column()], self.rows[index.row()]
-        if role == _DISPLAY:
-            return cells.text(row)
-        if role == _ALIGNMENT:
-            return _LEFT if isinstance(cells, TextCells) else _RIGHT
-        if role == _TOOLTIP:
-            return plain_tooltip(cells.tooltip(row))
-        colour = cells.colour(row) if isinstance(cells, TextCells) and cells.column.colours else None
-        return _swatch(colour) if colour else None
+        return cells.text(row) if role == _DISPLAY else plain_tooltip(cells.tooltip(row))
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> object:
         if orientation != Qt.Orientation.Horizontal or not 0 <= section < len(self.cells):
@@ -106,18 +93,3 @@ class FrameModel(QAbstractTableModel):
                     found |= cells.matches(word)
             kept &= found
         self.rows = self._sorted[kept[self._sorted]] if self._words else self._sorted
-
-
-@cache
-def _swatch(colour: str) -> QIcon:
-    pixmap = QPixmap(30, 30)
-    pixmap.setDevicePixelRatio(3)
-    pixmap.fill(Qt.GlobalColor.transparent)
-    with QPainter(pixmap) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(colour))
-        painter.drawRoundedRect(QRectF(0, 0, 10, 10), 3, 3)
-    swatch = QIcon(pixmap)
-    swatch.addPixmap(pixmap, QIcon.Mode.Selected)  # or Qt would tint it, and the colour has a meaning
-    return swatch

@@ -1,18 +1,18 @@
-"""The grid of a `DataTable`: column widths, share bars and keys."""
+"""The grid of a `DataTable`: column widths, painting and keys."""
 
 import numpy as np
-from PySide6.QtCore import QItemSelectionModel, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter, QPainterPath, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
+from PySide6.QtCore import QItemSelectionModel, QRect, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter, QPaintEvent, QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QHeaderView, QTableView
 
-from viewer.model.arrays import Int64s
-from viewer.ui.theme import MARGIN, faded, theme
+from viewer.model.arrays import Bools, Int64s
+from viewer.ui.theme import MARGIN, theme
 from viewer.ui.widgets.columns import Kind
-from viewer.ui.widgets.table_model import FrameModel, Index
+from viewer.ui.widgets.table_cells import SWATCH_WIDTH, paint_column
+from viewer.ui.widgets.table_model import FrameModel
 
 _SAMPLED_ROWS = 40
 _PADDING = 22
-_SWATCH_WIDTH = 18
 _SHARE_WIDTH = 84
 _NARROWEST_TEXT = 125
 _WIDEST_TEXT = 420
@@ -29,13 +29,10 @@ class FrameView(QTableView):
         self._wanted: dict[int, int] = {}  # the width that each column's content asks for
         self._dragged: dict[str, int] = {}  # widths that the user set, by key
         self._fitting = False
-        self._share_delegate = _ShareDelegate(self)
+        self._unmeasured = False
         self.setModel(model)
         self.setShowGrid(False)
-        self.setIconSize(QSize(10, 10))
-        self.setWordWrap(False)
         self.setTabKeyNavigation(False)
-        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.verticalHeader().hide()
@@ -52,27 +49,16 @@ class FrameView(QTableView):
 
     def selected_rows(self) -> Int64s:
         """Positions in the frame, in the order shown."""
-        chosen = np.zeros(len(self._model.rows), bool)
-        selection = self.selectionModel().selection()
-        for part in map(selection.at, range(selection.count())):
-            chosen[part.top() : part.bottom() + 1] = True
-        return self._model.rows[chosen]
+        return self._model.rows[self._selected(0, len(self._model.rows))]
 
     def measure_columns(self) -> None:
-        """From a sample of the rows, since there may be a million."""
-        count = len(self._model.frame)
-        spread = np.linspace(0, count - 1, min(count, _SAMPLED_ROWS)).astype(int)
-        sample = np.union1d(self._model.rows[:_SAMPLED_ROWS], spread)
-        measure = self.fontMetrics().horizontalAdvance
-        self._wanted = {}
-        for section, cells in enumerate(self._model.cells):
-            is_share = cells.column.kind == Kind.SHARE
-            self.setItemDelegateForColumn(section, self._share_delegate if is_share else self.itemDelegate())
-            if not self.isColumnHidden(section):
-                content = max((measure(cells.text(row)) for row in sample), default=0)
-                content += _SWATCH_WIDTH if cells.column.colours else 0
-                width = max(min(content, _WIDEST_TEXT), measure(cells.column.title)) + _PADDING
-                self._wanted[section] = max(width, _SHARE_WIDTH) if is_share else width
+        """A hidden table waits until it is shown."""
+        self._unmeasured = True
+        if self.isVisible():
+            self._fit_columns()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
         self._fit_columns()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -80,9 +66,10 @@ class FrameView(QTableView):
         self._fit_columns()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
-        if not len(self._model.rows):
-            with QPainter(self.viewport()) as painter:
+        with QPainter(self.viewport()) as painter:
+            if len(self._model.rows):
+                self._paint_rows(painter, event.rect())
+            else:
                 painter.setPen(theme().muted)
                 box = self.viewport().rect().adjusted(MARGIN, 0, -MARGIN, 0)
                 painter.drawText(
@@ -100,8 +87,50 @@ class FrameView(QTableView):
     def keyboardSearch(self, search: str) -> None:
         """Off: Qt's search by typing reads every row. The filter does its job."""
 
+    def _selected(self, first: int, count: int) -> Bools:
+        chosen = np.zeros(count, bool)
+        selection = self.selectionModel().selection()
+        for part in map(selection.at, range(selection.count())):
+            chosen[max(part.top() - first, 0) : max(part.bottom() + 1 - first, 0)] = True
+        return chosen
+
+    def _paint_rows(self, painter: QPainter, area: QRect) -> None:
+        if (first := self.rowAt(area.top())) < 0:
+            return
+        header, colours = self.horizontalHeader(), theme()
+        top, height = self.rowViewportPosition(first), self.rowHeight(first)
+        rows = self._model.rows[first : first + (area.bottom() - top) // height + 1].tolist()
+        width = header.length() - header.offset()
+        for place, selected in enumerate(self._selected(first, len(rows))):
+            if selected:
+                painter.fillRect(0, top + place * height, width, height, colours.selection)
+            painter.fillRect(0, top + (place + 1) * height - 1, width, 1, colours.grid)
+        painter.setPen(colours.text)
+        for section, cells in enumerate(self._model.cells):
+            cell = QRect(self.columnViewportPosition(section), top, self.columnWidth(section), height)
+            if not self.isColumnHidden(section) and cell.intersects(area):
+                paint_column(painter, cells, rows, cell)
+
+    def _measure(self) -> None:
+        """From a sample of the rows, since there may be a million."""
+        self._unmeasured = False
+        count = len(self._model.frame)
+        spread = np.linspace(0, count - 1, min(count, _SAMPLED_ROWS)).astype(int)
+        sample = np.union1d(self._model.rows[:_SAMPLED_ROWS], spread)
+        measure = self.fontMetrics().horizontalAdvance
+        self._wanted = {}
+        for section, cells in enumerate(self._model.cells):
+            is_share = cells.column.kind == Kind.SHARE
+            if not self.isColumnHidden(section):
+                content = max(map(measure, set(map(cells.text, sample.tolist()))), default=0)
+                content += SWATCH_WIDTH + 2 if cells.column.colours else 0
+                width = max(min(content, _WIDEST_TEXT), measure(cells.column.title)) + _PADDING
+                self._wanted[section] = max(width, _SHARE_WIDTH) if is_share else width
+
     def _fit_columns(self) -> None:
         """Spare room goes to the columns of text, and they are the ones that give way."""
+        if self._unmeasured:
+            self._measure()
         columns = self._model.columns
         wanted = {section: width for section, width in self._wanted.items() if section < len(columns)}
         widths = {
@@ -128,16 +157,3 @@ class FrameView(QTableView):
     def _note_dragged(self, section: int, old: int, new: int) -> None:
         if not self._fitting and old and new and self.horizontalHeader().underMouse():
             self._dragged[self._model.columns[section].key] = new
-
-
-class _ShareDelegate(QStyledItemDelegate):
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        super().paint(painter, option, index)
-        model = index.model()
-        share = model.share_at(index) if isinstance(model, FrameModel) else None
-        if share:
-            box = QRectF(option.rect).adjusted(4, 4, -4, -5)
-            box.setWidth(max(box.width() * min(share, 1), 1))
-            bar = QPainterPath()
-            bar.addRoundedRect(box, 2, 2)
-            painter.fillPath(bar, faded(theme().accent, 0.22))
