@@ -7,7 +7,7 @@ import pandas as pd
 
 from viewer.analysis import host, vocabulary
 from viewer.analysis.activity import time_in_role
-from viewer.analysis.lookup import named, time_of
+from viewer.analysis.lookup import commonest, named, time_of
 from viewer.analysis.phases import phase_times
 from viewer.analysis.profile import Activity, Chains, IdlePieces
 from viewer.model.arrays import NONE, Bools, Int64s, take
@@ -16,9 +16,12 @@ from viewer.model.intervals import Intervals
 from viewer.model.rank import Rank
 from viewer.model.slices import LaneKind
 from viewer.model.tasks import TaskRole
+from viewer.support.units import US
 
 # The vendor rounds its lanes and its tasks apart, so their edges can differ by a few nanoseconds.
 _EDGE_TOLERANCE = 10
+# The kernels of a graph that waits for nothing follow one another within a few microseconds.
+SHORTEST_UNTRACED_UPDATE = 20 * US
 
 
 @dataclass(frozen=True)
@@ -127,7 +130,7 @@ def _awaiting_graph_update(
     """A replayed graph stands before attention until the host has updated that kernel's parameters."""
     slices = rank.slices
     stalled: Bools = take(chains.replayed, sides.next, False)
-    if not stalled.any():
+    if not stalled.any() or rank.info.device_kind != "NPU":
         return Intervals.empty()
     next_name = take(slices.name[rank.tasks.slice], sides.next)
     stalled &= take(slices.names_where(vocabulary.ATTENTION.search, LaneKind.DEVICE), next_name, False)
@@ -136,4 +139,9 @@ def _awaiting_graph_update(
     end = gaps.end[stalled]
     # Without stacks only the update's calls show, and the Python between them belongs to it too.
     last_update_end = take(updating.end, np.searchsorted(updating.start, end) - 1)
-    return Intervals.merged(launched[stalled], np.minimum(end, last_update_end))
+    if (last_update_end > take(chains.issued, sides.next)[stalled]).any():
+        return Intervals.merged(launched[stalled], np.minimum(end, last_update_end))
+    # The update left no trace. A long stall is still taken for one, unless the host was blocked meanwhile.
+    stalls = Intervals.merged(launched[stalled], end)
+    blocked = host.blocked(slices, commonest(sides.thread[stalled]))
+    return stalls.where(stalls.end - stalls.start > SHORTEST_UNTRACED_UPDATE).minus(blocked)

@@ -108,6 +108,8 @@ def _replays_of_unlinked_tasks(rank: Rank) -> tuple[Int64s, Int64s]:
     else:
         calls = named(slices, vocabulary.REPLAY_CALL, LaneKind.RUNTIME)
         begins, ends = slices.start[calls], np.full(len(calls), NONE)
+        if len(calls):
+            start = np.minimum(start, _next_launches(rank))
     number = np.searchsorted(begins, start, side="right") - 1
     if len(begins):
         number[(number == NONE) & (start >= begins[0] - CLOCK_SKEW_ALLOWANCE)] = 0
@@ -115,6 +117,16 @@ def _replays_of_unlinked_tasks(rank: Rank) -> tuple[Int64s, Int64s]:
     linked = (tasks.launch != NONE) | (tasks.launch_mark != NONE) | (tasks.operator != NONE)
     number[linked | ((end != NONE) & (start > end))] = NONE
     return take(calls, number), take(begins, number)
+
+
+def _next_launches(rank: Rank) -> Int64s:
+    """The host can be replays ahead, but no task was issued after a kernel that runs later was launched."""
+    slices, tasks = rank.slices, rank.tasks
+    called = _first_known(
+        take(slices.start, tasks.launch), tasks.launch_mark, take(slices.end, tasks.operator)
+    )
+    called[(called == NONE) | (tasks.role != TaskRole.COMPUTE)] = np.iinfo(np.int64).max
+    return np.minimum.accumulate(called[::-1])[::-1]
 
 
 def _entry_of_operator(rank: Rank, wanted: Bools) -> Int64s:

@@ -65,7 +65,7 @@ def collecting_garbage(slices: Slices) -> Intervals:
 
 
 def quiet_time(rank: Rank, thread: int, activity: Activity | None) -> Intervals:
-    """The stretches between the thread's operators, scopes and calls; without any, the device's gaps."""
+    """The stretches outside the thread's operators, scopes and calls; without any, the device's gaps."""
     slices = rank.slices
     is_work = ~slices.names_where(vocabulary.STEP_MARK.search, LaneKind.FRAMEWORK)
     indexes = [
@@ -73,7 +73,6 @@ def quiet_time(rank: Rank, thread: int, activity: Activity | None) -> Intervals:
         for lane in slices.lanes_of(LaneKind.FRAMEWORK, LaneKind.QUEUE, LaneKind.RUNTIME, thread=thread)
         for row in lane.rows[:2]
     ]
-    if not indexes:
+    if not indexes or (extent := slices.extent) is None:
         return activity.idle if activity else Intervals.empty()
-    busy = time_of(slices, np.concatenate(indexes))
-    return Intervals(busy.end[:-1], busy.start[1:])
+    return Intervals.of_span(extent).minus(time_of(slices, np.concatenate(indexes)))

@@ -6,7 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from viewer.analysis import vocabulary
-from viewer.analysis.lookup import count_between, first_from, kernel_rows, largest_per_group, last_before
+from viewer.analysis.lookup import (
+    count_between,
+    first_from,
+    kernel_rows,
+    largest_per_group,
+    last_before,
+    matching,
+)
 from viewer.model.arrays import NONE, Int64s, take
 from viewer.model.intervals import Intervals
 from viewer.model.rank import Rank
@@ -38,30 +45,52 @@ def find_landmarks(rank: Rank, issued: Int64s, quiet: Intervals) -> Landmarks | 
         return kernel_rows(rank, pattern)
 
     layers, samplers, embeddings = layer_kernels(rank), rows(vocabulary.SAMPLER), rows(vocabulary.EMBEDDING)
-    first_layer, last_layer = _model_runs(layers, samplers if len(samplers) else embeddings)
+    markers = np.union1d(samplers, embeddings)
+    if not len(markers):
+        markers = _other_markers(rank, len(layers))
+    first_layer, last_layer = _model_runs(layers, markers)
     if not len(first_layer):
         return None
+    norms, matrices, attention = rows(vocabulary.NORM), rows(vocabulary.MATRIX), rows(vocabulary.ATTENTION)
     limit = np.append(first_layer[1:], len(issued))
-    sampler = _within(first_from(samplers, last_layer), last_layer, limit, last_layer)
-    last = _within(last_before(samplers, limit), last_layer, limit, last_layer)
-    floor = np.concatenate([[0], last[:-1] + 1])
+    # Pooling, dummy batches and early pipeline stages sample nothing: they end with the model itself.
+    next_marker = np.append(last_before(markers, first_layer[1:]), len(issued))
+    model_end = np.max([last_before(part, next_marker) for part in (layers, norms, matrices, attention)], 0)
+    sampler = _within(first_from(samplers, last_layer), last_layer, limit, model_end)
+    last = _within(last_before(samplers, limit), last_layer, limit, model_end)
+    floor = np.append(last_before(samplers, first_layer[:1]), last[:-1]) + 1
 
-    norms, matrices = rows(vocabulary.NORM), rows(vocabulary.MATRIX)
     first_norm = _within(last_before(norms, first_layer), floor, first_layer, first_layer)
     forward = _within(last_before(embeddings, first_layer), floor, first_layer, first_norm)
-    has_encoder = count_between(rows(vocabulary.ATTENTION), floor, forward) > 0
+    has_encoder = count_between(attention, floor, forward) > 0
     encoder = np.where(has_encoder, _within(first_from(matrices, floor), floor, forward, forward), forward)
     sample = _within(last_before(norms, sampler) + 1, last_layer, sampler, sampler)
     has_draft = count_between(layers, sampler + 1, last) > 0
     first_draft_layer = _within(first_from(layers, sampler + 1), sampler, last, last)
     draft = np.where(has_draft, last_before(samplers, first_draft_layer) + 1, last)
 
-    pause_start, pause_end = _longest_pauses(quiet, issued[last[:-1]], issued[encoder[1:]])
-    start = np.concatenate([issued[:1], pause_end])
-    schedule = np.append(pause_start, issued[-1])
-    parts = np.stack([start, *(issued[row] for row in (encoder, forward, sample, draft, last)), schedule], 1)
+    # A step holds what was issued before its end, so its last kernel needs one more nanosecond.
+    output = issued[last] + 1
+    pause_start, pause_end = _longest_pauses(quiet, output[:-1], issued[encoder[1:]])
+    parts = np.column_stack(
+        [
+            np.append(issued[floor[0]], pause_end),
+            *(issued[row] for row in (encoder, forward, sample)),
+            np.where(has_draft, issued[draft], output),
+            output,
+            np.append(pause_start, issued[-1] + 1),
+        ]
+    )
     # Several streams can run kernels out of the order in which they were issued.
     return Landmarks(*np.maximum.accumulate(parts.ravel()).reshape(parts.shape).T)
+
+
+def _other_markers(rank: Rank, layer_count: int) -> Int64s:
+    """What parts the steps where there is no sampler and no kernel is named as the embedding."""
+    if len(transfers := np.flatnonzero(matching(rank.kernels["name"], vocabulary.PIPELINE_TRANSFER))):
+        return transfers
+    gathers = kernel_rows(rank, vocabulary.GATHER)
+    return gathers if 2 * len(gathers) <= layer_count else gathers[:0]
 
 
 def _model_runs(layers: Int64s, markers: Int64s) -> tuple[Int64s, Int64s]:
@@ -72,8 +101,12 @@ def _model_runs(layers: Int64s, markers: Int64s) -> tuple[Int64s, Int64s]:
     firsts = np.flatnonzero(np.diff(stretch, prepend=-1))
     sizes = np.diff(firsts, append=len(layers))
     # Weighted by size, the median is the main model's layer count however many draft runs there are.
-    whole = sizes * 2 > np.median(np.repeat(sizes, sizes))
-    return layers[firsts[whole]], layers[(firsts + sizes - 1)[whole]]
+    kept = sizes * 2 > np.median(np.repeat(sizes, sizes))
+    if kept[1:-1].all():
+        # There is no draft model, so a short run at either edge is a step that the capture cuts.
+        kept[0] = True
+        kept[-1] |= stretch[-1] == len(markers)
+    return layers[firsts[kept]], layers[(firsts + sizes - 1)[kept]]
 
 
 def _within(rows: Int64s, low: Int64s, high: Int64s, otherwise: Int64s) -> Int64s:
@@ -85,7 +118,5 @@ def _longest_pauses(quiet: Intervals, low: Int64s, high: Int64s) -> tuple[Int64s
     real = np.flatnonzero(high > low)
     pieces, between, _index = Intervals(low[real], high[real]).overlaps(quiet)
     longest = largest_per_group(real[between], pieces.end - pieces.start, len(low))
-    found = longest != NONE
-    return np.where(found, take(pieces.start, longest), high), np.where(
-        found, take(pieces.end, longest), high
-    )
+    start, end = (np.where(longest != NONE, take(edge, longest), high) for edge in (pieces.start, pieces.end))
+    return start, end

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from viewer.model.arrays import NONE, Bools, Int64s, Ints, take
+from viewer.model.arrays import NONE, Bools, Int64s, Ints, Span, take
 from viewer.model.intervals import Intervals
 from viewer.model.rank import COMMUNICATION_CORE, Rank
 from viewer.model.slices import LaneKind, Slices
@@ -18,6 +18,11 @@ def named(slices: Slices, pattern: re.Pattern[str], *kinds: LaneKind, thread: in
 
 def time_of(slices: Slices, indexes: Ints) -> Intervals:
     return Intervals.merged(slices.start[indexes], slices.end[indexes])
+
+
+def longest_of(times: Intervals) -> Span:
+    index = int((times.end - times.start).argmax())
+    return Span(int(times.start[index]), int(times.end[index]))
 
 
 def innermost_on(slices: Slices, kind: LaneKind, threads: Int64s, times: Int64s) -> Int64s:

@@ -9,6 +9,7 @@ from viewer.analysis import vocabulary
 from viewer.analysis.kernel_sequence import Landmarks
 from viewer.analysis.lookup import sum_per_group
 from viewer.analysis.profile import Profile
+from viewer.analysis.step_bounds import StepBounds
 from viewer.model.arrays import NONE, Int8s, Int64s, Span, take
 from viewer.model.causes import PHASES, Phase
 from viewer.model.intervals import Intervals
@@ -19,17 +20,26 @@ _Layer = tuple[Intervals, Int8s]
 
 
 def find_phases(
-    slices: Slices, thread: int, landmarks: Landmarks | None, waits: Intervals, extent: Span
+    slices: Slices,
+    thread: int,
+    landmarks: Landmarks | None,
+    steps: StepBounds,
+    waits: Intervals,
+    extent: Span,
 ) -> tuple[pd.DataFrame, bool]:
-    """The thread's phases over the extent, without holes, and whether they rest on the kernels alone."""
+    """The thread's phases over the extent, without holes, and whether they rest on the kernel sequence."""
     frames, frame_phase = _marked(slices, vocabulary.PHASE_FRAMES, LaneKind.PYTHON, thread)
     scopes, scope_phase = _marked(slices, vocabulary.PHASE_SCOPES, LaneKind.FRAMEWORK, thread)
     layers = _nested_layers(slices, np.append(frames, scopes), np.append(frame_phase, scope_phase))
-    inferred = landmarks is not None and not layers
-    if landmarks and not len(frames):
+    in_frames, in_scopes = Phase.FORWARD.code in frame_phase, Phase.FORWARD.code in scope_phase
+    inferred = landmarks is not None and not (in_frames or in_scopes)
+    if landmarks and not in_frames:
         # No scope marks the encoder: it hides inside "prepare input".
         encoder = _layer(landmarks.encoder, landmarks.forward, Phase.ENCODER)
         layers = [*_landmark_layers(landmarks), *layers, encoder]
+    elif not (in_frames or in_scopes):
+        # Whatever else a model execution does has a frame of its own.
+        layers.insert(0, _layer(steps.start, steps.done, Phase.FORWARD))
     layers.append(_layer(waits.start, waits.end, Phase.WAITING_FOR_WORK))
     return _flatten(layers, extent), inferred
 

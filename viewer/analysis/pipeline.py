@@ -48,15 +48,14 @@ def analyse(rank: Rank, progress: Progress | None = None) -> Profile:
         progress.report(_("Finding steps"), 0.3)
         is_vllm, thread = host.is_from_vllm(rank), host.find_main_thread(rank, chains)
         quiet = host.quiet_time(rank, thread, activity) if is_vllm else Intervals.empty()
-        landmarks = (
-            find_landmarks(rank, kernel_issue_times(rank, chains), quiet) if is_vllm and activity else None
-        )
-        bounds = find_step_bounds(slices, thread, landmarks, is_vllm)
+        issued = kernel_issue_times(rank, chains)
+        landmarks = find_landmarks(rank, issued, quiet) if is_vllm and activity else None
+        bounds = find_step_bounds(slices, thread, landmarks, issued, is_vllm)
         waits, phases, phases_inferred = (Intervals.empty(), False), no_phases(), False
         if is_vllm and (extent := slices.extent):
             waits = find_waits(slices, thread, bounds, quiet, activity)
-            phases, phases_inferred = find_phases(slices, thread, landmarks, waits[0], extent)
-        steps, kinds_guessed = build_steps(rank, activity, chains, bounds, phases, thread)
+            phases, phases_inferred = find_phases(slices, thread, landmarks, bounds, waits[0], extent)
+        steps, kinds_guessed = build_steps(rank, activity, chains, issued, bounds, phases, thread)
 
         progress.report(_("Explaining idle time"), 0.6)
         pieces = causes.find_idle_pieces(rank, gaps, chains, sides, waits, phases)

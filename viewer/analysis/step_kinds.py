@@ -17,6 +17,8 @@ from viewer.model.slices import LaneKind
 
 # Without shapes, a step that keeps the device busy for this many typical steps is taken for prefill.
 PREFILL_WORK_FACTOR = 1.5
+# In tokens, where the sampled rows are not known: 256 requests with three drafted tokens each.
+LARGEST_DECODE_BATCH = 1024
 
 
 @dataclass(frozen=True)
@@ -73,9 +75,10 @@ def read_kernels(
 ) -> tuple[np.ndarray, Int64s, Int64s]:
     """Kind, tokens and requests from shapes and names; OTHER and NONE where those do not tell."""
     rows_of = _leading_dimensions(rank.kernels["input_shapes"])
-    first_layer = steps.first_of(layer_kernels(rank))
-    sampler = steps.first_of(kernel_rows(rank, vocabulary.SAMPLER))
-    logits = np.where(sampler != NONE, last_before(kernel_rows(rank, vocabulary.MATRIX), sampler), NONE)
+    layers, samplers = layer_kernels(rank), kernel_rows(rank, vocabulary.SAMPLER)
+    first_layer, sampler = steps.first_of(layers), steps.first_of(samplers)
+    matrices = kernel_rows(rank, vocabulary.MATRIX)
+    logits = last_before(matrices, sampler) if len(samplers) else _head(rank, steps, layers, matrices)
     tokens, requests = take(rows_of, first_layer), take(rows_of, sampler)
     # With speculation there are logits for the drafted tokens too.
     sampled = np.maximum(requests, np.where(logits > first_layer, take(rows_of, logits), NONE))
@@ -94,6 +97,7 @@ def read_kernels(
         (shapes_tell & (tokens > room), StepKind.PREFILL),
         (in_model(kernel_rows(rank, vocabulary.PREFILL_ATTENTION)), StepKind.PREFILL),
         (shapes_tell, StepKind.DECODE),
+        (tokens > LARGEST_DECODE_BATCH, StepKind.PREFILL),
         (in_frames(StepKind.PREFILL), StepKind.PREFILL),
         (in_model(kernel_rows(rank, vocabulary.DECODE_ATTENTION)), StepKind.DECODE),
         (in_frames(StepKind.DECODE), StepKind.DECODE),
@@ -105,8 +109,15 @@ def read_kernels(
 
 def guess_kinds(work: Int64s, starts_request: Bools) -> np.ndarray:
     """The last resort: a step is prefill when it follows a wait, runs the encoder or is unusually heavy."""
-    heavy = work > PREFILL_WORK_FACTOR * np.median(work)
+    heavy = work > PREFILL_WORK_FACTOR * np.quantile(work, 0.5, method="lower")
     return np.where(starts_request | heavy, StepKind.PREFILL, StepKind.DECODE)
+
+
+def _head(rank: Rank, steps: StepContents, layers: Int64s, matrices: Int64s) -> Int64s:
+    """Without a sampler, the logits are known as the one matrix product after the final norm."""
+    norm = last_before(kernel_rows(rank, vocabulary.NORM), steps.stop)
+    alone = (norm > last_before(layers, steps.stop)) & (count_between(matrices, norm, steps.stop) == 1)
+    return np.where(alone, last_before(matrices, steps.stop), NONE)
 
 
 def _leading_dimensions(shapes: "pd.Series[str]") -> Int64s:

@@ -5,14 +5,14 @@ import pandas as pd
 
 from viewer.analysis import step_kinds, vocabulary
 from viewer.analysis.chains import replay_times
-from viewer.analysis.lookup import first_from, kernel_rows, last_before, positions
+from viewer.analysis.lookup import first_from, kernel_rows, last_before, named, positions
 from viewer.analysis.phases import time_in_phase
 from viewer.analysis.profile import Activity, Chains
 from viewer.analysis.step_bounds import StepBounds
 from viewer.model.arrays import NONE, Bools, Int64s, take
 from viewer.model.causes import ExecutionMode, Phase, StepKind
-from viewer.model.intervals import Intervals
 from viewer.model.rank import Rank
+from viewer.model.slices import LaneKind
 from viewer.support.i18n import N_
 from viewer.support.units import MS
 
@@ -38,6 +38,7 @@ def build_steps(
     rank: Rank,
     activity: Activity | None,
     chains: Chains,
+    issued: Int64s,
     bounds: StepBounds,
     phases: pd.DataFrame,
     thread: int,
@@ -45,12 +46,11 @@ def build_steps(
     """The steps, and whether some of their kinds are guesses."""
     waits = time_in_phase(phases, Phase.WAITING_FOR_WORK)
     pauses = waits.where(waits.end - waits.start > _SHORTEST_PAUSE)
-    host_end = _host_ends(bounds, phases, pauses)
+    dummies = named(rank.slices, vocabulary.DUMMY_BATCH, LaneKind.PYTHON, thread=thread)
+    host_end = _host_ends(bounds, phases, np.union1d(pauses.start, rank.slices.start[dummies]))
     start, end = bounds.start, host_end
     if activity:
-        start, end = (
-            _once_device_is_done(rank, chains, times).clip(*activity.window) for times in (start, end)
-        )
+        start, end = _once_device_is_done(rank, issued, np.stack([start, end])).clip(*activity.window)
     kernel_start = rank.kernels["start_ns"].to_numpy()
     contents = step_kinds.StepContents(
         np.searchsorted(kernel_start, start), np.searchsorted(kernel_start, end), bounds.start, host_end
@@ -70,9 +70,11 @@ def build_steps(
         kind, tokens, requests = step_kinds.read_annotations(rank, bounds) or step_kinds.read_kernels(
             rank, contents, mode, thread
         )
-        untold = kind == StepKind.OTHER
+        # With shapes, a step is untold only where it samples nothing.
+        untold = (kind == StepKind.OTHER) & (tokens == NONE)
+        enough = untold.sum() >= _FEWEST_STEPS_TO_GUESS or (len(start) > 1 and (tokens == NONE).all())
         generates = not activity or len(kernel_rows(rank, vocabulary.SAMPLER)) > 0
-        if guessed := bool(generates and untold.sum() >= _FEWEST_STEPS_TO_GUESS):
+        if guessed := bool(generates and enough and untold.any()):
             starts_request = time_in_phase(phases, Phase.ENCODER).covered(bounds.start, host_end) > MS
             starts_request |= last_before(pauses.end, bounds.start + 1) > np.append(0, bounds.start[:-1])
             kind = np.where(
@@ -106,19 +108,20 @@ def overall_mode(rank: Rank, chains: Chains, steps: pd.DataFrame) -> ExecutionMo
     return ExecutionMode.EAGER if replayed is not None and not replayed.any() else ExecutionMode.UNKNOWN
 
 
-def _host_ends(bounds: StepBounds, phases: pd.DataFrame, pauses: Intervals) -> Int64s:
+def _host_ends(bounds: StepBounds, phases: pd.DataFrame, out_of_work: Int64s) -> Int64s:
     """A step lasts until the next one starts or the engine runs out of work."""
     if bounds.evidence == "marks" or not len(bounds.start):
         return bounds.done
     worked = phases.loc[phases["phase"].isin([Phase.SAMPLE, Phase.DRAFT, Phase.OUTPUT]), "end_ns"]
-    end = np.append(bounds.start[1:], max(bounds.done[-1], worked.to_numpy().max(initial=0)))
-    pause = first_from(pauses.start, bounds.done)
+    end = np.append(
+        bounds.start[1:], max(bounds.done[-1], bounds.last_sampled, worked.to_numpy().max(initial=0))
+    )
+    pause = first_from(out_of_work, bounds.done)
     return np.where(pause != NONE, np.minimum(end, pause), end)
 
 
-def _once_device_is_done(rank: Rank, chains: Chains, times: Int64s) -> Int64s:
+def _once_device_is_done(rank: Rank, issued: Int64s, times: Int64s) -> Int64s:
     """The host can run ahead. A step's edge is put where the device finishes what was issued before it."""
-    issued = kernel_issue_times(rank, chains)
     order = np.argsort(issued, kind="stable")
     ends = (rank.kernels["start_ns"] + rank.kernels["duration_ns"]).to_numpy()
     finished = take(np.maximum.accumulate(ends[order]), np.searchsorted(issued[order], times) - 1)

@@ -96,7 +96,7 @@ def _phases(profile: Profile) -> dict[str, dict[str, int | None]] | None:
 
 def _steps(profile: Profile) -> dict[str, int | str | None]:
     kinds = profile.steps["kind"]
-    told = (kinds != StepKind.OTHER).any()
+    told = (kinds != StepKind.OTHER).mean() >= 0.5
     return {
         "count": len(kinds) or None,
         "prefill": int((kinds == StepKind.PREFILL).sum()) if told else None,

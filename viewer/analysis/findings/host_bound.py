@@ -4,9 +4,10 @@ import pandas as pd
 
 from viewer.analysis.findings.case import UNUSUAL_COST, USUAL_COST, Case
 from viewer.analysis.findings.finding import Finding
+from viewer.analysis.lookup import longest_of
 from viewer.analysis.phases import time_in_phase
 from viewer.analysis.steps import kernel_issue_times
-from viewer.model.arrays import NONE, Bools, Span
+from viewer.model.arrays import NONE, Bools
 from viewer.model.causes import ExecutionMode, Phase, StepKind
 from viewer.support.i18n import _
 from viewer.support.units import SECOND, format_count, format_duration, format_share
@@ -112,7 +113,6 @@ def encoder(case: Case) -> Finding | None:
     device = int(kernels["duration_ns"].sum())
     if not case.matters(device + waiting_for_host, ENCODER_COST):
         return None
-    longest = int((runs.end - runs.start).argmax())
     evidence = _(
         "Its kernels run for {busy}, and the {device} waits another {idle} for its host code."
     ).format(busy=format_duration(device), device=case.device, idle=format_duration(waiting_for_host))
@@ -123,7 +123,7 @@ def encoder(case: Case) -> Finding | None:
         ),
         [evidence],
         device + waiting_for_host,
-        Span(int(runs.start[longest]), int(runs.end[longest])),
+        longest_of(runs),
     )
 
 

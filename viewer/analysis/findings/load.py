@@ -6,13 +6,17 @@ from viewer.analysis.findings.case import USUAL_COST, Case, gain_sentence
 from viewer.analysis.findings.finding import Finding
 from viewer.analysis.findings.remedies import choose_remedy
 from viewer.analysis.findings.server import Server
+from viewer.analysis.lookup import longest_of, named, time_of
 from viewer.analysis.phases import time_in_phase
 from viewer.analysis.profile import Profile
 from viewer.analysis.step_statistics import step_span, typical_row
+from viewer.analysis.totals import window_in
+from viewer.analysis.vocabulary import DUMMY_BATCH
 from viewer.model.arrays import NONE, Span
 from viewer.model.causes import Cause, Phase, StepKind
 from viewer.model.intervals import Intervals
 from viewer.model.record import CaptureRecord
+from viewer.model.slices import LaneKind
 from viewer.support.i18n import _
 from viewer.support.prose import join_sentences
 from viewer.support.units import format_count, format_duration, format_share
@@ -36,6 +40,21 @@ def waiting(case: Case) -> Finding | None:
     return case.finding(
         finding_id, title, evidence, cost, case.gap_span(case.largest_gap(mask)), of_window=True
     )
+
+
+def dummy_batches(case: Case) -> Finding | None:
+    profile, slices = case.profile, case.profile.rank.slices
+    frames = time_of(slices, named(slices, DUMMY_BATCH, LaneKind.PYTHON, thread=profile.main_thread))
+    if not len(frames) or (window := window_in(profile, case.span)) is None:
+        return None
+    # The device can still be at work on a batch that the host has left.
+    tasks = profile.rank.tasks.slice[frames.contains(profile.chains.issued)]
+    runs = frames.union(time_of(slices, tasks)).clipped(window)
+    if not case.matters(runs.total, USUAL_COST):
+        return None
+    title = _("This rank runs dummy batches: it has no request, but must keep step with the other ranks")
+    evidence = [_no_request(runs, window.length)]
+    return case.finding("dummy_batches", title, evidence, runs.total, longest_of(runs))
 
 
 def batch_size(case: Case) -> Finding | None:
@@ -73,7 +92,11 @@ def chunked_prefill(case: Case) -> Finding | None:
     """Prompts longer than the token budget fill step after step to the same size."""
     steps = case.steps
     tokens = np.where(steps["kind"] == StepKind.PREFILL, steps["tokens"], 0)
-    budget = case.server.number("--max-num-batched-tokens") or int(tokens.max(initial=0))
+    known = case.server.number("--max-num-batched-tokens")
+    budget = known or int(tokens.max(initial=0))
+    # Prompts of one length look the same. A limit is a round number, and V0 does not chunk by default.
+    if not known and ((budget % 64 and budget % 100) or case.server.runs_v0 or case.server.may_run_v0):
+        return None
     full = tokens == budget
     in_a_row = full & (np.append(full[1:], False) | np.append(False, full[:-1]))
     chunks = steps[in_a_row]
@@ -89,7 +112,7 @@ def chunked_prefill(case: Case) -> Finding | None:
     return case.finding(
         "chunked_prefill",
         _("Long prompts are prefilled in many chunks"),
-        [evidence],
+        [evidence, "" if known else _("This is inferred from the nearest evidence.")],
         chunks["wall_ns"].sum(),
         step_span(case.profile, typical_row(chunks)),
         limit=budget * 4,
@@ -109,7 +132,7 @@ def preemptions(case: Case) -> Finding | None:
     return case.finding("preemptions", title, [evidence], cost, None, alarm=bool(cost))
 
 
-RULES = (waiting, batch_size, chunked_prefill, preemptions)
+RULES = (waiting, dummy_batches, batch_size, chunked_prefill, preemptions)
 
 
 def host_only_findings(profile: Profile, span: Span | None) -> list[Finding]:
@@ -120,19 +143,9 @@ def host_only_findings(profile: Profile, span: Span | None) -> list[Finding]:
     waits = time_in_phase(profile.phases, Phase.WAITING_FOR_WORK).clipped(extent)
     if len(waits) and waits.total >= USUAL_COST * extent.length:
         finding_id, title, evidence, cost = _explain_waiting(waits, extent.length, profile.record)
-        longest = int((waits.end - waits.start).argmax())
-        where = Span(int(waits.start[longest]), int(waits.end[longest]))
-        gain = gain_sentence(cost, extent.length)
+        gain, remedy = gain_sentence(cost, extent.length), choose_remedy(finding_id, server)
         found.append(
-            Finding(
-                finding_id,
-                title,
-                join_sentences(evidence),
-                gain,
-                *choose_remedy(finding_id, server),
-                cost,
-                where,
-            )
+            Finding(finding_id, title, join_sentences(evidence), gain, *remedy, cost, longest_of(waits))
         )
     title = _("Device data is missing, so idle time cannot be measured")
     missing = _("The trace holds the host's events and no kernel.")
@@ -140,12 +153,16 @@ def host_only_findings(profile: Profile, span: Span | None) -> list[Finding]:
     return [*found, Finding("device_data_missing", title, missing, "", *remedy, alarm=False)]
 
 
+def _no_request(waits: Intervals, whole_ns: int) -> str:
+    return _("The engine had no request for {time}, which is {share} of the time.").format(
+        time=format_duration(waits.total), share=format_share(waits.total / whole_ns)
+    )
+
+
 def _explain_waiting(
     waits: Intervals, whole_ns: int, record: CaptureRecord | None
 ) -> tuple[str, str, list[str], int]:
-    waited = _("The engine had no request for {time}, which is {share} of the time.").format(
-        time=format_duration(waits.total), share=format_share(waits.total / whole_ns)
-    )
+    waited = _no_request(waits, whole_ns)
     held = _time_with_requests_in_flight(waits, record) if record else 0
     if 2 * held < waits.total:
         return (

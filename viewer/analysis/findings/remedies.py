@@ -71,6 +71,9 @@ _FASTER_HOST = (
     ),
     Remedy(N_("Look for other load on the host's cores, and shorten the functions named under Idle gaps.")),
 )
+_MORE_LOAD = (
+    Remedy(N_("Send more requests at once, and capture again under steady load to see the server's limit.")),
+)
 
 REMEDIES: dict[str, tuple[Remedy, ...]] = {
     "host_bound_eager": (
@@ -188,11 +191,8 @@ REMEDIES: dict[str, tuple[Remedy, ...]] = {
             """--mm-processor-kwargs '{{"max_pixels":401408}}'""",
         ),
     ),
-    "waiting_for_requests": (
-        Remedy(
-            N_("Send more requests at once, and capture again under steady load to see the server's limit.")
-        ),
-    ),
+    "waiting_for_requests": _MORE_LOAD,
+    "dummy_batches": _MORE_LOAD,
     "frontend": (
         Remedy(
             N_(

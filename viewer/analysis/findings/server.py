@@ -7,6 +7,8 @@ from viewer.analysis import vocabulary
 from viewer.analysis.lookup import kernel_rows
 from viewer.analysis.profile import Profile
 
+# A build from a clone without tags calls itself 0.1.dev, however new it is.
+_FIRST_REAL_VERSION = (0, 2)
 _LAST_WITH_V0_BY_DEFAULT = (0, 9, 1)
 # vllm-ascend 0.9 and 0.10.0 run on this torch_npu or an older one.
 _LAST_TORCH_NPU_WITH_V0 = (2, 5, 1)
@@ -27,7 +29,8 @@ class Server:
         info, record = profile.rank.info, profile.record
         versions = info.versions | (record.server.versions if record else {})
         environment = info.environment | (record.server.environment if record else {})
-        version = _numbers(versions.get("vllm_ascend") or versions.get("vllm"))
+        numbers = (_numbers(versions.get(name)) for name in ("vllm_ascend", "vllm"))
+        version = next((number for number in numbers if number and number >= _FIRST_REAL_VERSION), None)
         engine = environment.get("VLLM_USE_V1")
         old = version is not None and version <= _LAST_WITH_V0_BY_DEFAULT
         bare = profile.step_evidence in ("kernels", "")
@@ -37,14 +40,15 @@ class Server:
             if torch_npu
             else bare and len(kernel_rows(profile.rank, vocabulary.DECODE_ATTENTION)) > 0
         )
+        could_be_v0 = profile.is_vllm and not profile.steps["replays"].any()
         return cls(
             is_vllm=profile.is_vllm,
             is_ascend=info.device_kind == "NPU",
             version=version,
             flags=record.server.flags if record else None,
             environment=environment,
-            runs_v0=profile.is_vllm and (engine == "0" or (old and engine != "1")),
-            may_run_v0=profile.is_vllm and version is None and not engine and bare and looks_old,
+            runs_v0=could_be_v0 and (engine == "0" or (old and engine != "1")),
+            may_run_v0=could_be_v0 and version is None and not engine and bare and looks_old,
         )
 
     def before(self, *version: int) -> bool:
