@@ -6,9 +6,11 @@ from PySide6.QtWidgets import QApplication, QLabel, QLineEdit
 from tests.report.simulated import FORMULA, HOSTILE, hostile_capture, simulate, vllm_result
 from viewer import api
 from viewer.model.causes import ExecutionMode
+from viewer.store.library import LibraryEntry, add_to_library
+from viewer.support.progress import Progress
 from viewer.ui.compare.dialog import CompareDialog
 from viewer.ui.compare.page import ComparisonPage
-from viewer.ui.compare.request import Candidate, SideRequest
+from viewer.ui.compare.request import Candidate, SideRequest, run_comparison
 from viewer.ui.compare.tables import ChangeTable
 
 
@@ -75,6 +77,18 @@ def test_the_dialog_takes_captures_repeats_and_results_from_disk(show, settle, p
     dialog.after.remove_button.click()
     assert len(dialog.after.request.captures) == 1
     assert dialog.compare_button.isEnabled()
+
+
+@pytest.mark.parametrize("opened", [[], [0], [1], [1, 0]])
+def test_the_dialog_pairs_library_captures_in_the_order_of_capturing(show, pair, opened):
+    add_to_library(LibraryEntry(str(pair[1].resolve()), "new", created="2026-01-02T00:00:00+00:00"))
+    add_to_library(LibraryEntry(str(pair[0].resolve()), "old", created="2026-01-01T00:00:00+00:00"))
+    dialog = show(CompareDialog([api.open_capture(pair[index]) for index in opened], None), 800, 400)
+    offered = [dialog.before.choice.itemText(index) for index in range(dialog.before.choice.count())]
+    assert (offered.count("old"), offered.count("new")) == (1, 1)
+    comparison = run_comparison(dialog.before.request, dialog.after.request, None, Progress()).comparison
+    assert (comparison.before.label, comparison.after.label) == ("old", "new")
+    assert comparison.after.profile.record.label == "graph"
 
 
 def test_operators_sort_filter_and_copy_with_hostile_names_as_text(show, qtbot, pair, tmp_path):

@@ -8,7 +8,7 @@ from viewer.store.pending import PendingCapture
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
 from viewer.support.progress import Progress
-from viewer.ui.capture.dates import parse_moment
+from viewer.ui.capture.dates import newest_first
 from viewer.ui.capture.library_events import library_events
 from viewer.ui.capture.library_row import LibraryRow, column_titles
 from viewer.ui.capture.pending_list import PendingList
@@ -102,10 +102,5 @@ class LibraryPanel(Card):
 
 
 def _read_listing(progress: Progress) -> _Listing:
-    """Newest first. A folder may be on a network drive that is slow to answer."""
-
-    def age(entry: LibraryEntry) -> tuple[float, str]:
-        moment = parse_moment(entry.created)
-        return -moment.timestamp() if moment else 0, entry.path
-
-    return [(entry, entry.exists) for entry in sorted(library_entries(), key=age)]
+    """A folder may be on a network drive that is slow to answer."""
+    return [(entry, entry.exists) for entry in newest_first(library_entries())]

@@ -1,15 +1,14 @@
 """The dialog that sets up a comparison."""
 
-from functools import partial
+from itertools import zip_longest
 
 from PySide6.QtWidgets import QDialog, QWidget
 
 from viewer.api import Capture
-from viewer.demo import GRAPH_DEMO, demo_capture
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
+from viewer.ui.compare.candidates import offer_for
 from viewer.ui.compare.page import ComparisonPage
-from viewer.ui.compare.request import Candidate
 from viewer.ui.compare.side_picker import SidePicker
 from viewer.ui.theme import GAP, MARGIN
 from viewer.ui.widgets.cards import Banner
@@ -22,8 +21,9 @@ class CompareDialog(QDialog):
     def __init__(self, open_captures: list[Capture], parent: QWidget | None) -> None:
         super().__init__(parent)
         self.setWindowTitle(_("Compare captures"))
-        candidates = _candidates(open_captures)
-        self.before, self.after = SidePicker(_("Before"), candidates), SidePicker(_("After"), candidates)
+        offer = offer_for(open_captures)
+        self.before = SidePicker(_("Before"), offer.candidates)
+        self.after = SidePicker(_("After"), offer.candidates)
         self.problem = Banner("", "danger")
         self.compare_button = Button(_("Compare"), self.accept, "primary")
         buttons = row(
@@ -43,10 +43,8 @@ class CompareDialog(QDialog):
         )
         self.setMinimumWidth(760)
         self.compare_button.setDefault(True)
-        # Tabs are in the order of opening, so the last two are most likely the pair.
-        first = max(len(open_captures) - 2, 0)
-        for index, picker in enumerate((self.before, self.after), first):
-            picker.choice.setCurrentIndex(index if index < len(candidates) else -1)
+        for picker, guess in zip_longest((self.before, self.after), offer.pair):
+            picker.choice.setCurrentIndex(offer.candidates.index(guess) if guess else -1)
             picker.changed.connect(self._update)
             picker.failed.connect(self._show_problem)
         self._update()
@@ -72,11 +70,3 @@ def start_comparison(open_captures: list[Capture], parent: QWidget | None) -> Co
     before, after = dialog.before.request, dialog.after.request
     dialog.deleteLater()
     return ComparisonPage(before, after) if accepted and before and after else None
-
-
-def _candidates(open_captures: list[Capture]) -> list[Candidate]:
-    candidates = [Candidate(capture.label, capture) for capture in open_captures]
-    if any(capture.record and capture.record.simulated for capture in open_captures):
-        twin = partial(demo_capture, scenario=GRAPH_DEMO)
-        candidates.append(Candidate(_("{label} (simulated)").format(label=GRAPH_DEMO.label), twin))
-    return candidates

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from viewer import api
@@ -14,10 +14,10 @@ from viewer.support.progress import Progress
 
 @dataclass(frozen=True)
 class Candidate:
-    """A capture that is open in a tab, a run on disk, or the way to make one."""
+    """A capture that is open in a tab, one on disk, or the way to make one."""
 
     label: str
-    origin: api.Capture | Run | Callable[[Progress], Path]
+    origin: api.Capture | Run | Path | Callable[[Progress], Path]
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,8 @@ def run_comparison(before: SideRequest, after: SideRequest, rank: int | None, pr
         for index, request in enumerate((before, after)):
             part = progress.part(0.45 * index, 0.45 * (index + 1))
             captures = [_opened(candidate, ours, part) for candidate in request.captures]
-            sides.append(load_side(captures, request.results, rank, part))
+            side = load_side(captures, request.results, rank, part)
+            sides.append(replace(side, label=request.captures[0].label))  # the library may have renamed it
             read += captures
         return Compared(compare(sides[0], sides[1], progress=progress.part(0.9, 1)), read)
 
