@@ -1,1 +1,10 @@
+import pytest
+
 from tests.standins.fixtures import *  # noqa: F403
+from viewer.remote import delivery
+
+
+@pytest.fixture
+def left_unopened(monkeypatch):
+    """Reading a capture for the library is half the cost of making one, and most tests compare its bytes."""
+    monkeypatch.setattr(delivery, "shelve", lambda *arguments: None)

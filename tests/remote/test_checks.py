@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from tests.remote.helpers import User, reach
-from viewer.remote.checks import check_server
+from viewer.remote.checks import check_server, check_servers
 from viewer.support.check import Status
 
 
@@ -28,6 +28,14 @@ def test_a_ready_server_passes_and_is_not_disturbed(vllm, server):
     assert "Free disk" in checks
     assert checks["Profile directory"].detail == str(vllm.profile_dir)
     assert (vllm.starts_and_stops, vllm.events("request"), vllm.profile_dir.exists()) == ((0, 0), [], False)
+
+
+def test_a_further_node_is_checked_with_the_first_servers_directory(vllm, server):
+    vllm.profile_dir.mkdir()
+
+    _first, node = check_servers([server, replace(server, url="")], User())
+
+    assert (node[1].name, node[1].detail) == ("Profile directory", str(vllm.profile_dir))
 
 
 def test_each_failure_has_its_fix(start_vllm, sshd):

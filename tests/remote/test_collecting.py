@@ -1,17 +1,22 @@
 """What follows the stop: empty output, failed analyses, dropped connections and full disks."""
 
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from tests.remote.helpers import User, is_whole, reach, through
+from tests.standins.vllm import HERE
 from viewer import api
 from viewer.remote import transfer
 from viewer.remote.observer import Stage, StageError
 from viewer.remote.options import Load, LoadKind
 from viewer.remote.recovery import collect_pending
 from viewer.store.pending import pending_captures
+from viewer.store.servers import Server
+
+pytestmark = pytest.mark.usefixtures("left_unopened")
 
 
 @pytest.fixture
@@ -74,13 +79,23 @@ def test_one_bad_rank_does_not_lose_the_others(vllm, server, tmp_path):
     assert sorted(event["rank"] for event in vllm.events("analyse")) == [0, 1, 1, 2]
 
 
-def test_without_msprof_analyse_is_not_even_tried(start_vllm, sshd, tmp_path):
+def test_without_msprof_the_failure_says_so_and_the_capture_stays_pending(start_vllm, sshd, tmp_path):
     vllm = start_vllm(msprof=False)
 
     with pytest.raises(StageError, match="msprof"):
         User().capture(reach(vllm, sshd), tmp_path)
 
-    assert (vllm.events("analyse"), len(pending_captures())) == ([], 1)
+    assert (list(tmp_path.iterdir()), len(pending_captures())) == ([], 1)
+
+
+def test_a_python_that_finds_msprof_by_itself_may_analyse(start_vllm, tmp_path):
+    vllm, python = start_vllm(msprof=False), tmp_path / "python"
+    python.write_text(f'#!/bin/sh\nPATH="{HERE}/bin:$PATH" exec "{sys.executable}" "$@"\n')
+    python.chmod(0o755)
+
+    result = User().capture(Server(url=vllm.url, python=str(python)), tmp_path / "out")
+
+    assert is_whole(result.path, vllm)
 
 
 def test_an_analysis_survives_a_cut_connection(vllm, sshd, start_relay, tmp_path):

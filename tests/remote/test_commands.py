@@ -3,11 +3,14 @@
 import signal
 import subprocess
 import sys
+import threading
 
 import pytest
 
 from tests.remote.helpers import is_whole
 from viewer.cli.main import main
+from viewer.cli.server_options import ServerOptions
+from viewer.cli.terminal import Terminal
 from viewer.store.pending import pending_captures
 
 QUICK = ["--requests", "2", "--max-tokens", "3", "--min-free-gb", "0", "--max-seconds", "60"]
@@ -107,6 +110,17 @@ def test_a_signal_sends_the_stop_and_a_crash_leaves_it_on_offer(run, vllm, tmp_p
     assert run("capture", "--collect", pending.id, "--no-summary", "--min-free-gb", "0")[0] == 0
     assert vllm.starts_and_stops == (1, 1)
     assert is_whole(tmp_path, vllm)
+
+
+def test_a_signal_cancels_even_while_the_interrupted_code_holds_the_lock_for_it(monkeypatch):
+    held, cancelled = threading.Lock(), threading.Event()
+    terminal = Terminal(ServerOptions())
+    monkeypatch.setattr(terminal.progress, "cancel", lambda: held.acquire(timeout=20) and cancelled.set())
+
+    with terminal, held:
+        signal.raise_signal(signal.SIGINT)
+
+    assert cancelled.wait(20)
 
 
 def test_pull_lists_sizes_and_then_pulls(run, vllm, ssh, tmp_path):

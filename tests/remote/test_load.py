@@ -29,6 +29,8 @@ from viewer.store.servers import Server
 from viewer.support.errors import ViewerError
 from viewer.support.units import SECOND
 
+pytestmark = pytest.mark.usefixtures("left_unopened")
+
 
 def media_of(load, count=2):
     bodies = Bodies(load)

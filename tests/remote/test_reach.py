@@ -20,6 +20,8 @@ from viewer.store.secrets import SecretKind
 from viewer.store.servers import Server, Tunnel
 from viewer.support.errors import ViewerError
 
+pytestmark = pytest.mark.usefixtures("left_unopened")
+
 
 def log_in(sshd, user, **settings):
     """Returns the SSH user's home folder, which tells which sshd was reached."""

@@ -18,6 +18,7 @@ from viewer.remote.host import exec_prefix
 from viewer.remote.launch import clean_environment, json_flag, parse_flags, profile_directory
 from viewer.remote.metrics import parse_metrics
 from viewer.remote.onserver.processes import container_in, is_server
+from viewer.remote.pipes import decoded
 from viewer.store.servers import Server
 from viewer.support.check import Status
 from viewer.support.errors import ViewerError
@@ -150,7 +151,7 @@ def test_what_is_sent_to_servers_needs_only_python_3_7_and_its_library():
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"), feature_version=(3, 7))):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 name = getattr(node, "module", node.names[0].name)
-                assert name in sys.stdlib_module_names or name.startswith(onserver.__name__)
+                assert name.partition(".")[0] in sys.stdlib_module_names or name.startswith(onserver.__name__)
 
 
 def test_a_process_is_never_guessed():
@@ -221,3 +222,17 @@ def test_engines_are_summed_but_old_and_new_names_are_not():
 )
 def test_an_exec_prefix_keeps_standard_input_and_gets_no_terminal(typed, run):
     assert exec_prefix(Server(exec_prefix=typed)) == run.split()
+
+
+def test_an_exec_prefix_on_windows_keeps_its_backslashes(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("sys.platform", "win32")
+        words = exec_prefix(Server(exec_prefix=r"C:\tools\kubectl.exe exec pod"))
+
+    assert words == [r"C:\tools\kubectl.exe", "exec", "-i", "pod", "--"]
+
+
+def test_a_local_programs_output_may_be_in_the_systems_encoding(monkeypatch):
+    monkeypatch.setattr("locale.getencoding", lambda: "gbk")
+
+    assert decoded("不是命令".encode("gbk")) == decoded("不是命令".encode()) == "不是命令"

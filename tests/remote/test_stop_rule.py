@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from tests.remote.helpers import QUICK, User, is_whole, reach, through
+from tests.standins.waiting import wait_until
 from viewer.remote import host
 from viewer.remote.background import in_background
 from viewer.remote.observer import Stage, StageError
@@ -13,6 +14,8 @@ from viewer.remote.recovery import collect_pending, stop_pending
 from viewer.store.pending import pending_captures
 from viewer.store.servers import Server, Tunnel
 from viewer.support.errors import Cancelled
+
+pytestmark = pytest.mark.usefixtures("left_unopened")
 
 
 def failure_of(user, *arguments, **options):
@@ -211,6 +214,24 @@ def test_cancel_sends_the_stop_and_loses_nothing(vllm, server, tmp_path, stage):
 
     assert is_whole(collect().path, vllm)
     assert vllm.starts_and_stops == (1, 1)
+
+
+def test_cancel_during_a_slow_start_says_why_it_waits_and_then_stops(vllm, tmp_path):
+    vllm.hold("start")
+    user = User()
+
+    def cancel_then_let_it_answer():
+        vllm.wait_for("start")
+        user.progress.cancel()
+        wait_until(lambda: user.warned("answer to the start"))
+        vllm.release("start")
+
+    in_background(cancel_then_let_it_answer)
+    with pytest.raises(Cancelled):
+        user.capture(Server(url=vllm.url), tmp_path)
+
+    vllm.wait_for("stop")
+    assert (user.warned("answer to the start"), vllm.starts_and_stops) == (True, (1, 1))
 
 
 def test_cancel_before_the_start_sends_nothing(vllm, server, tmp_path):

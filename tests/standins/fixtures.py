@@ -72,7 +72,8 @@ def private_home(tmp_path_factory, monkeypatch, memory_keyring):
     monkeypatch.setattr(analysing, "POLL_SECONDS", 0.03)
     monkeypatch.setattr(switch, "LAST_WAIT_SECONDS", 0.5)
     monkeypatch.setattr(watch, "INTERVAL_SECONDS", 0.05)
-    monkeypatch.setattr(collecting, "POLL_SECONDS", 0.05)
+    monkeypatch.setattr(collecting, "POLL_SECONDS", 0.01)
+    monkeypatch.setattr(collecting, "LATE_SECONDS", 0.2)
     monkeypatch.setattr(collecting, "SETTLE_SECONDS", 0.2)
     return home
 

@@ -19,7 +19,9 @@ class StandInVllm:
 
     ranks=1, inline=False (the server analyses at the stop), failing_ranks=[] (analyse() fails with status 0),
     no_output, start_status, stop_status, stop_unanswered, health_status, accepts_second_start, version,
-    stream_error="always"|"profiled", token_seconds, max_model_len, no_metrics, restarted_after, prefix.
+    stream_error="always"|"profiled", token_seconds, max_model_len, no_metrics, restarted_after, prefix,
+    hidden_routes=["GET /health"] (as a gateway hides them), key_for_posts,
+    bare_streams (without token counts or [DONE]).
     """
 
     def __init__(
@@ -31,9 +33,13 @@ class StandInVllm:
         flags=(),
         environment=None,
         msprof=True,
+        own_script=False,
         **behaviour,
     ):
-        """A relative `profile_dir` is under `folder`; None starts it without profiling."""
+        """A relative `profile_dir` is under `folder`; None starts it without profiling.
+
+        With `own_script`, its command line does not show that it is vLLM.
+        """
         self.folder = folder
         self.profile_dir = profile_dir and folder / profile_dir
         self._control = folder / "control"
@@ -49,14 +55,10 @@ class StandInVllm:
         with socket.create_server(("127.0.0.1", 0), backlog=64) as listener:
             self.port = listener.getsockname()[1]
             self.url = f"http://127.0.0.1:{self.port}"
-            command = [
-                sys.executable,
-                HERE / "bin" / "vllm",
-                "serve",
-                "example/smol",
-                "--port",
-                str(self.port),
-            ]
+            program = (
+                [HERE / "vllm_server.py"] if own_script else [HERE / "bin" / "vllm", "serve", "example/smol"]
+            )
+            command = [sys.executable, "-S", *program, "--port", str(self.port)]  # -S: it starts sooner
             self.process = subprocess.Popen(
                 [*command, *(["--profiler-config", json.dumps(config)] if profile_dir else []), *flags],
                 cwd=folder,

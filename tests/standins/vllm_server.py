@@ -106,13 +106,11 @@ class Handler(BaseHTTPRequestHandler):
                 else {}
             ),
         }
-        if (
-            route.startswith("/v1")
-            and OPTIONS.api_key
-            and self.headers["Authorization"] != f"Bearer {OPTIONS.api_key}"
-        ):
+        key = OPTIONS.api_key if route.startswith("/v1") else None
+        key = key or (self.command == "POST" and self.behaviour.get("key_for_posts"))
+        if key and self.headers["Authorization"] != f"Bearer {key}":
             reply = 401, {"error": "Unauthorized"}
-        elif route not in routes:
+        elif route not in routes or f"{self.command} {route}" in self.behaviour.get("hidden_routes", ()):
             reply = 404, {"detail": "Not Found"}
         elif routes[route][0] != self.command:
             reply = 405, {"detail": "Method Not Allowed"}
@@ -146,17 +144,18 @@ class Handler(BaseHTTPRequestHandler):
         return 200, text, "text/plain; version=1.0.0; charset=utf-8"
 
     def start(self):
-        note("start")
         status = self.behaviour.get("start_status", 200)
         if PROFILES and not self.behaviour.get("accepts_second_start"):
             message = (
                 "A profiling session is already active. Call /stop_profile before starting another session."
             )
+            note("start")
             return error(409, "Conflict", message)
-        if not PROFILES and status in (200, 500):
+        if not PROFILES and status in (200, 204, 500):
             begin_profile(self.behaviour)
+        note("start")  # only now, so that a test that waits for it finds the profile running
         hold("start")
-        return (200, None) if status == 200 else error(status, "Error", "The start failed.")
+        return (status, None) if status < 300 else error(status, "Error", "The start failed.")
 
     def stop(self):
         note("stop")
@@ -192,7 +191,7 @@ class Handler(BaseHTTPRequestHandler):
             return {
                 "prompt_tokens": prompt_tokens,
                 "total_tokens": prompt_tokens + done,
-                "completion_tokens": done,
+                "completion_tokens": None if self.behaviour.get("bare_streams") else done,
             }
 
         if body.get("stream"):
@@ -245,7 +244,8 @@ class Handler(BaseHTTPRequestHandler):
             count(request_success_total=1)
             if options.get("include_usage"):
                 send({**head, "choices": [], "usage": usage(tokens)})
-        send("[DONE]")
+        if not self.behaviour.get("bare_streams"):
+            send("[DONE]")
         self.wfile.write(b"0\r\n\r\n")
 
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from viewer.cli.console import say
-from viewer.cli.result_options import AllFiles, Label, Ranks, Summary, parse_ranks
+from viewer.cli.result_options import AllFiles, Label, Ranks, Summary, read_ranks
 from viewer.cli.server_options import ServerOptions, with_server_options
 from viewer.remote.options import MIN_FREE_BYTES, CaptureOptions, Load, LoadKind
 from viewer.store.servers import Server, find_server
@@ -127,7 +127,7 @@ def command(
     collect: Annotated[str, typer.Option(metavar="ID", help=_("Collect a pending capture."))] = "",
     forget: Annotated[str, typer.Option(metavar="ID", help=_("Drop a pending capture from the list."))] = "",
 ) -> None:
-    chosen_ranks = parse_ranks(ranks)
+    chosen_ranks = read_ranks(ranks)
     if pending or stop or collect or forget:
         _only_one({"--pending": pending, "--stop": stop, "--collect": collect, "--forget": forget})
         from viewer.cli import pending_captures

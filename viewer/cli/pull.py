@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from viewer.cli.console import say
-from viewer.cli.result_options import AllFiles, Label, Ranks, Summary, parse_ranks
+from viewer.cli.result_options import AllFiles, Label, Ranks, Summary, read_ranks
 from viewer.cli.server_options import ServerOptions, with_server_options
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import N_, _, ngettext
@@ -50,7 +50,7 @@ def command(
         ),
     ] = None,
 ) -> None:
-    chosen_ranks, server = parse_ranks(ranks), reach.server(url)
+    chosen_ranks, server = read_ranks(ranks), reach.server(url)
     is_given = bool(server.url or server.ssh or server.profile_dir or server.container or server.exec_prefix)
     if not is_given and not raw:
         raise typer.BadParameter(_("Give the server's URL, --ssh or --profile-dir."))
@@ -59,13 +59,13 @@ def command(
     from viewer.cli.terminal import Terminal
     from viewer.remote import pulling
     from viewer.remote.collecting import choose_ranks
-    from viewer.remote.raw import analyse_here, analyse_on_server
+    from viewer.remote.raw import analyse_here, analyse_on_server, raw_folders
 
     with Terminal(reach) as terminal:
         if raw and output:
-            result = analyse_on_server(_raw_folders(raw), server, output, terminal, terminal.progress)
+            result = analyse_on_server(raw_folders(raw), server, output, terminal, terminal.progress)
         elif raw:
-            result = analyse_here(_raw_folders(raw), terminal, terminal.progress)
+            result = analyse_here(raw_folders(raw), terminal, terminal.progress)
         else:
             runs = pulling.browse(server, terminal, terminal.progress)
             terminal.clear()
@@ -117,17 +117,3 @@ def _list(run: "RemoteRun", ranks: tuple[int, ...]) -> None:
             )
             sizes = {"size": format_size(output.size), "pulled": format_size(output.pull_size)}
             say(f"  {text.format(rank=rank, state=output.state.title, **sizes)}  {output.short_name}")
-
-
-def _raw_folders(path: Path) -> list[Path]:
-    candidates = [path, *sorted(path.iterdir())] if path.is_dir() else []
-    folders = [
-        folder for folder in candidates if (folder / "FRAMEWORK").is_dir() or any(folder.glob("PROF_*"))
-    ]
-    if not folders:
-        raise ViewerError(
-            path,
-            _("This folder holds no raw profiler data."),
-            _("Choose an *_ascend_pt folder with FRAMEWORK or PROF_* in it."),
-        )
-    return folders

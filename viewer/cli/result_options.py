@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from viewer.remote.options import parse_ranks
 from viewer.support.i18n import _
 
 Ranks = Annotated[str, typer.Option(metavar="0,2-4", help=_("Analyse and pull only these ranks."))]
@@ -14,13 +15,8 @@ Label = Annotated[str, typer.Option(metavar="TEXT", help=_("A name for the libra
 Summary = Annotated[bool, typer.Option(help=_("Print the summary afterwards."))]
 
 
-def parse_ranks(text: str) -> tuple[int, ...]:
-    """0,2-4"""
-    ranks: list[int] = []
-    for part in filter(None, text.replace(" ", "").split(",")):
-        first, dash, last = part.partition("-")
-        last = last if dash else first
-        if not (first.isdecimal() and last.isdecimal() and int(first) <= int(last) < 100_000):
-            raise typer.BadParameter(_("Write ranks like 0,2-4."), param_hint="--ranks")
-        ranks += range(int(first), int(last) + 1)
-    return tuple(ranks)
+def read_ranks(text: str) -> tuple[int, ...]:
+    ranks = parse_ranks(text)
+    if ranks is None:
+        raise typer.BadParameter(_("Write ranks like 0,2-4."), param_hint="--ranks")
+    return ranks

@@ -20,7 +20,6 @@ from viewer.cli.summary import print_summary
 from viewer.model.record import MetricsSample
 from viewer.remote.observer import Controls, Observer, Secret, SecretRequest, Stage
 from viewer.remote.options import CaptureResult
-from viewer.store.secrets import SecretKind
 from viewer.support.errors import Cancelled
 from viewer.support.i18n import _
 from viewer.support.progress import Progress
@@ -40,7 +39,6 @@ class Terminal(Observer):
         self._confirms_stop = confirms_stop
         self._is_live = sys.stderr.isatty()
         self._asking = False
-        self._keyed: set[str] = set()
         self._load = ""
         self._shown_at = time.monotonic()
         self._handlers: dict[int, Any] = {}
@@ -80,14 +78,10 @@ class Terminal(Observer):
             question.format(host=host, algorithm=algorithm, fingerprint=fingerprint)
         )
 
+    def given_api_key(self) -> Secret | None:
+        return Secret(self._options.api_key, self._options.remember) if self._options.api_key else None
+
     def ask_secret(self, request: SecretRequest) -> Secret | None:
-        if (
-            request.kind is SecretKind.API_KEY
-            and self._options.api_key
-            and request.subject not in self._keyed
-        ):
-            self._keyed.add(request.subject)
-            return Secret(self._options.api_key, self._options.remember)
         if request.retry and _can_ask():
             self.note(_("That was not accepted."))
         value = self._ask(lambda: getpass.getpass(printable(request.prompt).rstrip(":") + ": "))
@@ -116,7 +110,8 @@ class Terminal(Observer):
         say(_("The capture is in {path}").format(path=result.path))
 
     def _interrupt(self, number: int, frame: object) -> None:
-        self.progress.cancel()
+        # Not here: the interrupted code may hold the lock that cancelling takes, with the profiler on.
+        threading.Thread(target=self.progress.cancel, daemon=True).start()
         if self._asking:
             raise Cancelled
 
@@ -142,7 +137,8 @@ class Terminal(Observer):
     def _read_presses(self) -> None:
         # Not sys.stdin: a thread blocked on its buffer would hang the program's exit.
         for button in (self.controls.start, self.controls.stop):
-            while (key := os.read(0, 1)) not in (b"\n", b""):
+            # With standard input closed, its number may be one of our sockets.
+            while (key := os.read(0, 1) if sys.stdin else b"") not in (b"\n", b""):
                 pass
             if key or button is self.controls.start:  # with no input, the time cap ends it
                 button.set()

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from viewer.remote import onserver
-from viewer.remote.checks import analysis_checks
-from viewer.remote.instance import Instance
+from viewer.remote.checks import missing_tool
+from viewer.remote.instance import Folder, Instance
 from viewer.remote.onserver import folders, jobs
 from viewer.remote.outputs import Output, State
-from viewer.support.check import Status
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
 from viewer.support.units import format_size
@@ -66,12 +65,19 @@ def needs_analysis(output: Output) -> bool:
     return output.has_raw and output.state in (State.RAW, State.INCOMPLETE)
 
 
+def too_little_space(folder: Folder) -> ViewerError:
+    cause = _("Only {size} is free on that disk, which is too little to analyse in.")
+    return ViewerError(
+        folder.path, cause.format(size=format_size(folder.free_bytes)), _("Free some space there.")
+    )
+
+
 def _start(instance: Instance, output: Output, min_free_bytes: int) -> ViewerError | None:
     if instance.host.call(jobs.analysis_status, _Job, path=output.path).running:
         return None
-    for check in analysis_checks(instance):
-        if check.status is Status.FAILED:
-            return ViewerError(output.path, check.detail, check.fix)
+    # A wrapper given as the Python may put msprof on the PATH itself, so its absence is worth a try.
+    if not instance.toolkit.torch_npu:
+        return missing_tool(instance, output.path)
     folder = instance.describe(output.path)
     if not folder.writable:
         return ViewerError(
@@ -80,20 +86,14 @@ def _start(instance: Instance, output: Output, min_free_bytes: int) -> ViewerErr
             _("Log in as the user who runs vLLM, or give its container."),
         )
     if folder.free_bytes < min_free_bytes:
-        return ViewerError(
-            output.path,
-            _("Only {size} is free on that disk, which is too little to analyse in.").format(
-                size=format_size(folder.free_bytes)
-            ),
-            _("Free some space there."),
-        )
+        return too_little_space(folder)
     instance.host.call(
         jobs.start_analysis,
         type(None),
         path=output.path,
         python=instance.toolkit.python,
         script=onserver.source_of("run_analyse"),
-        pid=instance.process and instance.process.pid,
+        pid=instance.toolkit.pid,
     )
     return None
 
@@ -102,6 +102,9 @@ def _finish(instance: Instance, output: Output, job: _Job, result: Analysed) -> 
     output = instance.host.call(folders.describe_output, Output, path=output.path, name=output.name)
     if output.state is State.READY:
         instance.host.call(jobs.discard_log, type(None), path=output.path)
+    elif missing := missing_tool(instance, output.path):  # what came of it has no device data
+        result.failures.append(missing)
+        return
     lines = [match[1] or match[2] for line in job.log.splitlines() if (match := _ERROR_LINE.search(line))]
     failure = ViewerError(
         output.path,

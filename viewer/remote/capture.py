@@ -13,7 +13,7 @@ from viewer.remote.collecting import collect_outputs, pointing_to
 from viewer.remote.context import Context
 from viewer.remote.delivery import require_free_destination
 from viewer.remote.discovery import clock_offset_ns
-from viewer.remote.instance import Instance
+from viewer.remote.instance import Instance, beside
 from viewer.remote.load.runner import LoadRunner
 from viewer.remote.observer import Controls, Observer, Stage, StageError
 from viewer.remote.options import CaptureOptions, CaptureResult
@@ -44,8 +44,8 @@ def capture(
             require_free_destination(options.destination)
             instances: list[Instance] = []
             for server in options.servers:
-                if not (server.url or server.profile_dir):  # another node of the first server
-                    server = replace(server, profile_dir=instances[0].profile_dir)
+                if instances:
+                    server = beside(server, instances[0].profile_dir)
                 instances.append(stack.enter_context(Instance(server, context)))
                 _prepare(instances[-1], options)
             _require_distinct(instances)
@@ -89,8 +89,10 @@ def _require_distinct(instances: Sequence[Instance]) -> None:
 def _prepare(instance: Instance, options: CaptureOptions) -> None:
     instance.log_in()
     instance.reach()
-    instance.require_profiling()
     instance.discover()
+    # Told of a profile directory, we may take it that profiling is on.
+    directory = instance.launch.profile_dir if instance.process else instance.server.profile_dir
+    instance.require_profiling(on_trust=bool(directory))
     settle_earlier_starts(instance)
     storage = storage_checks(instance, options.min_free_bytes)
     for check in storage:

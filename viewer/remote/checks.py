@@ -1,11 +1,11 @@
 """Whether a capture from a server would work. Nothing here starts a profile or sends load."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from viewer.remote.advice import setting_checks
 from viewer.remote.context import Context
-from viewer.remote.instance import Instance
+from viewer.remote.instance import Instance, beside
 from viewer.remote.observer import Observer
 from viewer.remote.options import MIN_FREE_BYTES
 from viewer.store.servers import Server
@@ -22,6 +22,20 @@ def check_server(
     server: Server, observer: Observer | None = None, progress: Progress | None = None
 ) -> list[Check]:
     """Every check that can be made; a failure skips only those that depend on it."""
+    return check_servers([server], observer, progress)[0]
+
+
+def check_servers(
+    servers: Sequence[Server], observer: Observer | None = None, progress: Progress | None = None
+) -> list[list[Check]]:
+    """The servers of one capture, each with its checks."""
+    context = Context(observer, progress)
+    checks, directory = _check(servers[0], context)
+    return [checks, *(_check(beside(server, directory), context)[0] for server in servers[1:])]
+
+
+def _check(server: Server, context: Context) -> tuple[list[Check], str]:
+    """Also returns the profile directory, if it was found."""
     checks: list[Check] = []
 
     def attempt(name: str, step: Callable[[], str], *, possible: bool = True) -> bool:
@@ -34,7 +48,7 @@ def check_server(
             checks.append(Check(name, Status.FAILED, error.cause, error.remedy))
         return checks[-1].status is Status.OK
 
-    with Instance(server, Context(observer, progress)) as instance:
+    with Instance(server, context) as instance:
         logged_in = attempt("SSH", lambda: _log_in(instance))
         has_directory = True
         if client := instance.client:
@@ -46,7 +60,8 @@ def check_server(
             _("Profile directory"), lambda: _directory(instance), possible=logged_in and has_directory
         ):
             checks += storage_checks(instance, MIN_FREE_BYTES) + deployment_checks(instance)
-    return checks
+            return checks, instance.profile_dir
+    return checks, ""
 
 
 def storage_checks(instance: Instance, min_free_bytes: int) -> list[Check]:
@@ -59,7 +74,10 @@ def storage_checks(instance: Instance, min_free_bytes: int) -> list[Check]:
         access = Check(access.name, Status.FAILED, detail, as_owner)
     elif not folder.exists and folder.path != instance.launch.profile_dir:
         detail = _("{path} does not exist on {host}.").format(path=folder.path, host=instance.host.name)
-        access = Check(access.name, Status.FAILED, detail, _("Check the path, or create the directory."))
+        # vLLM makes it at the first start, so it is surely wrong only where we know better.
+        is_wrong = instance.process or instance.may_be_elsewhere or not folder.has_parent
+        status = Status.FAILED if is_wrong else Status.WARNING
+        access = Check(access.name, status, detail, _("Check the path, or create the directory."))
     elif not folder.writable:
         detail = _("{path} is read-only for this user, so raw output cannot be analysed.")
         access = Check(access.name, Status.WARNING, detail.format(path=folder.path), as_owner)
@@ -91,14 +109,20 @@ def deployment_checks(instance: Instance) -> list[Check]:
             _("The vLLM process was not found, so its launch options are not recorded."),
             _("Give the SSH host and container where it runs."),
         )
-    tools = analysis_checks(instance)
+    tools = _analysis_checks(instance)
     if instance.process and not instance.toolkit.torch_npu and "vllm_ascend" not in record.versions:
         detail = _("This vLLM has neither vllm-ascend nor torch_npu, so its traces will show no NPU.")
         tools = [Check("torch_npu", Status.WARNING, detail, _("Check that this is the server you meant."))]
     return [process, *tools, *setting_checks(record)]
 
 
-def analysis_checks(instance: Instance) -> list[Check]:
+def missing_tool(instance: Instance, subject: str) -> ViewerError | None:
+    """What keeps that host from analysing, if anything."""
+    failed = (check for check in _analysis_checks(instance) if check.status is Status.FAILED)
+    return next((ViewerError(subject, check.detail, check.fix) for check in failed), None)
+
+
+def _analysis_checks(instance: Instance) -> list[Check]:
     toolkit = instance.toolkit
     torch_npu = Check(
         "torch_npu", Status.OK, f"{toolkit.versions.get('torch_npu', '')} ({toolkit.python})".strip()

@@ -11,7 +11,15 @@ from viewer.remote.instance import Instance
 from viewer.remote.observer import Stage, StageError
 from viewer.remote.onserver import jobs
 from viewer.remote.options import CaptureResult
-from viewer.remote.outputs import Output, RemoteRun, State, group_runs, in_rank_order, list_outputs
+from viewer.remote.outputs import (
+    Output,
+    RemoteRun,
+    State,
+    first_of_each_worker,
+    group_runs,
+    in_rank_order,
+    list_outputs,
+)
 from viewer.store.pending import Journal, PendingCapture, PendingInstance, Profiling
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
@@ -19,6 +27,7 @@ from viewer.support.units import SECOND, format_size
 
 POLL_SECONDS = 1.0
 SETTLE_SECONDS = 3.0  # the server begins its own analysis right after it finishes recording
+LATE_SECONDS = 20.0  # files can trail the stop's answer, as on a network file system
 STALLED_SECONDS = 300.0  # without a change, whoever was writing has given up
 _CLOCK_SLACK_SECONDS = 60
 
@@ -106,9 +115,9 @@ def _find_all(
             found.append([])
             continue
         try:
-            outputs = _new_outputs(instance, entry, pending, answered=answered)
-            if not answered:
-                outputs = _settled(instance, entry, pending, outputs)
+            outputs = (
+                _after_answer(instance, entry) if answered else _without_answer(instance, entry, pending)
+            )
             if not outputs:
                 raise _nothing_new(entry)
             journal.update_instance(index, outputs=tuple(output.name for output in outputs))
@@ -128,16 +137,37 @@ def _find_all(
     return found, failures
 
 
-def _new_outputs(
-    instance: Instance, entry: PendingInstance, pending: PendingCapture, *, answered: bool
-) -> list[Output]:
+def _new_outputs(instance: Instance, entry: PendingInstance) -> list[Output]:
     new = list_outputs(instance.host, entry.profile_dir, entry.earlier_outputs)
     if entry.outputs is not None:
         return [output for output in new if output.name in entry.outputs]
-    new = [output for output in new if output.pid not in instance.foreign_pids]
-    if answered or not new:
+    return first_of_each_worker([output for output in new if output.pid not in instance.foreign_pids])
+
+
+def _after_answer(instance: Instance, entry: PendingInstance) -> list[Output]:
+    """The files should all be there. Look until they stay the same, and for longer if any are missing."""
+    outputs, calm_seconds = _new_outputs(instance, entry), POLL_SECONDS
+    began = changed = time.monotonic()
+    while time.monotonic() - began < STALLED_SECONDS:
+        _pause(instance, outputs)
+        looked = time.monotonic()
+        earlier, outputs = outputs, _new_outputs(instance, entry)
+        are_written = bool(outputs) and all(
+            output.is_usable or output.state is State.RAW or output.has("analyse.done") for output in outputs
+        )
+        # By size, since a copy can keep old times.
+        if [(item.name, item.size) for item in outputs] != [(item.name, item.size) for item in earlier]:
+            changed, calm_seconds = time.monotonic(), SETTLE_SECONDS
+        elif looked - changed >= (calm_seconds if are_written else LATE_SECONDS):
+            break
+    return outputs
+
+
+def _first_run(instance: Instance, entry: PendingInstance, pending: PendingCapture) -> list[Output]:
+    """Others may have captured since. Ours is the first, and a folder is made when its profile starts."""
+    new = _new_outputs(instance, entry)
+    if entry.outputs is not None or not new:
         return new
-    # Others may have captured since. Ours is the first, and a folder is made when its profile starts.
     first = group_runs(new)[0]
     record = pending.record
     if entry.restarted and first.created.timestamp() > entry.restarted:
@@ -149,11 +179,9 @@ def _new_outputs(
     return list(first.outputs)
 
 
-def _settled(
-    instance: Instance, entry: PendingInstance, pending: PendingCapture, outputs: list[Output]
-) -> list[Output]:
+def _without_answer(instance: Instance, entry: PendingInstance, pending: PendingCapture) -> list[Output]:
     """No answer says that the server has finished, so wait until the files do."""
-    progress = instance.context.progress
+    outputs = _first_run(instance, entry, pending)
     stopped = (pending.record.profile_stopped_ns or 0) / SECOND
     expects_files = any(item.state is Profiling.STOP_SENT for item in pending.instances)
 
@@ -167,11 +195,15 @@ def _settled(
     while any(map(is_changing, outputs)) or (
         expects_files and not outputs and time.time() - stopped < STALLED_SECONDS
     ):
-        size = format_size(sum(output.size for output in outputs))
-        progress.report(_("Waiting for the server to finish writing: {size} so far").format(size=size))
-        progress.sleep(POLL_SECONDS)
-        outputs = _new_outputs(instance, entry, pending, answered=False)
+        _pause(instance, outputs)
+        outputs = _first_run(instance, entry, pending)
     return outputs
+
+
+def _pause(instance: Instance, outputs: Sequence[Output]) -> None:
+    progress, size = instance.context.progress, format_size(sum(output.size for output in outputs))
+    progress.report(_("Waiting for the server to finish writing: {size} so far").format(size=size))
+    progress.sleep(POLL_SECONDS)
 
 
 class _NothingNew(ViewerError):

@@ -17,11 +17,13 @@ class Context:
         self.observer = observer or Observer()
         self.progress = progress or Progress()
         self.warnings: list[str] = []
+        self._excuses: set[str] = set()
 
     @contextmanager
     def stage(self, stage: Stage) -> Iterator[None]:
         self.observer.on_stage(stage)
-        self.tell(stage.title)
+        with suppress(Cancelled):
+            self.progress.report(stage.title)
         with self.naming(stage):
             yield
 
@@ -35,10 +37,14 @@ class Context:
         except ViewerError as error:
             raise StageError(stage, error) from error
 
-    def tell(self, text: str, fraction: float | None = None) -> None:
-        """Report progress from work that must go on even when cancelled."""
-        with suppress(Cancelled):
-            self.progress.report(text, fraction)
+    def hold_on(self, text: str) -> None:
+        """Report work that must go on even when cancelled. Progress is silent by then, so it is a warning."""
+        try:
+            self.progress.report(text)
+        except Cancelled:
+            if text not in self._excuses:
+                self._excuses.add(text)
+                self.observer.on_warning(text)
 
     def warn(self, text: str, aside: str = "") -> None:
         """`aside` is shown but not kept, for another program's output, in which we cannot spot secrets."""

@@ -1,10 +1,10 @@
 """Which process serves a URL, and what it says about the deployment."""
 
 import posixpath
-import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from viewer.remote import launch
+from viewer.remote.clock import now_ns
 from viewer.remote.host import Host
 from viewer.remote.onserver import processes, toolkit
 
@@ -35,6 +35,7 @@ class Toolkit:
     msprof: str | None
     versions: dict[str, str]
     npu_smi: str | None
+    pid: int | None  # the process whose environment this is; None for the login's
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,12 @@ class _Description:
 
 def list_processes(host: Host) -> list[Process]:
     return host.call(processes.list_servers, list[Process])
+
+
+def find_listener(host: Host, port: int) -> Process | None:
+    """The Python program on that port. It may be vLLM under another name, or a mere proxy."""
+    found = host.call(processes.list_listeners, list[Process], port=port)
+    return found[0] if len(found) == 1 and not found[0].container else None
 
 
 def choose_process(found: list[Process], port: int | None, started: float | None) -> Process | None:
@@ -82,7 +89,12 @@ def read_launch(host: Host, process: Process) -> Launch:
 
 
 def read_toolkit(host: Host, process: Process | None, python: str) -> Toolkit:
-    return host.call(toolkit.describe_toolkit, Toolkit, pid=process and process.pid, python=python)
+    """The process's own, or the login's where only that can analyse."""
+    own = host.call(toolkit.describe_toolkit, Toolkit, pid=process and process.pid, python=python)
+    if own.torch_npu or own.pid is None:
+        return own
+    login = host.call(toolkit.describe_toolkit, Toolkit, pid=None, python=python)
+    return replace(login, versions=own.versions) if login.torch_npu else own
 
 
 def clock_offset_ns(host: Host) -> int:
@@ -91,8 +103,8 @@ def clock_offset_ns(host: Host) -> int:
         return 0
     trips = []
     for _trip in range(3):
-        sent = time.time_ns()
+        sent = now_ns()
         theirs = host.call(processes.clock_ns, int)
-        back = time.time_ns()
+        back = now_ns()
         trips.append((back - sent, theirs - (sent + back) // 2))
     return min(trips)[1]

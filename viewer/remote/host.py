@@ -2,11 +2,12 @@
 
 import json
 import shlex
+import sys
 import threading
 import time
 from collections.abc import Callable
 from functools import partial
-from pathlib import PurePath
+from pathlib import PureWindowsPath
 from typing import Any, TypeVar
 
 import msgspec
@@ -157,13 +158,14 @@ def exec_prefix(server: Server) -> list[str]:
     """The words before a command, with standard input kept open and no terminal, which would garble bytes."""
     if not server.exec_prefix:
         return ["docker", "exec", "-i", "--", server.container] if server.container else []
+    on_windows = sys.platform == "win32" and not server.ssh  # where a backslash is part of a path
     try:
-        words = shlex.split(server.exec_prefix)
+        words = shlex.split(server.exec_prefix.replace("\\", "\\\\") if on_windows else server.exec_prefix)
     except ValueError as error:
         raise ViewerError(
             _("Exec prefix"), _("A quotation mark is not closed."), _("Write it as you would in a shell.")
         ) from error
-    tools = {PurePath(word).name for word in words} & _EXEC_TOOLS
+    tools = {PureWindowsPath(word).stem for word in words} & _EXEC_TOOLS
     if not tools or "exec" not in words:
         return words
     after = words.index("exec") + 1

@@ -25,9 +25,15 @@ class Folder:
     path: str
     identity: str  # the same on both sides of a mount
     exists: bool
+    has_parent: bool
     readable: bool
     writable: bool
     free_bytes: int
+
+
+def beside(server: Server, first_directory: str) -> Server:
+    """A server without a URL is another node of the first one, and writes to the same path."""
+    return server if server.url or server.profile_dir else replace(server, profile_dir=first_directory)
 
 
 class Instance:
@@ -45,6 +51,7 @@ class Instance:
         self.process: Process | None = None
         self.launch = Launch()
         self.foreign_pids: set[int] = set()  # of the other servers on that host
+        self._listener: Process | None = None
         self._started: float | None = None
 
     def __enter__(self) -> Self:
@@ -59,6 +66,11 @@ class Instance:
     def started(self) -> float | None:
         """When the server's process began."""
         return self._started or (self.process.started if self.process else None)
+
+    @property
+    def may_be_elsewhere(self) -> bool:
+        """Whether we look at this machine's files, for a URL that may well be another's."""
+        return bool(self.client and self.host.is_local and not self.client.address.is_loopback)
 
     def current_start(self) -> float | None:
         """The same, asked of the host again, for a server whose /metrics does not tell."""
@@ -78,9 +90,7 @@ class Instance:
         if not self.client:
             return
         health = self.client.connect(self.ssh)
-        if healthy and health.status in (401, 403):  # a gateway that guards every route
-            health = self.client.authorise("/health")
-        if healthy and health.status != 200:
+        if healthy and not health.is_success and not (health := self.client.health()).is_success:
             raise ViewerError(
                 self.title,
                 _("The health check failed: {reason}").format(reason=health.complaint),
@@ -91,8 +101,10 @@ class Instance:
         self.version = self.client.version()
         self._started = result_of(in_background(self.client.metrics), self.context.progress).server_started
 
-    def require_profiling(self) -> None:
-        if self.client and not self.client.can_profile():
+    def require_profiling(self, *, on_trust: bool = False) -> None:
+        """`on_trust` leaves it to the start to tell, where the route cannot be probed."""
+        can_profile = self.client.can_profile() if self.client else True
+        if not (on_trust if can_profile is None else can_profile):
             raise ViewerError(
                 self.title,
                 _("Profiling is not enabled on this server: it has no /start_profile route (HTTP 404)."),
@@ -109,7 +121,7 @@ class Instance:
 
     @cached_property
     def toolkit(self) -> Toolkit:
-        return discovery.read_toolkit(self.host, self.process, self.server.python)
+        return discovery.read_toolkit(self.host, self.process or self._listener, self.server.python)
 
     @cached_property
     def profile_dir(self) -> str:
@@ -151,16 +163,19 @@ class Instance:
         )
 
     def _find_process(self) -> None:
-        found = discovery.list_processes(self.host)
         port = self.client.address.port if self.client else None
-        if self.client and self.host.is_local and not (self.client.address.is_loopback or self._started):
-            found = []  # the URL may well be another machine's
+        found = discovery.list_processes(self.host) if self._started or not self.may_be_elsewhere else []
         self.process = discovery.choose_process(found, port, self._started)
         if self.process is None and self.host.prefix and len(found) == 1 and self._started is None:
             self.process = found[0]  # alone in the container that the user named
         if self.process:
             self.foreign_pids = {pid for other in found if other != self.process for pid in other.family}
             self.launch = discovery.read_launch(self.host, self.process)
+        elif port and not self.may_be_elsewhere:
+            self._listener = discovery.find_listener(self.host, port)
+            launch = discovery.read_launch(self.host, self._listener) if self._listener else Launch()
+            if launch.profile_dir:  # no proxy has one. A script may set other options in its code
+                self.process, self.launch = self._listener, replace(launch, flags=None)
 
     def _enter(self, process: Process) -> None:
         """The process's paths and its Python mean nothing outside its container."""

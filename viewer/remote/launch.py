@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from itertools import dropwhile
 from typing import Any
 
 import yaml
@@ -71,7 +72,7 @@ def _after_program(arguments: Sequence[str]) -> list[str]:
     for position, argument in enumerate(arguments):
         if argument == "serve" or "api_server" in argument:
             return list(arguments[position + 1 :])
-    return []
+    return list(dropwhile(lambda argument: not _OPTION.match(argument), arguments))
 
 
 def _config_options(config: str) -> dict[str, Any]:

@@ -81,6 +81,10 @@ class Observer:
     def confirm_host_key(self, host: str, algorithm: str, fingerprint: str) -> bool:
         return False
 
+    def given_api_key(self) -> Secret | None:
+        """A key to send without waiting for the server to ask."""
+        return None
+
     def ask_secret(self, request: SecretRequest) -> Secret | None:
         return None
 

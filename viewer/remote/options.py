@@ -1,5 +1,6 @@
 """What to capture, and what came of it."""
 
+import re
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
@@ -12,6 +13,8 @@ DEFAULT_CAP_SECONDS = 10.0
 STEADY_CAP_SECONDS = 3.0
 MANUAL_CAP_SECONDS = 60.0
 MIN_FREE_BYTES = 10**9
+
+_RANK_RANGE = re.compile(r"([0-9]{1,4})(?:-([0-9]{1,4}))?")
 
 
 class LoadKind(StrEnum):
@@ -81,3 +84,14 @@ class CaptureResult:
     record: CaptureRecord
     warnings: tuple[str, ...]
     pending_id: str | None = None  # set while something is left to collect
+
+
+def parse_ranks(text: str) -> tuple[int, ...] | None:
+    """From "0, 4-7". Empty stands for all, and None for a text that is no such list."""
+    ranks: set[int] = set()
+    for part in filter(None, re.split(r"[\s,，、]+", re.sub(r"\s*-\s*", "-", text))):
+        match = _RANK_RANGE.fullmatch(part)
+        if not match or not (numbers := range(int(match[1]), int(match[2] or match[1]) + 1)):
+            return None
+        ranks.update(numbers)
+    return tuple(sorted(ranks))

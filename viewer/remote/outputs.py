@@ -168,6 +168,21 @@ def in_rank_order(outputs: Iterable[Output]) -> tuple[Output, ...]:
     return tuple(sorted(outputs, key=lambda output: (output.rank is None, output.rank, output.name)))
 
 
+def first_of_each_worker(outputs: Sequence[Output]) -> list[Output]:
+    """A worker's later folder belongs to a later profile."""
+    return [
+        output
+        for output in outputs
+        if not any(
+            output.pid
+            and other.pid == output.pid
+            and _same_worker(output, other)
+            and _started(other) < _started(output)
+            for other in outputs
+        )
+    ]
+
+
 def group_runs(outputs: Iterable[Output]) -> list[RemoteRun]:
     """Oldest first. Ranks start together, and a worker that comes again begins another run."""
     runs: list[list[Output]] = []

@@ -1,12 +1,27 @@
 """A running program's standard input and output, here or over SSH."""
 
+import locale
 import subprocess
 import tempfile
 from contextlib import suppress
-from typing import Protocol
+from typing import Any, Protocol
 
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
+
+# Keeps Ctrl+C from a child, since it is for us to handle, and opens no console window for it on Windows.
+APART: dict[str, Any] = {
+    "start_new_session": True,
+    "creationflags": getattr(subprocess, "CREATE_NO_WINDOW", 0),
+}
+
+
+def decoded(output: bytes) -> str:
+    """What a program on this machine printed. On Chinese Windows that is GBK."""
+    try:
+        return output.decode()
+    except UnicodeDecodeError:
+        return output.decode(locale.getencoding(), errors="replace")
 
 
 class LinkLost(ViewerError):
@@ -30,12 +45,12 @@ class LocalPipe:
     def __init__(self, command: list[str]) -> None:
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (closed with the pipe)
         try:
-            self._process = subprocess.Popen(
+            self._process: subprocess.Popen[bytes] = subprocess.Popen(
                 command,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._errors,
-                start_new_session=True,  # Ctrl+C is for us to handle
+                **APART,
             )
         except OSError as error:
             self._errors.close()
@@ -61,7 +76,7 @@ class LocalPipe:
 
     def complaint(self) -> str | None:
         self._errors.seek(0)
-        return self._errors.read().decode(errors="replace")
+        return decoded(self._errors.read())
 
     def close(self) -> None:
         self._process.kill()

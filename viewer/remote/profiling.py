@@ -17,7 +17,6 @@ from viewer.remote.observer import Controls, Stage
 from viewer.remote.options import CaptureOptions, LoadKind
 from viewer.remote.outputs import State, group_runs, list_outputs
 from viewer.remote.switch import Stops, Switch
-from viewer.remote.vllm import NoAnswer
 from viewer.remote.watch import FolderWatch
 from viewer.store.pending import Journal, Profiling
 from viewer.support.errors import ViewerError
@@ -108,7 +107,10 @@ class ProfiledRun:
         interrupted, deadline, early = False, None, list[Stops]()
         while not all(start.done() for start in starts):
             try:
-                wait(starts, TICK_SECONDS)
+                if wait(starts, TICK_SECONDS * 4).not_done and self._context.progress.cancelled:
+                    self._context.hold_on(
+                        _("Waiting for the answer to the start, so that the stop can follow it.")
+                    )
                 # One server's slow start must not keep the others' profilers on beyond the time cap.
                 if running := [switch for switch in self._switches if switch.is_on]:
                     deadline = deadline or time.monotonic() + self._options.cap_seconds
@@ -210,8 +212,8 @@ class ProfiledRun:
 
     def _check_health(self, instance: Instance) -> None:
         assert instance.client
-        with suppress(NoAnswer):
-            if instance.client.get("/health").status == 200:
+        with suppress(ViewerError):
+            if instance.client.health().is_success:
                 return
         self._context.warn(
             _(

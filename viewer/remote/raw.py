@@ -10,8 +10,8 @@ from pathlib import Path
 
 from viewer.model.record import CaptureRecord
 from viewer.remote import transfer
-from viewer.remote.analysing import analyse_missing
-from viewer.remote.checks import analysis_checks
+from viewer.remote.analysing import analyse_missing, too_little_space
+from viewer.remote.checks import missing_tool
 from viewer.remote.context import Context
 from viewer.remote.delivery import Delivery, deliver, require_free_destination
 from viewer.remote.instance import Instance
@@ -21,13 +21,23 @@ from viewer.remote.onserver import jobs
 from viewer.remote.options import MIN_FREE_BYTES, CaptureResult
 from viewer.remote.outputs import Output, RemoteRun, list_outputs
 from viewer.store.servers import Server
-from viewer.support.check import Status
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
 from viewer.support.progress import Progress
 from viewer.support.units import format_size
 
 _HERE = Server(python=sys.executable)
+
+
+def raw_folders(path: Path) -> list[Path]:
+    """The rank folders at or directly under `path` that hold raw data."""
+    candidates = [path, *sorted(path.iterdir())] if path.is_dir() else []
+    folders = [
+        folder for folder in candidates if (folder / "FRAMEWORK").is_dir() or any(folder.glob("PROF_*"))
+    ]
+    if not folders:
+        raise _not_raw(path)
+    return folders
 
 
 def why_not_here() -> str | None:
@@ -37,9 +47,8 @@ def why_not_here() -> str | None:
     if importlib.util.find_spec("torch_npu") is None:
         return _("torch_npu is not installed. Install this app with its [npu] extra.")
     with Instance(_HERE, Context(None, None)) as instance:
-        return next(
-            (check.detail for check in analysis_checks(instance) if check.status is Status.FAILED), None
-        )
+        missing = missing_tool(instance, instance.title)
+    return missing.cause if missing else None
 
 
 def analyse_here(
@@ -75,9 +84,8 @@ def analyse_on_server(
             require_free_destination(destination, originals)
             instance.log_in()
             instance.discover()
-            for check in analysis_checks(instance):
-                if check.status is Status.FAILED:
-                    raise ViewerError(instance.title, check.detail, check.fix)
+            if missing := missing_tool(instance, instance.title):
+                raise missing
             workspace = instance.host.call(jobs.make_workspace, str)
         try:
             with context.stage(Stage.UPLOAD):
@@ -101,12 +109,16 @@ def _describe(folders: Sequence[Path], here: Instance) -> list[Output]:
     ]
     for output in outputs:
         if not output.has_raw:
-            raise ViewerError(
-                output.path,
-                _("This folder holds no raw profiler data."),
-                _("Choose an *_ascend_pt folder with FRAMEWORK or PROF_* in it."),
-            )
+            raise _not_raw(output.path)
     return outputs
+
+
+def _not_raw(path: object) -> ViewerError:
+    return ViewerError(
+        path,
+        _("This folder holds no raw profiler data."),
+        _("Choose an *_ascend_pt folder with FRAMEWORK or PROF_* in it."),
+    )
 
 
 def _as_finished(output: Output) -> Output:
@@ -122,21 +134,14 @@ def _upload(folders: Sequence[Path], instance: Instance, workspace: str) -> None
         if path.is_file() and not path.relative_to(folder).parts[0].startswith(reading.OUTPUT)
     }
     total, done = sum(path.stat().st_size for path in files.values()), 0
-    free = instance.describe(workspace).free_bytes
-    if free < total + MIN_FREE_BYTES:
-        raise ViewerError(
-            workspace,
-            _("Only {size} is free on that disk, which is too little to analyse in.").format(
-                size=format_size(free)
-            ),
-            _("Free some space there."),
-        )
+    room = instance.describe(workspace)
+    if room.free_bytes < total + MIN_FREE_BYTES:
+        raise too_little_space(room)
     for name, path in files.items():
         with path.open("rb") as file:
             offset = 0
-            while (
-                data := file.read(transfer.CHUNK_BYTES)
-            ) or not offset:  # empty files mark a finished recording
+            # Empty files are sent too: they mark a finished recording.
+            while (data := file.read(transfer.CHUNK_BYTES)) or not offset:
                 text = _("Sending {done} of {total}").format(done=format_size(done), total=format_size(total))
                 instance.context.progress.report(text, done / total if total else None)
                 packed = zlib.compress(data, 1)

@@ -1,12 +1,12 @@
 """Reads /metrics while load runs."""
 
 import threading
-import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import wait
 
 from viewer.model.record import MetricsSample
 from viewer.remote.background import in_background
+from viewer.remote.clock import now_ns
 from viewer.remote.metrics import Reading
 from viewer.remote.observer import Observer
 from viewer.remote.vllm import VllmClient
@@ -50,9 +50,9 @@ class Sampler:
         self._sample()
 
     def _sample(self) -> None:
-        before, began = self._in_flight(), time.time_ns()
+        before, began = self._in_flight(), now_ns()
         readings = [client.metrics() for client in self._clients]
-        after, now = self._in_flight(), (began + time.time_ns()) // 2
+        after, now = self._in_flight(), (began + now_ns()) // 2
         figures = {
             name: sum(reading.figures[name] for reading in readings)
             / (len(readings) if name == "kv_cache_usage" else 1)

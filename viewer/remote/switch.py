@@ -13,6 +13,7 @@ from contextlib import suppress
 from viewer.remote import host
 from viewer.remote.advice import how_to_enable
 from viewer.remote.background import TICK_SECONDS, in_background
+from viewer.remote.clock import now_ns
 from viewer.remote.context import Context
 from viewer.remote.instance import Instance
 from viewer.remote.vllm import NoAnswer
@@ -31,7 +32,7 @@ class Switch:
         assert instance.client
         self.instance = instance
         self.is_on = False  # for certain, and by us
-        self.connected = threading.Event()  # the stop is on its way
+        self.sent = threading.Event()  # the stop has been written
         self.failed = False  # the server answered the stop with an error, or not at all
         self._client = instance.client
         self._journal = journal
@@ -57,7 +58,7 @@ class Switch:
                 raise self._in_doubt(error.cause) from error
             self._note(Profiling.NOT_STARTED)
             raise
-        if reply.status == 200:
+        if reply.is_success:
             self.is_on = True
             return
         if reply.status >= 500:  # some workers may have started; or an older release is already profiling
@@ -81,7 +82,7 @@ class Switch:
         """Returns a warning, if any. Raises only when the stop could not be sent."""
         deadline = time.monotonic() + host.RECONNECT_SECONDS
         while True:
-            wire = Wire(self._about_to_send)
+            wire = Wire(lambda: self._note(Profiling.STOP_SENT), self.sent.set)
             try:
                 reply = self._client.send("POST", "/stop_profile", wire, timeout)
                 break
@@ -100,7 +101,7 @@ class Switch:
             raise self._unsent(reply.complaint)
         if reply.status not in (502, 504):  # a proxy gave up waiting, while the server works on
             self._note(Profiling.STOPPED)
-        if reply.status == 200:
+        if reply.is_success:
             return None
         self.failed = True
         return _(
@@ -133,10 +134,6 @@ class Switch:
             stop_remedy(self._journal.pending.id),
         )
 
-    def _about_to_send(self) -> None:
-        self._note(Profiling.STOP_SENT)
-        self.connected.set()
-
     def _note(self, state: Profiling, **more: object) -> None:
         with suppress(ViewerError):  # a full disk here must not keep the stop from going out
             self._journal.update_instance(self._index, state=state, **more)
@@ -155,7 +152,7 @@ class Stops:
     def __init__(self, switches: Sequence[Switch], timeout: float) -> None:
         self._stops = [(switch, self._send(switch, timeout)) for switch in switches]
         self.count = len(switches)
-        self.sent_ns = time.time_ns()
+        self.sent_ns = now_ns()
 
     def wait(self, seconds: float) -> bool:
         """Returns whether all have ended."""
@@ -163,10 +160,12 @@ class Stops:
 
     def see_off(self, context: Context) -> None:
         """Wait, whatever happens, until each has left this machine or been given up."""
-        while not all(stop.done() or switch.connected.is_set() for switch, stop in self._stops):
+        while not all(stop.done() or switch.sent.is_set() for switch, stop in self._stops):
             with suppress(KeyboardInterrupt):
                 if not self.wait(TICK_SECONDS * 10):
-                    context.tell(_("Sending the stop. If the server is out of reach, this is tried again."))
+                    context.hold_on(
+                        _("Sending the stop. If the server is out of reach, this is tried again.")
+                    )
         self.wait(LAST_WAIT_SECONDS)
 
     def conclude(self, context: Context) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import requests
@@ -15,13 +16,15 @@ from viewer.remote.address import parse_address
 from viewer.remote.background import in_background, result_of
 from viewer.remote.context import Context
 from viewer.remote.metrics import Reading, parse_metrics
+from viewer.remote.observer import Secret
 from viewer.remote.ssh.connection import SshConnection
 from viewer.remote.wire import Dial, Wire
-from viewer.store.secrets import SecretKind, without_secrets
+from viewer.store.secrets import SecretKind, held_secret, without_secrets
 from viewer.store.servers import Server, Tunnel
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
 
+_MODELS = "/v1/models"
 _CONNECT_SECONDS = 5.0
 _ANSWER_SECONDS = 20.0
 
@@ -34,6 +37,10 @@ class NoAnswer(ViewerError):
 class Reply:
     status: int
     text: str
+
+    @property
+    def is_success(self) -> bool:
+        return 200 <= self.status < 300
 
     @property
     def complaint(self) -> str:
@@ -67,7 +74,11 @@ class VllmClient:
         self._context = context
         self._dial: Dial | None = None
         self._proxies: dict[str, str] = {}
-        self._key: str | None = None
+        # A key given beforehand goes with every request, since a gateway may guard only the POSTs.
+        # A login in the URL needs the same header, and goes first.
+        held = held_secret(SecretKind.API_KEY, self.url)
+        self._given = context.observer.given_api_key() or (Secret(held) if held else None)
+        self._secret = None if self.address.login else self._given
 
     @property
     def tunnelled(self) -> bool:
@@ -98,6 +109,7 @@ class VllmClient:
     def open(
         self, method: str, route: str, wire: Wire, timeout: float, body: object = None
     ) -> Iterator[requests.Response]:
+        key = self._secret and "".join(self._secret.value.split())
         bundle = self._server.ca_file or os.environ.get("REQUESTS_CA_BUNDLE") or True
         try:
             with wire.request(
@@ -105,8 +117,8 @@ class VllmClient:
                 self.url + route,
                 self._dial,
                 json=body,
-                headers={"Authorization": f"Bearer {self._key}".encode()} if self._key else {},
-                auth=None if self._key else self.address.login,
+                headers={"Authorization": f"Bearer {key}".encode()} if key else {},
+                auth=None if key else self.address.login,
                 proxies=self._proxies,
                 verify=self._server.verify_tls and bundle,
                 timeout=(_CONNECT_SECONDS, timeout),
@@ -128,24 +140,25 @@ class VllmClient:
                 ),
             ) from None
 
-    def authorise(self, route: str = "/v1/models", *, ask: bool = True) -> Reply:
+    def authorise(self, route: str = _MODELS, *, ask: bool = True) -> Reply:
         """GET a guarded route, finding the API key if it wants one."""
         reply = self.get(route)
-        if reply.status not in (401, 403):
-            return reply
-        for secret in self._context.secrets_to_try(SecretKind.API_KEY, self.url, ask=ask):
-            self._key = "".join(secret.value.split())
+        is_proof = route == _MODELS or reply.status in (401, 403)  # an open route takes a wrong key too
+        untried = [self._given] if self._given and not self._secret else []
+        secrets = chain(untried, self._context.secrets_to_try(SecretKind.API_KEY, self.url, ask=ask))
+        while reply.status in (401, 403):
+            self._secret = next(secrets, None)
+            if self._secret is None:
+                cause = _("The server wants an API key, and none that it accepts was given (HTTP {status}).")
+                raise ViewerError(
+                    self.url,
+                    cause.format(status=reply.status),
+                    _("Give the key that vLLM was started with. On the command line, set VLLM_API_KEY."),
+                )
             reply = self.get(route)
-            if reply.status not in (401, 403):
-                self._context.keep_secret(SecretKind.API_KEY, self.url, secret)
-                return reply
-        raise ViewerError(
-            self.url,
-            _("The server wants an API key, and none that it accepts was given (HTTP {status}).").format(
-                status=reply.status
-            ),
-            _("Give the key that vLLM was started with. On the command line, set VLLM_API_KEY."),
-        )
+        if self._secret and is_proof:
+            self._context.keep_secret(SecretKind.API_KEY, self.url, self._secret)
+        return reply
 
     def model(self, *, ask: bool = True) -> str:
         """The name to send requests for."""
@@ -168,11 +181,21 @@ class VllmClient:
         version = self.get("/version").field("version")
         return version if isinstance(version, str) else None
 
-    def can_profile(self) -> bool:
-        """A GET starts nothing, and gets 405 where the route exists."""
+    def health(self) -> Reply:
+        """Where a gateway does not pass /health on, the list of models tells as much."""
+        reply = self.get("/health")
+        if reply.status in (401, 403):  # a gateway that guards every route
+            reply = self.authorise("/health")
+        if reply.status == 404 and (models := self.authorise()).field("data"):
+            return models
+        return reply
+
+    def can_profile(self) -> bool | None:
+        """A GET starts nothing, and gets 405 where the route exists. None if only a POST could tell."""
         if self.authorise("/start_profile").status == 405:
             return True
-        return "/start_profile" in (self.get("/openapi.json").field("paths") or ())
+        paths = self.get("/openapi.json").field("paths")
+        return "/start_profile" in paths if isinstance(paths, dict) else None
 
     def metrics(self, timeout: float = 5.0) -> Reading:
         """Empty where the server has none, or does not answer."""

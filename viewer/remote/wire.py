@@ -15,11 +15,14 @@ Dial = Callable[[], socket.socket]
 
 
 class Wire:
-    def __init__(self, on_connected: Callable[[], None] | None = None) -> None:
+    def __init__(
+        self, on_connected: Callable[[], None] = lambda: None, on_sent: Callable[[], None] = lambda: None
+    ) -> None:
         # True only from the moment we see a connection attempt until it succeeds. So should a release of
         # requests bypass our hook, the error is on the safe side: no stop is repeated.
         self.never_connected = False
         self._on_connected = on_connected
+        self.on_sent = on_sent
         self._socket: socket.socket | None = None
         self._is_cut = False
 
@@ -47,8 +50,7 @@ class Wire:
         if self._is_cut:
             raise ConnectionAbortedError
         self.never_connected = False
-        if self._on_connected:
-            self._on_connected()
+        self._on_connected()
 
 
 class _Adapter(HTTPAdapter):
@@ -75,10 +77,13 @@ class _Adapter(HTTPAdapter):
             def connect(self) -> None:
                 wire.never_connected = True
                 super().connect()
-                self.is_verified = (
-                    True  # turning verification off was the user's choice: no warning each time
-                )
+                # Turning verification off was the user's choice: no warning each time.
+                self.is_verified = True
                 wire.attach(self.sock)
+
+            def getresponse(self) -> Any:
+                wire.on_sent()
+                return super().getresponse()
 
         pool.ConnectionCls = Connection
         return pool

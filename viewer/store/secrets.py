@@ -36,6 +36,11 @@ def get_secret(kind: SecretKind, subject: str) -> str | None:
     return _in_memory.get(name)
 
 
+def held_secret(kind: SecretKind, subject: str) -> str | None:
+    """From memory alone: opening the keyring can put a prompt on the screen."""
+    return _in_memory.get(f"{kind}:{subject}")
+
+
 def set_secret(kind: SecretKind, subject: str, value: str, *, remember: bool = False) -> bool:
     """Keep a secret until the program ends. Returns whether it also went into the keyring."""
     name = f"{kind}:{subject}"

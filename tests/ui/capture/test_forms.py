@@ -10,13 +10,12 @@ from PySide6.QtWidgets import QLabel
 
 from tests.ui.views.driving import choose
 from viewer.model.record import MetricsSample
-from viewer.remote.options import CaptureOptions, Load, LoadKind
+from viewer.remote.options import CaptureOptions, Load, LoadKind, parse_ranks
 from viewer.store.folders import data_folder
 from viewer.store.servers import Server, Tunnel, save_server, saved_servers
 from viewer.support.units import SECOND
 from viewer.ui.capture.access import keep_for_next_time
 from viewer.ui.capture.live_metrics import LiveMetrics
-from viewer.ui.capture.rank_line import parse_ranks
 from viewer.ui.capture.remedy import remedy_view
 
 FULL = Server(

@@ -1,10 +1,13 @@
 """One streaming request, timed."""
 
 import json
-import time
+from collections.abc import Iterator
 from typing import Any
 
+import requests
+
 from viewer.model.record import RequestRecord
+from viewer.remote.clock import now_ns
 from viewer.remote.load.bodies import Body
 from viewer.remote.vllm import NoAnswer, Reply, VllmClient, error_in
 from viewer.remote.wire import Wire
@@ -16,7 +19,7 @@ _CONTENT_FIELDS = ("content", "reasoning", "reasoning_content", "tool_calls")
 
 class Exchange:
     def __init__(self) -> None:
-        self.sent_ns = time.time_ns()
+        self.sent_ns = now_ns()
         self.ended_ns: int | None = None
         self.error: str | None = None
         self.cut_short = False
@@ -36,11 +39,11 @@ class Exchange:
         except NoAnswer as failure:
             error = failure.cause
         if not self.cut_short:
-            self.error, self.ended_ns = error, time.time_ns()
+            self.error, self.ended_ns = error, now_ns()
 
     def cut(self) -> None:
         if self.ended_ns is None:
-            self.cut_short, self.ended_ns = True, time.time_ns()
+            self.cut_short, self.ended_ns = True, now_ns()
             self._wire.cut()
 
     def record(self) -> RequestRecord:
@@ -58,26 +61,36 @@ class Exchange:
         with client.open("POST", route, self._wire, _SILENCE_SECONDS, body) as response:
             if response.status_code != 200:
                 return Reply(response.status_code, response.content.decode(errors="replace")).complaint
-            unread = b""
+            finished = False
+            for data in self._events(response):
+                if data == b"[DONE]":
+                    return None
+                try:
+                    event = json.loads(data)
+                    if error := error_in(event):
+                        return error[:300]
+                    self._note(event)
+                    finished |= any(choice.get("finish_reason") for choice in event.get("choices") or ())
+                except (ValueError, AttributeError, TypeError, LookupError):
+                    return _("The stream held something other than a completion.")
+        return None if finished else _("The stream ended early.")
+
+    def _events(self, response: requests.Response) -> Iterator[bytes]:
+        unread, piece = b"", b"\n"
+        while piece and not self.cut_short:
             # read1 returns what has come. Waiting for a full buffer would falsify every time.
-            while (piece := response.raw.read1(1 << 16, decode_content=True)) and not self.cut_short:
-                *lines, unread = (unread + piece).split(b"\n")
-                for data in (line[5:].strip() for line in lines if line.startswith(b"data:")):
-                    if data == b"[DONE]":
-                        return None
-                    try:
-                        event = json.loads(data)
-                        if error := error_in(event):
-                            return error[:300]
-                        self._note(event)
-                    except (ValueError, AttributeError, TypeError, LookupError):
-                        return _("The stream held something other than a completion.")
-        return _("The stream ended early.")
+            piece = response.raw.read1(1 << 16, decode_content=True)
+            *lines, unread = (unread + (piece or b"\n")).split(b"\n")
+            yield from (
+                line[5:].strip() for line in lines if line.startswith(b"data:") and not self.cut_short
+            )
 
     def _note(self, event: dict[str, Any]) -> None:
         earlier, counted = self.output_tokens or 0, None
-        if usage := event.get("usage"):
+        usage = event.get("usage") or {}
+        if usage.get("prompt_tokens") is not None:
             self.prompt_tokens = int(usage["prompt_tokens"])
+        if usage.get("completion_tokens") is not None:
             self.output_tokens = counted = int(usage["completion_tokens"])
         choices = event.get("choices") or ()
         has_output = any(
@@ -86,4 +99,4 @@ class Exchange:
         )
         # Special tokens have no text.
         if has_output or (choices and counted is not None and counted > earlier):
-            self.arrivals.append((time.time_ns(), counted))
+            self.arrivals.append((now_ns(), counted))

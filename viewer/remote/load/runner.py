@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from viewer.model.record import LoadRecord, MetricsSample, RequestRecord, ServingFigures
 from viewer.remote.background import TICK_SECONDS
+from viewer.remote.clock import now_ns
 from viewer.remote.context import Context
 from viewer.remote.instance import Instance
 from viewer.remote.load.bodies import Bodies
@@ -134,13 +135,13 @@ class LoadRunner:
         self, traffic: Traffic, text: str, must_end: Callable[[], bool] = lambda: False
     ) -> Measurement:
         """Returns when the load ends or at the time cap. The caller ends the traffic."""
-        start_ns = time.time_ns()
+        start_ns = now_ns()
         sampler = self.sample(traffic)
         try:
             if not self._options.delay:
                 traffic.start()
             capped = self._wait(traffic, self._options.cap_seconds, text, must_end)
-            end_ns = time.time_ns()
+            end_ns = now_ns()
             if traffic.exchanges and traffic.is_done():
                 end_ns = max(exchange.ended_ns or end_ns for exchange in traffic.exchanges)
             sampler.finish(patience=0.5)

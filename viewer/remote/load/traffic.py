@@ -14,6 +14,7 @@ from contextlib import suppress
 from viewer.remote.background import in_background
 from viewer.remote.load.bodies import Bodies
 from viewer.remote.load.exchange import Exchange
+from viewer.remote.pipes import APART, decoded
 from viewer.remote.vllm import VllmClient
 from viewer.support.i18n import _
 
@@ -120,7 +121,7 @@ class Command(Traffic):
             stdin=subprocess.DEVNULL,
             stdout=self._output,
             stderr=subprocess.STDOUT,
-            start_new_session=True,
+            **APART,
         )
 
     def end(self) -> None:
@@ -130,7 +131,7 @@ class Command(Traffic):
         with self._output as output:
             if status := process.poll():
                 output.seek(max(0, output.seek(0, os.SEEK_END) - 2000))
-                self.last_words = output.read().decode(errors="replace").strip()[-300:]
+                self.last_words = decoded(output.read()).strip()[-300:]
                 self._trouble = _("The load command ended with status {status}.").format(status=status)
             elif status is None:
                 _end_tree(process)
@@ -144,7 +145,9 @@ class Command(Traffic):
 
 def _end_tree(process: subprocess.Popen[bytes]) -> None:
     if sys.platform == "win32":
-        subprocess.run(["taskkill", "/T", "/F", "/PID", str(process.pid)], capture_output=True, check=False)
+        subprocess.run(
+            ["taskkill", "/T", "/F", "/PID", str(process.pid)], capture_output=True, check=False, **APART
+        )
     else:
         with suppress(OSError, subprocess.TimeoutExpired):
             os.killpg(process.pid, signal.SIGTERM)

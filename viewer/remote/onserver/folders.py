@@ -27,6 +27,7 @@ def describe_folder(path: str) -> dict[str, Any]:
         "path": str(folder),
         "identity": f"{nearest.stat().st_dev}:{nearest.stat().st_ino}",
         "exists": nearest == folder and folder.is_dir(),
+        "has_parent": folder.parent.is_dir(),
         "readable": nearest.is_dir() and os.access(nearest, os.R_OK | os.X_OK),
         "writable": os.access(nearest, os.W_OK),
         "free_bytes": shutil.disk_usage(nearest).free,

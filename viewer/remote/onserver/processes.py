@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -19,13 +20,22 @@ def clock_ns() -> int:
 
 
 def list_servers() -> list[dict[str, Any]]:
+    return _list(lambda pid, arguments: is_server(arguments))
+
+
+def list_listeners(port: int) -> list[dict[str, Any]]:
+    """For vLLM that someone's own script runs."""
+    return _list(lambda pid, arguments: is_python(arguments) and port in _listening_ports(pid))
+
+
+def _list(is_wanted: Callable[[int, list[str]], bool]) -> list[dict[str, Any]]:
     parents, launchers = {}, {}
     for folder in PROC.glob("[0-9]*"):
         with suppress(OSError, ValueError, IndexError):  # processes end while we look
             pid = int(folder.name)
             parents[pid] = int(_status(pid)[1])
             arguments = arguments_of(pid)
-            if is_server(arguments):
+            if is_wanted(pid, arguments):
                 launchers[pid] = arguments
     servers = []
     for pid, arguments in launchers.items():
@@ -66,12 +76,15 @@ def describe_server(pid: int, variables: str) -> dict[str, Any]:
     }
 
 
+def is_python(arguments: list[str]) -> bool:
+    return bool(arguments) and arguments[0].rpartition("/")[2].startswith(("python", "vllm"))
+
+
 def is_server(arguments: list[str]) -> bool:
     """Wrappers such as sudo and `docker run` carry the same words, so the program itself must be Python."""
-    names = [argument.rpartition("/")[2] for argument in arguments]
-    if not names or not names[0].startswith(("python", "vllm")):
+    if not is_python(arguments):
         return False
-    line = " ".join(names[:6])
+    line = " ".join(argument.rpartition("/")[2] for argument in arguments[:6])
     return bool(re.search(r"(^| )(vllm|vllm\.entrypoints\.cli\.main) serve\b", line)) or any(
         re.search(r"vllm[./]entrypoints[./].*api_server", argument) for argument in arguments[:6]
     )

@@ -16,7 +16,7 @@ from viewer.remote.onserver.processes import (
     PROC,
     arguments_of,
     environment_of,
-    is_server,
+    is_python,
     link_target,
     parse_environment,
     working_folder,
@@ -45,7 +45,7 @@ class Surroundings:
         self.pid = self.owner = self.folder = None
         environment = None
         with suppress(OSError):
-            if pid and is_server(arguments_of(pid)):
+            if pid and is_python(arguments_of(pid)):
                 self.pid, self.owner = pid, (PROC / str(pid)).stat()
                 self.folder, environment = working_folder(pid), environment_of(pid)
         if not (self.folder and os.access(self.folder, os.X_OK)):
@@ -121,6 +121,7 @@ def describe_toolkit(pid: int | None, python: str) -> dict[str, Any]:
     found["versions"].update(_version("driver", [_ASCEND / "driver" / "version.info"]))
     smi = surroundings.which("npu-smi")
     found["npu_smi"] = surroundings.output([smi, "info"]).decode(errors="replace") if smi else None
+    found["pid"] = surroundings.pid
     found["msprof"] = surroundings.which("msprof")
     return found
 

@@ -1,7 +1,6 @@
 """Test connection: each check of each server, with the fix for what failed."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
@@ -134,16 +133,8 @@ def _table(checks: Sequence[Check]) -> QLayout:
 def _check(
     accesses: Sequence[Access], observer: Observer, progress: Progress
 ) -> list[tuple[str, list[Check]]]:
-    from viewer.remote.checks import check_server
+    from viewer.remote.checks import check_servers
 
-    found = []
-    directory = ""
-    for access in accesses:
-        server = access.prepare()
-        if not (server.url or server.profile_dir):  # another node of the first server, as in a capture
-            server = replace(server, profile_dir=directory)
-        checks = check_server(server, observer, progress)
-        found.append((server.name or default_name(server), checks))
-        passed = {check.name: check.detail for check in checks if check.status is Status.OK}
-        directory = directory or passed.get(_("Profile directory"), "")
-    return found
+    servers = [access.prepare() for access in accesses]
+    names = [server.name or default_name(server) for server in servers]
+    return list(zip(names, check_servers(servers, observer, progress), strict=True))
