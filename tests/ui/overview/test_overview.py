@@ -75,7 +75,9 @@ def test_the_figures_do_not_wait_for_the_findings(overview, small_capture, qtbot
     settle()
     assert [card.finding for card in view.page.findings.cards] == find(view.document.profile, span) != []
     assert "Working out the findings" not in words(view)
-    assert view.area.nextInFocusChain() is view.page.findings.cards[0].evidence_button
+    view.area.setFocus()
+    qtbot.keyClick(view.area, Qt.Key.Key_Tab)
+    assert view.focusWidget() is view.page.findings.cards[0].evidence_button
 
 
 def test_a_range_before_the_first_kernel_is_explained(overview, small_capture, settle):
