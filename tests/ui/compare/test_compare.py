@@ -1,6 +1,6 @@
 import pytest
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtGui import QFontMetrics, QGuiApplication
 from PySide6.QtWidgets import QApplication, QLabel, QLineEdit
 
 from tests.report.simulated import FORMULA, HOSTILE, hostile_capture, simulate, vllm_result
@@ -12,6 +12,7 @@ from viewer.ui.compare.dialog import CompareDialog
 from viewer.ui.compare.page import ComparisonPage
 from viewer.ui.compare.request import Candidate, SideRequest, run_comparison
 from viewer.ui.compare.tables import ChangeTable
+from viewer.ui.theme import small_font
 
 
 @pytest.fixture(scope="module")
@@ -108,6 +109,14 @@ def test_operators_sort_filter_and_copy_with_hostile_names_as_text(show, qtbot, 
     table.selectAll()
     qtbot.keyClick(table, Qt.Key.Key_C, Qt.KeyboardModifier.ControlModifier)
     assert f"'{FORMULA}\t" in QGuiApplication.clipboard().text()
+
+
+def test_a_narrow_window_cuts_no_figure(show, pair):
+    page = show(ComparisonPage(request_for(pair[0]), request_for(pair[1])), 960, 540)
+    table, small = page.findChild(ChangeTable, "figures"), QFontMetrics(small_font())
+    for section in (1, 2):
+        details = [table.cell(line, section).detail for line in range(table.rowCount())]
+        assert 0 < max(map(small.horizontalAdvance, details)) <= table.columnWidth(section) - 16
 
 
 def test_a_failure_is_explained(show, pair, tmp_path):

@@ -1,7 +1,15 @@
 """A comparison's tables as cards."""
 
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetrics, QGuiApplication, QKeyEvent, QKeySequence, QPainter
+from PySide6.QtGui import (
+    QColor,
+    QFontMetrics,
+    QGuiApplication,
+    QKeyEvent,
+    QKeySequence,
+    QPainter,
+    QResizeEvent,
+)
 from PySide6.QtWidgets import (
     QGridLayout,
     QHeaderView,
@@ -24,6 +32,8 @@ from viewer.ui.widgets.text import Label, plain_tooltip
 
 _MOST_ROWS_IN_VIEW = 11
 _PADDING = 8
+_SWATCH_ROOM = 17
+_NARROWEST_NAMES = 120
 _LABEL_ROLES = {"better": "success", "worse": "danger", "muted": "muted"}
 
 
@@ -68,12 +78,14 @@ class ChangeTable(QTableWidget):
         self.verticalHeader().setDefaultSectionSize(height)
         header = self.horizontalHeader()
         header.setHighlightSections(False)
-        header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Interactive)
-        header.resizeSection(0, 240)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         header.setSortIndicator(-1, Qt.SortOrder.DescendingOrder)
         self.setSortingEnabled(True)
         self.ensurePolished()
+        self._needed = [
+            max(header.sectionSizeHint(section), *(self._width_of(cells[section]) for cells in table.rows))
+            for section in range(len(table.columns))
+        ]
         self.setFixedHeight(
             header.sizeHint().height() + height * min(len(table.rows), _MOST_ROWS_IN_VIEW) + 4
         )
@@ -96,6 +108,20 @@ class ChangeTable(QTableWidget):
             "\t".join(as_cell_text(" ".join(text.split())) for text in self._texts(line)) for line in lines
         )
         QGuiApplication.clipboard().setText("\n".join(rows))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Figures are never cut. The names give way, and room to spare is shared."""
+        super().resizeEvent(event)
+        room, (names, *figures) = self.viewport().width(), self._needed
+        spare = max(room - names - sum(figures), 0) // len(self._needed)
+        widths = [width + spare for width in figures]
+        for section, width in enumerate([max(room - sum(widths), _NARROWEST_NAMES), *widths]):
+            self.setColumnWidth(section, width)
+
+    def _width_of(self, cell: Cell) -> int:
+        small = QFontMetrics(small_font())
+        text = self.fontMetrics().horizontalAdvance(cell.text) + (_SWATCH_ROOM if cell.colour else 0)
+        return max((text, *map(small.horizontalAdvance, cell.detail.splitlines()))) + 2 * _PADDING + 2
 
     def _texts(self, line: int) -> list[str]:
         return [self.cell(line, section).text for section in range(self.columnCount())]
@@ -134,7 +160,7 @@ class _CellDelegate(QStyledItemDelegate):
         if cell.colour:
             painter.setBrush(QColor(cell.colour))
             painter.drawRoundedRect(QRectF(line.left(), line.center().y() - 5, 10, 10), 3, 3)
-            line.setLeft(line.left() + 17)
+            line.setLeft(line.left() + _SWATCH_ROOM)
         text = option.fontMetrics.elidedText(cell.text, Qt.TextElideMode.ElideMiddle, int(line.width()))
         if tint:
             painter.setBrush(faded(tint, 0.15))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QStandardPaths, Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QGuiApplication
-from PySide6.QtWidgets import QCheckBox, QDialog, QFileDialog, QLayout, QRadioButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialog, QLayout, QRadioButton, QWidget
 
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
@@ -20,6 +20,7 @@ from viewer.ui.widgets.cards import Banner
 from viewer.ui.widgets.controls import Button
 from viewer.ui.widgets.layout import STRETCH, column, holding, row
 from viewer.ui.widgets.progress import ProgressBar
+from viewer.ui.widgets.saving import ask_where_to_save
 from viewer.ui.widgets.text import Label
 
 _WIDTH = 500
@@ -115,10 +116,8 @@ class ReportDialog(QDialog):
         )
         folder = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
         suggested = self.saved or Path(folder) / f"{stem or 'report'}.html"
-        if chosen := QFileDialog.getSaveFileName(self, _("Export report"), str(suggested), "HTML (*.html)")[
-            0
-        ]:
-            self.save(Path(chosen))
+        if path := ask_where_to_save(self, _("Export report"), suggested):
+            self.save(path)
 
     def _show_busy(self, busy: bool) -> None:
         self.bar.setVisible(busy)

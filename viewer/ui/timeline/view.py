@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QShowEvent
-from PySide6.QtWidgets import QFileDialog, QMenu, QSplitter
+from PySide6.QtWidgets import QMenu, QSplitter
 
 from viewer.model.arrays import NONE, Span
 from viewer.support.errors import ViewerError
@@ -28,6 +28,7 @@ from viewer.ui.view import View
 from viewer.ui.widgets.cards import Banner, rule
 from viewer.ui.widgets.controls import IconButton
 from viewer.ui.widgets.layout import column
+from viewer.ui.widgets.saving import ask_where_to_save
 from viewer.ui.widgets.toast import show_toast
 
 _DRAWER_HEIGHT = 212
@@ -211,11 +212,10 @@ class TimelineView(View):
         add_visibility_actions(menu, self.scene, self.scene.layout.roots)
 
     def _ask_to_save_image(self) -> None:
-        name = QFileDialog.getSaveFileName(self, _("Save the timeline"), "timeline.png", "PNG (*.png)")[0]
-        if name:
+        if path := ask_where_to_save(self, _("Save the timeline"), Path("timeline.png")):
             try:
-                self.save_image(Path(name))
-                show_toast(self, _("Saved {file}").format(file=Path(name).name))
+                self.save_image(path)
+                show_toast(self, _("Saved {file}").format(file=path.name))
             except ViewerError as error:
                 self.banner.set_text(str(error))
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from PySide6.QtCore import QModelIndex, QPoint, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QKeySequence, QShortcut
-from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from viewer.model.arrays import NONE, Int64s
 from viewer.support.csv_export import as_cell_text, write_csv
@@ -17,6 +17,7 @@ from viewer.ui.jobs import Job
 from viewer.ui.widgets.columns import Cells, Column, Kind
 from viewer.ui.widgets.controls import IconButton, SearchBox
 from viewer.ui.widgets.layout import STRETCH, column, holding, row
+from viewer.ui.widgets.saving import ask_where_to_save
 from viewer.ui.widgets.table_model import FrameModel
 from viewer.ui.widgets.table_view import FrameView
 from viewer.ui.widgets.text import Label, without_mnemonics
@@ -220,9 +221,8 @@ class DataTable(QWidget):
         show_toast(self, _("Copied to the clipboard."))
 
     def _ask_where_to_export(self) -> None:
-        path = QFileDialog.getSaveFileName(self, _("Export as CSV"), f"{self.name}.csv", "CSV (*.csv)")[0]
-        if path:
-            self.export_csv(Path(path))
+        if path := ask_where_to_save(self, _("Export as CSV"), Path(f"{self.name}.csv")):
+            self.export_csv(path)
 
 
 def _as_frame(cells: list[Cells], rows: Int64s) -> pd.DataFrame:
