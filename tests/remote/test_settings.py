@@ -64,6 +64,13 @@ def test_every_spelling_of_the_profile_directory(arguments, config):
     assert profile_directory(flags, {"VLLM_TORCH_PROFILER_DIR": "ignored"}) == "a b"
 
 
+def test_a_bad_url_is_not_repeated_with_its_password():
+    with pytest.raises(ViewerError) as caught:
+        parse_address("http://me:SEC/RET@host:8000")
+
+    assert caught.value.subject == "host:8000"
+
+
 def test_flags_by_their_dashed_names():
     line = "python -m vllm.entrypoints.openai.api_server --model m -tp 2 --enforce_eager --seed -1"
     line += " -cc.mode=3 --names a b"

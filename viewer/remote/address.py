@@ -40,7 +40,7 @@ def parse_address(url: str) -> Address:
         host.encode("idna")
     except ValueError:
         raise ViewerError(
-            public_url(url) or "URL",
+            public_url(url.rpartition("@")[2]) or "URL",  # a slash in a password is one way to get here
             _("This is not a server's URL."),
             _("Write it like http://HOST:8000."),
         ) from None
