@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QComboBox, QFrame, QLayout, QStackedWidget, QTabBa
 
 from viewer.support.i18n import _
 from viewer.support.units import format_duration
+from viewer.ui.capture.option_names import with_field_names
 from viewer.ui.document import Document
 from viewer.ui.failure import FailurePane
 from viewer.ui.notices import NoticeStrip
@@ -133,7 +134,7 @@ class Workspace(QWidget):
         for index, entry in enumerate(VIEWS.values()):
             self.tabs.setTabVisible(index, entry.applies(document))
         self.badge.setVisible(profile.simulated)
-        warnings = profile.record.warnings if profile.record else ()
+        warnings = map(with_field_names, profile.record.warnings if profile.record else ())
         notices = map(str, (*document.capture.notices, *profile.notices, *warnings))
         self.notices.set_notices(list(dict.fromkeys(notices)))
 

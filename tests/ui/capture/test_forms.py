@@ -190,4 +190,11 @@ def test_the_plot_shows_rates_and_leaves_out_what_is_unknown(show):
     nan = float("nan")
     assert list(plot.rate_curve.getData()[1]) == pytest.approx([nan, 15, nan, 10], nan_ok=True)
     assert list(plot.count_curves["Running"].getData()[1]) == [0, 1, 2, 3]
-    assert not len(plot.count_curves["Waiting"].getData()[1])
+    assert not len(plot.count_curves["Queued"].getData()[1])
+
+
+def test_remedies_name_fields_in_place_of_our_flags(show):
+    view = show(remedy_view("Raise it (--max-seconds). 模型（--model）。 Keep --model (--other)."))
+    assert view.findChild(QLabel).text().replace("\u2060", "") == (
+        "Raise it (Limits > Time cap). 模型（Connection options > Model）。 Keep --model (--other)."
+    )

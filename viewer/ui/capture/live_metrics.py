@@ -24,9 +24,9 @@ _SHORTEST_SPAN_NS = 5 * SECOND
 _AXIS_WIDTH = 44
 
 _COUNTS: dict[str, tuple[str, Callable[[MetricsSample], float | None]]] = {
-    N_("Running"): (ACTIVITY_COLOURS["communication"], lambda sample: sample.running),
-    N_("Waiting"): (CAUSE_COLOURS["host"], lambda sample: sample.waiting),
-    N_("Ours in flight"): (CAUSE_COLOURS["unknown"], lambda sample: sample.in_flight),
+    N_("Sent and not finished"): (CAUSE_COLOURS["launch"], lambda sample: sample.in_flight),
+    N_("Running"): (ACTIVITY_COLOURS["computing"], lambda sample: sample.running),
+    N_("Queued"): (CAUSE_COLOURS["host"], lambda sample: sample.waiting),
 }
 
 
@@ -41,7 +41,7 @@ class LiveMetrics(Card):
         self.count_curves = {
             name: self._requests.add_curve(colour, width)
             # Equal counts lie on each other, so each line is thinner than the one beneath.
-            for (name, (colour, _read)), width in zip(_COUNTS.items(), (4, 2, 1), strict=True)
+            for (name, (colour, _read)), width in zip(_COUNTS.items(), (6, 3, 2), strict=True)
         }
         self.rate_curve = self._tokens.add_curve(ACTIVITY_COLOURS["computing"], 2)
         self._cache, self._legend, self._band_note = Label("", "muted"), Legend(), Label("", "caption")

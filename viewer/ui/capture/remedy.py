@@ -4,6 +4,7 @@ import re
 
 from PySide6.QtWidgets import QWidget
 
+from viewer.ui.capture.option_names import with_field_names
 from viewer.ui.widgets.controls import CommandLine
 from viewer.ui.widgets.layout import column, holding
 from viewer.ui.widgets.text import Label
@@ -20,7 +21,7 @@ def has_command(remedy: str) -> bool:
 
 def remedy_view(remedy: str) -> QWidget:
     parts = [
-        CommandLine(part) if place % 2 else Label(part.strip(), wrap=True, selectable=True)
+        CommandLine(part) if place % 2 else Label(with_field_names(part.strip()), wrap=True, selectable=True)
         for place, part in enumerate(_COMMAND.split(remedy))
         if part.strip()
     ]

@@ -9,6 +9,7 @@ from viewer.remote.observer import Stage, StageError
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import N_, _
 from viewer.ui.capture.fields import padded, with_footer
+from viewer.ui.capture.option_names import with_field_names
 from viewer.ui.capture.remedy import remedy_view
 from viewer.ui.capture.stage_list import StageList, StageState
 from viewer.ui.failure import error_details
@@ -87,7 +88,7 @@ class RunPage(QWidget):
 
     def warn(self, text: str) -> None:
         self.warnings.append(text)
-        self._banners.addWidget(Banner(text))
+        self._banners.addWidget(Banner(with_field_names(text)))
 
     def wind_up(self, title: str, hint: str) -> None:
         """After a cancel, until the work has returned."""

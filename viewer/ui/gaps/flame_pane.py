@@ -24,6 +24,7 @@ class FlamePane(QWidget):
         self.view = FlameGraphView()
         self.search_box = SearchBox(_("Find a function"))
         self.match_label = ElidedLabel("", "caption")
+        self.match_label.elide_mode = Qt.TextElideMode.ElideRight
         self.merge_box = QCheckBox(_("Merge layers"))
         self.reset_button = Button(_("Reset zoom"), self.view.reset_zoom, "link", "fit")
         self.timeline_button = timeline_button()

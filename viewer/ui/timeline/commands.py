@@ -22,7 +22,7 @@ class Command(Enum):
     FOCUS = (("F",), N_("Focus on what is selected"))
     ZOOM_TO_RANGE = (("Shift+Z",), N_("Zoom to the selected range"))
     UNDO_ZOOM = (("Backspace",), N_("Undo the last zoom or pan"))
-    RESET_ZOOM = (("Ctrl+0",), N_("Show the whole capture"))
+    RESET_ZOOM = (("0", "Ctrl+0"), N_("Show the whole capture"))
     PREVIOUS_STEP = (("[",), N_("Previous step"))
     NEXT_STEP = (("]",), N_("Next step"))
     PREVIOUS_IN_ROW = ((",",), N_("Select the previous slice or gap"))
