@@ -87,11 +87,12 @@ class Trial:
         with tarfile.open(archive, "w:xz", preset=0) as tar:
             tar.add(self._small, "capture")
         _check_totals(self._run("the summary of an archive", "summary", archive, "--json"), self._truth)
-        for title, arguments, name in (
+        outputs: list[tuple[str, list[str | Path], str]] = [
             ("a report", ["report", self._small], "report.html"),
             ("a comparison", ["compare", self._small, archive], "comparison.html"),
             ("a table", ["export", self._small, "--table", "operators"], "operators.csv"),
-        ):
+        ]
+        for title, arguments, name in outputs:
             self._run(title, *arguments, "-o", name)
             _expect("MatMul" in (self._home / name).read_text(encoding="utf-8"), f"{name} has no operators.")
 
