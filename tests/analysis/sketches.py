@@ -55,10 +55,12 @@ class Sketch:
     wait_us: int = 1_000_000
     without: tuple = ()  # kernel types
     samplers: int = 1
+    logits: bool = True
+    embeds_midway: bool = False
     attention: tuple = ("FusedInferAttentionScore",) * 2  # of prefill and of decode
     bare_names: bool = False
     table: bool = True
-    shapes: bool = True
+    shapes: bool | tuple = True  # or the kernel types that have them
     links: tuple = ("ids", "launch_flows", "operator_flows")
     queue: bool = True
     runtime: bool = True
@@ -72,7 +74,7 @@ class Sketch:
 
 
 def write(folder, sketch):
-    """Returns the run, for its `steps` and `stalled_us`."""
+    """Returns the run, for its `steps`, `kernels` and `stalled_us`."""
     run = _Run(sketch)
     for entry in sketch.plan:
         run.turn(entry)
@@ -109,7 +111,7 @@ def _write_table(path, kernels, shapes):
         rows = csv.writer(file)
         rows.writerow(["Name", "Type", "Accelerator Core", "Start Time(us)", "Duration(us)", "Input Shapes"])
         for k in kernels:
-            shape = f'"{k["rows"]},2048"' if shapes else "N/A"
+            shape = f'"{k["rows"]},2048"' if shapes is True or k["type"] in (shapes or ()) else "N/A"
             start = f"{EPOCH + k['start']}.000\t"
             rows.writerow([k["name"], k["type"], "AI_CORE", start, k["end"] - k["start"], shape])
 
@@ -158,7 +160,7 @@ class _Run:
             with self.scope("forward"):
                 self.forward(kind, tokens)
             with self.scope("post process"), self.frame("compute_logits"):
-                self.operators([("MatMulV2", requests)])
+                self.operators([("MatMulV2", requests)] * sketch.logits)
         with self.scope("sample_token"), self.frame("_sample"):
             self.operators([("ArgMaxV2", requests)] * sketch.samplers)
         with self.frame("_bookkeeping_sync"):
@@ -169,8 +171,10 @@ class _Run:
     def forward(self, kind, tokens):
         sketch = self.sketch
         attention = sketch.attention[kind != PREFILL]
-        layer = ["RmsNorm", "MatMulV2", "ReshapeAndCacheNdKernel", attention, "MatMulV2", "SwiGlu"]
+        layer = ["RmsNorm", "MatMulV2", "ReshapeAndCacheNdKernel", attention, "AddRmsNorm", "MatMulV2"]
         types = ["GatherV2", *layer * sketch.layers, "RmsNorm"]
+        if sketch.embeds_midway:
+            types.insert(len(types) // 2, "GatherV2")
         with self.frame("_model_forward"), self.frame("module"):
             if kind == PREFILL or sketch.mode == "eager":
                 self.operators([(name, tokens) for name in types], tokens // 16 if kind == PREFILL else 1)

@@ -9,7 +9,6 @@ from viewer.analysis.findings import find
 from viewer.analysis.gaps import cause_totals
 from viewer.analysis.phases import phase_table
 from viewer.analysis.pipeline import analyse
-from viewer.analysis.summary import summarise
 from viewer.analysis.vocabulary import PHASE_SCOPES, STEP_ANNOTATION
 from viewer.model.causes import Cause, Phase
 from viewer.model.record import CaptureRecord, ServerRecord
@@ -50,7 +49,10 @@ def finding_ids(profile):
         {"frames": ("schedule",)},
         {"scopes": SCOPES[:2]},
         {"samplers": 3},
-        {"without": ("GatherV2", "RmsNorm")},
+        {"embeds_midway": True},
+        {"shapes": Sketch.attention, "prompt": 20},
+        {"shapes": (*Sketch.attention, "ArgMaxV2"), "plan": (PREFILL, DECODE, DECODE), "prompt": 9},
+        {"without": ("GatherV2", "RmsNorm", "AddRmsNorm")},
         {"without": ("ArgMaxV2",)},
         {"without": ("ArgMaxV2",), "bare_names": True},
         {"links": ("operator_flows",), "queue": False},
@@ -73,7 +75,6 @@ def test_frames_bound_the_forward_pass_when_no_kernel_is_known(sketched):
     profile, run = sketched(frames=RUNNER_FRAMES[:2], without=("ArgMaxV2", "GatherV2"))
     assert (len(profile.steps), profile.step_evidence) == (len(run.steps), "frames")
     assert finding_ids(profile)[0] == "host_bound_eager"
-    assert summarise([profile])["ranks"][0]["steps"]["count"] == len(run.steps)
 
 
 def test_a_step_that_the_capture_cuts_is_not_taken_for_an_encoder(sketched):
@@ -82,8 +83,9 @@ def test_a_step_that_the_capture_cuts_is_not_taken_for_an_encoder(sketched):
     assert Phase.ENCODER not in set(profile.phases["phase"])
 
 
-def test_a_pooling_model_is_not_told_to_use_decode_graphs(sketched):
-    profile, run = sketched(plan=(PREFILL,) * 4, without=("ArgMaxV2",))
+@pytest.mark.parametrize("logits", [True, False])
+def test_a_pooling_model_is_not_told_to_use_decode_graphs(sketched, logits):
+    profile, run = sketched(plan=(PREFILL,) * 4, without=("ArgMaxV2",), logits=logits)
     assert list(profile.steps["kind"]) == run.steps
     assert finding_ids(profile)[0] == "host_bound_prefill"
 

@@ -45,12 +45,9 @@ def find_landmarks(rank: Rank, issued: Int64s, quiet: Intervals) -> Landmarks | 
         return kernel_rows(rank, pattern)
 
     layers, samplers, embeddings = layer_kernels(rank), rows(vocabulary.SAMPLER), rows(vocabulary.EMBEDDING)
-    markers = np.union1d(samplers, embeddings)
-    if not len(markers):
-        markers = _other_markers(rank, len(layers))
-    first_layer, last_layer = _model_runs(layers, markers)
-    if not len(first_layer):
+    if not len(layers) or not len(markers := _step_markers(rank, layers, samplers, embeddings)):
         return None
+    first_layer, last_layer = _model_runs(layers, markers)
     norms, matrices, attention = rows(vocabulary.NORM), rows(vocabulary.MATRIX), rows(vocabulary.ATTENTION)
     limit = np.append(first_layer[1:], len(issued))
     # Pooling, dummy batches and early pipeline stages sample nothing: they end with the model itself.
@@ -85,27 +82,40 @@ def find_landmarks(rank: Rank, issued: Int64s, quiet: Intervals) -> Landmarks | 
     return Landmarks(*np.maximum.accumulate(parts.ravel()).reshape(parts.shape).T)
 
 
-def _other_markers(rank: Rank, layer_count: int) -> Int64s:
-    """What parts the steps where there is no sampler and no kernel is named as the embedding."""
+def _step_markers(rank: Rank, layers: Int64s, samplers: Int64s, embeddings: Int64s) -> Int64s:
+    """Rows of the kernels that stand between two runs of the model."""
+    both = np.union1d(samplers, embeddings)
+    if len(samplers):
+        # Only the embedding parts a dummy batch from the next step, but some models embed between layers too.
+        usual = _usual_size(_stretches(layers, both)[1])
+        return both if usual in _stretches(layers, samplers)[1] else samplers
+    if len(embeddings):
+        return embeddings
     if len(transfers := np.flatnonzero(matching(rank.kernels["name"], vocabulary.PIPELINE_TRANSFER))):
         return transfers
     gathers = kernel_rows(rank, vocabulary.GATHER)
-    return gathers if 2 * len(gathers) <= layer_count else gathers[:0]
+    return gathers if 2 * len(gathers) <= len(layers) else gathers[:0]
+
+
+def _stretches(layers: Int64s, markers: Int64s) -> tuple[Int64s, Int64s]:
+    """The layer kernels split at the markers: where each stretch begins among them, and its size."""
+    firsts = np.flatnonzero(np.diff(np.searchsorted(markers, layers), prepend=-1))
+    return firsts, np.diff(firsts, append=len(layers))
+
+
+def _usual_size(sizes: Int64s) -> float:
+    """Weighted by size, the median is the main model's layer count however many draft runs there are."""
+    return float(np.median(np.repeat(sizes, sizes)))
 
 
 def _model_runs(layers: Int64s, markers: Int64s) -> tuple[Int64s, Int64s]:
     """The first and last layer kernel of each run of the model. A draft model's short runs are left out."""
-    if not len(layers) or not len(markers):
-        return layers[:0], layers[:0]
-    stretch = np.searchsorted(markers, layers)
-    firsts = np.flatnonzero(np.diff(stretch, prepend=-1))
-    sizes = np.diff(firsts, append=len(layers))
-    # Weighted by size, the median is the main model's layer count however many draft runs there are.
-    kept = sizes * 2 > np.median(np.repeat(sizes, sizes))
+    firsts, sizes = _stretches(layers, markers)
+    kept = sizes * 2 > _usual_size(sizes)
     if kept[1:-1].all():
         # There is no draft model, so a short run at either edge is a step that the capture cuts.
         kept[0] = True
-        kept[-1] |= stretch[-1] == len(markers)
+        kept[-1] |= layers[-1] > markers[-1]
     return layers[firsts[kept]], layers[(firsts + sizes - 1)[kept]]
 
 

@@ -78,8 +78,13 @@ def read_kernels(
     layers, samplers = layer_kernels(rank), kernel_rows(rank, vocabulary.SAMPLER)
     first_layer, sampler = steps.first_of(layers), steps.first_of(samplers)
     matrices = kernel_rows(rank, vocabulary.MATRIX)
-    logits = last_before(matrices, sampler) if len(samplers) else _head(rank, steps, layers, matrices)
+    logits, pools = last_before(matrices, sampler), np.zeros(len(sampler), bool)
+    if not len(samplers):
+        logits, pools = _heads(rank, steps, layers, matrices)
     tokens, requests = take(rows_of, first_layer), take(rows_of, sampler)
+    attention = first_from(kernel_rows(rank, vocabulary.ATTENTION), first_layer)
+    lacking = (tokens == NONE) & (first_layer != NONE) & (attention < steps.stop)
+    tokens = np.where(lacking, take(rows_of, attention), tokens)
     # With speculation there are logits for the drafted tokens too.
     sampled = np.maximum(requests, np.where(logits > first_layer, take(rows_of, logits), NONE))
     room = np.where(modes == ExecutionMode.EAGER, sampled, _padded(sampled))
@@ -101,6 +106,7 @@ def read_kernels(
         (in_frames(StepKind.PREFILL), StepKind.PREFILL),
         (in_model(kernel_rows(rank, vocabulary.DECODE_ATTENTION)), StepKind.DECODE),
         (in_frames(StepKind.DECODE), StepKind.DECODE),
+        (pools, StepKind.PREFILL),
     ]
     kind = np.select([holds for holds, _kind in evidence], [str(k) for _holds, k in evidence], StepKind.OTHER)
     unpadded = np.where((kind == StepKind.DECODE) & shapes_tell, np.minimum(tokens, sampled), tokens)
@@ -113,11 +119,18 @@ def guess_kinds(work: Int64s, starts_request: Bools) -> np.ndarray:
     return np.where(starts_request | heavy, StepKind.PREFILL, StepKind.DECODE)
 
 
-def _head(rank: Rank, steps: StepContents, layers: Int64s, matrices: Int64s) -> Int64s:
-    """Without a sampler, the logits are known as the one matrix product after the final norm."""
-    norm = last_before(kernel_rows(rank, vocabulary.NORM), steps.stop)
-    alone = (norm > last_before(layers, steps.stop)) & (count_between(matrices, norm, steps.stop) == 1)
-    return np.where(alone, last_before(matrices, steps.stop), NONE)
+def _heads(rank: Rank, steps: StepContents, layers: Int64s, matrices: Int64s) -> tuple[Int64s, Bools]:
+    """For a capture without a sampler: each step's logits kernel, and whether it pools instead.
+
+    The logits are the one matrix product after the final norm. A pooling model ends with that norm, and an
+    early pipeline stage with the two products of a layer.
+    """
+    norms = kernel_rows(rank, vocabulary.NORM)
+    closing_norms = count_between(norms, last_before(layers, steps.stop), steps.stop)
+    closing_norms[steps.count(layers) == 0] = 0
+    products = count_between(matrices, last_before(norms, steps.stop), steps.stop)
+    logits = np.where((closing_norms > 0) & (products == 1), last_before(matrices, steps.stop), NONE)
+    return logits, (closing_norms > 1) & (products == 0)
 
 
 def _leading_dimensions(shapes: "pd.Series[str]") -> Int64s:

@@ -48,7 +48,7 @@ def typical_and_slowest(
         steps = steps[steps["kind"] == (kind or steps["kind"].mode().iloc[-1])]
     if not len(steps):
         return None
-    return typical_row(steps), int(steps.index[steps["wall_ns"].to_numpy().argmax()])
+    return typical_row(steps), int(steps.index[int(steps["wall_ns"].argmax())])
 
 
 def typical_row(steps: pd.DataFrame) -> int:

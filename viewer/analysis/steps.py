@@ -70,16 +70,12 @@ def build_steps(
         kind, tokens, requests = step_kinds.read_annotations(rank, bounds) or step_kinds.read_kernels(
             rank, contents, mode, thread
         )
-        # With shapes, a step is untold only where it samples nothing.
-        untold = (kind == StepKind.OTHER) & (tokens == NONE)
-        enough = untold.sum() >= _FEWEST_STEPS_TO_GUESS or (len(start) > 1 and (tokens == NONE).all())
-        generates = not activity or len(kernel_rows(rank, vocabulary.SAMPLER)) > 0
-        if guessed := bool(generates and enough and untold.any()):
+        untold = _worth_guessing(rank, contents, kind, requests)
+        if guessed := bool(untold.any()):
             starts_request = time_in_phase(phases, Phase.ENCODER).covered(bounds.start, host_end) > MS
             starts_request |= last_before(pauses.end, bounds.start + 1) > np.append(0, bounds.start[:-1])
-            kind = np.where(
-                untold, step_kinds.guess_kinds(device if activity else wall, starts_request), kind
-            )
+            work = tokens if (tokens != NONE).all() else device if activity else wall
+            kind = np.where(untold, step_kinds.guess_kinds(work, starts_request), kind)
 
     table = pd.DataFrame(
         {
@@ -106,6 +102,15 @@ def overall_mode(rank: Rank, chains: Chains, steps: pd.DataFrame) -> ExecutionMo
         return ExecutionMode((decode if len(decode) else steps)["mode"].mode().iloc[0])
     replayed = _replayed_kernels(rank, chains)
     return ExecutionMode.EAGER if replayed is not None and not replayed.any() else ExecutionMode.UNKNOWN
+
+
+def _worth_guessing(rank: Rank, steps: step_kinds.StepContents, kind: np.ndarray, requests: Int64s) -> Bools:
+    """The steps that sample and have no kind. Where shapes tell the rest, one or two stay untold."""
+    untold: Bools = kind == StepKind.OTHER
+    if len(rank.kernels):
+        untold &= steps.count(kernel_rows(rank, vocabulary.SAMPLER)) > 0
+    no_shapes = len(kind) > 1 and (requests == NONE).all()
+    return untold & bool(no_shapes or untold.sum() >= _FEWEST_STEPS_TO_GUESS)
 
 
 def _host_ends(bounds: StepBounds, phases: pd.DataFrame, out_of_work: Int64s) -> Int64s:
