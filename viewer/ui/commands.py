@@ -1,7 +1,8 @@
-"""What the window's commands do. Dialogs are imported on first use."""
+"""What the window's commands do. Dialogs are imported on first use, off the UI thread."""
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -26,10 +27,24 @@ if TYPE_CHECKING:
     from viewer.ui.main_window import MainWindow
 
 _FILE_PATTERNS = "*.json *.gz *.db *.csv *.zip *.tgz *.tar"
+_MODULES = {
+    "capture": "viewer.ui.capture.dialog",
+    "pull": "viewer.ui.capture.pull_dialog",
+    "compare": "viewer.ui.compare.dialog",
+    "export": "viewer.ui.export.dialog",
+    "copy_markdown": "viewer.ui.export.dialog",
+}
 
 
 def run(window: MainWindow, key: str) -> None:
     """Carry out one of `menus.COMMANDS`, if it applies to the page in front."""
+    if key in _MODULES and _MODULES[key] not in sys.modules:
+        window.import_job.after_importing([_MODULES[key]], partial(_run_now, window, key))
+    else:
+        _run_now(window, key)
+
+
+def _run_now(window: MainWindow, key: str) -> None:
     actions: dict[str, Callable[[], object]] = {
         "capture": partial(_capture, window),
         "pull": partial(_pull, window),

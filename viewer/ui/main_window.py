@@ -32,6 +32,7 @@ class MainWindow(QMainWindow):
     def __init__(self, preferences: Preferences | None = None) -> None:
         super().__init__()
         self.preferences = preferences or Preferences(self)
+        self.import_job = Job(self)  # of the command that is about to run
         self.job = Job(self)
         self.tabs = PageTabs()
         self.setCentralWidget(self.tabs)

@@ -17,6 +17,7 @@ def test_a_capture_is_made_and_explored(captures, person, vllm, sshd, private_ho
     (private_home / ".ssh" / "id_ed25519").write_bytes(sshd.key_file.read_bytes())
     vllm.hold("analyse")
     click(person.window.welcome.tiles["capture"])
+    person.wait(lambda: person.dialog is not None)
     form = person.dialog.form
     form.limits.cap.setValue(120)
     form.limits.min_free.setValue(0)

@@ -134,6 +134,7 @@ def test_commands_reach_their_dialogs(opened, small_capture, window, settle):
         window.activateWindow()
         settle()
         press(window, keys)
+    settle()
     dialogs = [type(each).__name__ for each in window.findChildren(QDialog) if each.isVisible()]
     assert dialogs == ["CaptureDialog", "PullDialog"]
 

@@ -21,6 +21,7 @@ from viewer.ui.capture.fields import with_footer
 from viewer.ui.capture.resuming_dialog import COLLECTING_STAGES, ResumingDialog
 from viewer.ui.capture.run_page import Plan, RunPage
 from viewer.ui.capture.workflow import Outcome
+from viewer.ui.jobs import Job
 from viewer.ui.widgets.controls import Button
 
 if TYPE_CHECKING:
@@ -45,6 +46,8 @@ class CaptureDialog(ResumingDialog):
         self.workflow.sampled.connect(self._plot)
         if parent and parent in _last_options:
             self.form.fill(_last_options[parent])
+        # While the form is filled in, so that Capture answers at once.
+        Job(self).after_importing(["viewer.ui.capture.live_metrics"], lambda: None)
 
     def offer_during(self, stage: Stage) -> None:
         assert self.run_page
