@@ -63,15 +63,15 @@ class OverviewPage(QWidget):
             (side, lambda: Card(_("How the capture was made"), Facts(content.provenance))),
         ]
 
-    def add_card(self) -> bool:
-        """False once there is none left to add."""
-        if not self._to_add:
-            return False
+    @property
+    def complete(self) -> bool:
+        return not self._to_add
+
+    def add_card(self) -> None:
         place, build = self._to_add.pop(0)
         if card := build():
             place.insertWidget(place.count() - 1, card)
             card.ensurePolished()
-        return True
 
     def show_verdict(self, verdict: Verdict) -> None:
         waiting, self.findings = self.findings, FindingList(self.content, verdict.findings)

@@ -78,7 +78,14 @@ class OverviewView(View):
         if self._verdict:
             self._give_verdict(self._draft, self._verdict)
             self._verdict = None
-        elif not self._draft.add_card():
+        elif not self._draft.complete:
+            self._draft.add_card()
+        elif self._draft.isHidden():
+            # Laid out beside the visible area, which leaves only the painting for the last turn.
+            width = self.area.viewport().width()
+            self._draft.setGeometry(-2 * width, 0, width, self._draft.heightForWidth(width))
+            self._draft.show()
+        else:
             page, self._draft = self._draft, None
             self._replace(page)
             return
