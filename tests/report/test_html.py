@@ -11,6 +11,8 @@ from viewer.analysis.step_statistics import step_span
 from viewer.analysis.totals import totals
 from viewer.report import page
 from viewer.report.html import MOST_RANKS_IN_DETAIL, write_report
+from viewer.report.overview import Scope
+from viewer.report.rank_section import rank_section
 from viewer.report.timeline import Detail, timeline_data
 from viewer.support.errors import Cancelled
 from viewer.support.progress import Progress
@@ -111,3 +113,10 @@ def test_partial_captures_say_what_is_missing(captures, tmp_path, name, says):
     assert says in html
     assert "Throughput and latency were not recorded" in html
     assert not re.search(r">(nan|None|-1 ns)\b", html)
+
+
+def test_layers_are_merged_and_shapes_are_not_mistaken_for_numbers(profile):
+    section = rank_section(Scope([profile], None), 0, 1)
+    layers = [name for name in section["flame"]["names"] if "DecoderLayer" in name]
+    assert layers == ["nn.Module: Qwen2DecoderLayer"]
+    assert "[1,896] [9728,896]" in [row[1].text for row in section["more_operators"][0].rows]

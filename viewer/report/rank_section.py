@@ -3,6 +3,7 @@
 from typing import Any
 
 from viewer.analysis.findings.finding import Finding
+from viewer.analysis.flame_graphs import merge_layers, with_remainder
 from viewer.analysis.gaps import cause_totals
 from viewer.analysis.operators import Grouping
 from viewer.analysis.profile import Profile
@@ -32,7 +33,7 @@ def rank_section(scope: Scope, index: int, allowance: float) -> dict[str, Any]:
     """`allowance` is the rank's share of the report, from 0 to 1."""
     profile, span = scope.profiles[index], scope.spans[index]
     findings = scope.findings(index)
-    stacks, split = idle_stacks(profile, span), totals(profile, span)
+    stacks, split = with_remainder(idle_stacks(profile, span)), totals(profile, span)
     rows = max(int(_OTHER_ROWS * allowance), 10)
     details = [*_step_details(profile, span), *_evidence_details(scope, index, findings)]
     timeline = timeline_data(profile, span, details, int(_SLICES * allowance))
@@ -47,7 +48,7 @@ def rank_section(scope: Scope, index: int, allowance: float) -> dict[str, Any]:
         "serving": serving_table(profile, span),
         "causes": rank_tables.causes_table(profile, span),
         "phases": rank_tables.phases_table(profile, span),
-        "flame": flame_data(stacks.flame, max(int(_FLAME_NODES * allowance), 10)),
+        "flame": flame_data(merge_layers(stacks.flame), max(int(_FLAME_NODES * allowance), 10)),
         "functions": rank_tables.functions_table(stacks.functions, split.idle_ns if split else 0, rows),
         "steps": rank_tables.steps_table(profile, span),
         "step_chart": step_chart(profile, span),

@@ -29,7 +29,7 @@ from viewer.report.tables import (
 from viewer.support.i18n import _
 from viewer.support.palette import CAUSE_COLOURS, STEP_COLOURS
 from viewer.support.prose import join_sentences
-from viewer.support.units import MS, format_count, format_duration
+from viewer.support.units import MS, format_count, format_duration, format_shapes
 
 
 def causes_table(profile: Profile, span: Span | None) -> Table:
@@ -119,6 +119,8 @@ def operators_table(profile: Profile, span: Span | None, grouping: Grouping, lim
     if reason := why_missing(profile, grouping):
         return Table(f"operators-{grouping}", title, columns, [], reason)
     table = operator_table(profile, grouping, span)
+    if grouping is Grouping.SHAPE:
+        table = table.assign(input_shapes=table["input_shapes"].map(format_shapes, na_action="ignore"))
     rows = [
         [
             *(text_cell(row[key]) for key in keys),

@@ -40,6 +40,11 @@ def format_count(count: int | None) -> str:
     return not_recorded() if count is None else f"{count:,}"
 
 
+def format_shapes(shapes: str) -> str:
+    """The vendor's `1,896;896` looks like two large numbers. `[1,896] [896]` does not."""
+    return " ".join(f"[{shape}]" for shape in shapes.split(";") if shape)
+
+
 def _scaled(value: float | None, units: tuple[tuple[int, str], ...]) -> str:
     if value is None or math.isnan(value):
         return not_recorded()

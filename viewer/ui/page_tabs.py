@@ -10,7 +10,7 @@ from viewer.ui.widgets.icons import icon
 from viewer.ui.widgets.layout import holding, row
 from viewer.ui.widgets.text import plain_tooltip, without_mnemonics
 
-_WIDEST_TITLE = 240
+_WIDEST_TITLE = 300  # two unlabelled captures and the word between them
 
 
 class PageTabs(QTabWidget):

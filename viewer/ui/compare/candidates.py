@@ -9,7 +9,6 @@ from viewer.api import Capture
 from viewer.demo import GRAPH_DEMO, demo_capture
 from viewer.store.library import LibraryEntry, library_entries
 from viewer.support.errors import ViewerError
-from viewer.support.i18n import _
 from viewer.ui.capture.dates import newest_first
 from viewer.ui.compare.request import Candidate
 
@@ -36,8 +35,7 @@ def offer_for(open_captures: list[Capture]) -> Offer:
             shelved[path] = opened[-1]
     twins = []
     if any(capture.record and capture.record.simulated for capture in open_captures):
-        label = _("{label} (simulated)").format(label=GRAPH_DEMO.label)
-        twins.append(Candidate(label, partial(demo_capture, scenario=GRAPH_DEMO)))
+        twins.append(Candidate(GRAPH_DEMO.label, partial(demo_capture, scenario=GRAPH_DEMO)))
     history = [*reversed(shelved.values())]
     candidates = list(dict.fromkeys([*opened, *twins, *shelved.values()]))
     return Offer(candidates, _likely_pair(opened, history) or [*opened, *twins])

@@ -15,9 +15,9 @@ from viewer.model.arrays import NONE
 from viewer.model.rank import COMMUNICATION_CORE
 from viewer.model.slices import LaneKind
 from viewer.support.i18n import _, ngettext
-from viewer.support.units import format_count, format_share, not_recorded
+from viewer.support.units import format_count, format_shapes, format_share, not_recorded
 from viewer.ui.jumps import timeline_button
-from viewer.ui.operators.tables import Filled, bracketed
+from viewer.ui.operators.tables import Filled
 from viewer.ui.theme import MARGIN
 from viewer.ui.widgets.columns import MISSING
 from viewer.ui.widgets.figure_grid import FigureGrid, Line
@@ -136,7 +136,7 @@ def _facts(filled: Filled, chosen: pd.Series, members: pd.DataFrame) -> list[Lin
 def _parts(heading: str, members: pd.DataFrame, keys: list[str], blank: str = "") -> list[Line]:
     parts = main_parts(members, keys)
     shown = parts if len(parts) <= _MOST_PARTS else parts.iloc[: _MOST_PARTS - 1]
-    readable: dict[str, Callable[[str], str]] = {"input_shapes": bracketed, "input_types": _plain_types}
+    readable: dict[str, Callable[[str], str]] = {"input_shapes": format_shapes, "input_types": _plain_types}
     lines = [Line(heading, [_("Share")], heading=True)]
     for _position, part in shown.iterrows():
         name = (

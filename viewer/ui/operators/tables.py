@@ -15,6 +15,7 @@ from viewer.model.arrays import Span
 from viewer.model.causes import StepKind
 from viewer.model.slices import LaneKind
 from viewer.support.i18n import N_, _
+from viewer.support.units import format_shapes
 from viewer.ui.widgets.table import Column, Kind
 
 Source = Grouping | LaneKind | None  # None: single kernels
@@ -79,11 +80,6 @@ def fill(query: Query, last: Filled | None = None) -> Filled:
     return Filled(profile, source, kernels, alike)
 
 
-def bracketed(shapes: str) -> str:
-    """The vendor's `1,896;896` looks like two large numbers. `[1,896] [896]` does not."""
-    return " ".join(f"[{shape}]" for shape in shapes.split(";") if shape)
-
-
 def columns_of(source: Source) -> list[Column]:
     if isinstance(source, LaneKind):
         return _host_columns()
@@ -96,7 +92,7 @@ def columns_of(source: Source) -> list[Column]:
         Column("module", _("nn.Module"), tooltip=_("The class of the innermost module that launched it.")),
         Column("type", _("Type"), visible=not by_shape),
         Column("core", _("Core"), visible=source in (Grouping.TYPE, Grouping.CORE)),
-        Column("input_shapes", _("Input shapes"), label=bracketed),
+        Column("input_shapes", _("Input shapes"), label=format_shapes),
         Column("input_types", _("Input types"), visible=False),
     ]
     figures = [
@@ -116,10 +112,10 @@ def _kernel_columns() -> list[Column]:
         Column("start_ns", _("Start"), Kind.TIME),
         Column("duration_ns", _("Duration"), Kind.DURATION),
         Column("share", _("Share"), Kind.SHARE, _("Of the total time of all rows."), visible=False),
-        Column("input_shapes", _("Input shapes"), label=bracketed),
+        Column("input_shapes", _("Input shapes"), label=format_shapes),
         Column("input_types", _("Input types")),
         Column("input_formats", _("Input formats"), visible=False),
-        Column("output_shapes", _("Output shapes"), visible=False, label=bracketed),
+        Column("output_shapes", _("Output shapes"), visible=False, label=format_shapes),
         Column("output_types", _("Output types"), visible=False),
         Column("output_formats", _("Output formats"), visible=False),
         Column("block_num", _("Blocks"), Kind.COUNT, _("How many parts the work was split into."), False),

@@ -235,15 +235,16 @@ def _gap_facts(item: Item) -> list[Fact]:
 
 
 def _host_stack(item: Item) -> Section:
-    """The issuing thread's stack in the middle of the piece that was chosen, innermost first."""
+    """The issuing thread's stack in the piece that was chosen, at a moment with the culprit if possible."""
     profile = item.source.profile
     slices, time = profile.rank.slices, profile.pieces.time
-    middle = (int(time.start[item.number]) + int(time.end[item.number])) // 2
-    thread = int(profile.gaps["thread"].iloc[gap_row(item)])
-    lanes = slices.lanes_of(LaneKind.PYTHON, LaneKind.FRAMEWORK, LaneKind.RUNTIME, thread=thread)
-    stack = sorted(
-        (s for lane in lanes for s in slices.stack_at(lane, middle)), key=lambda s: slices.span_of(s).length
-    )
+    start, end = int(time.start[item.number]), int(time.end[item.number])
+    gap = profile.gaps.iloc[gap_row(item)]
+    lanes = slices.lanes_of(LaneKind.PYTHON, LaneKind.FRAMEWORK, LaneKind.RUNTIME, thread=int(gap["thread"]))
+    moments = [start + (end - start) * tenths // 10 for tenths in (5, 4, 6, 3, 7, 2, 8, 1, 9)]
+    stacks = [[s for lane in lanes for s in slices.stack_at(lane, moment)] for moment in moments]
+    stack = next((each for each in stacks if gap["culprit"] in map(slices.name_of, each)), stacks[0])
+    stack.sort(key=lambda s: slices.span_of(s).length)
     facts = [
         Fact((short_name(slices.name_of(s)), format_duration(slices.span_of(s).length)), s) for s in stack
     ]
