@@ -119,6 +119,19 @@ def test_a_narrow_window_cuts_no_figure(show, pair):
         assert 0 < max(map(small.horizontalAdvance, details)) <= table.columnWidth(section) - 16
 
 
+def test_keys_scroll_a_comparison_and_turn_its_tabs(window, settle, qtbot, pair):
+    page = ComparisonPage(request_for(pair[0]), request_for(pair[1]))
+    window.tabs.add_page(page)
+    window.activateWindow()
+    settle()
+    qtbot.keyClick(window.focusWidget(), Qt.Key.Key_PageDown)
+    assert page.stack.currentWidget().verticalScrollBar().value() > 0
+    qtbot.waitUntil(window.isActiveWindow)
+    qtbot.keyClick(window.focusWidget(), Qt.Key.Key_2, Qt.KeyboardModifier.ControlModifier)
+    assert page.tabs.currentIndex() == 1
+    window.close_page(page)
+
+
 def test_a_failure_is_explained(show, pair, tmp_path):
     page = show(ComparisonPage(request_for(pair[0], tmp_path / "gone.json"), request_for(pair[1])))
     assert "gone.json" in page.stopped.detail.text()

@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QComboBox, QFrame, QStackedWidget, QTabBar, QWidget
 
 from viewer.analysis.compare.comparison import Comparison
@@ -26,6 +27,8 @@ from viewer.ui.widgets.controls import Button
 from viewer.ui.widgets.layout import STRETCH, column, holding, row, scrolling
 from viewer.ui.widgets.progress import ProgressPane
 from viewer.ui.widgets.text import Badge, Label
+
+_MOST_TABS = 5  # the verdict, a breakdown for each kind of step, and the timelines
 
 
 class ComparisonPage(QWidget):
@@ -54,6 +57,9 @@ class ComparisonPage(QWidget):
         self._job.progressed.connect(self.loading.report)
         self.loading.cancelled.connect(self._cancel)
         self.tabs.currentChanged.connect(self._show_tab)
+        for index in range(_MOST_TABS):
+            shortcut = QShortcut(QKeySequence(f"Ctrl+{index + 1}"), self)
+            shortcut.activated.connect(partial(self.tabs.setCurrentIndex, index))
         self.rank_box.activated.connect(self._choose_rank)
         self._start()
 
@@ -140,6 +146,9 @@ class ComparisonPage(QWidget):
                 self._built[index] = self._timelines_pane(self.compared.comparison, self._content)
             self.stack.addWidget(self._built[index])
         self.stack.setCurrentWidget(self._built[index])
+        self.setFocusProxy(self._built[index])
+        if self.isVisible() and not self.tabs.hasFocus():
+            self.setFocus()
 
     def _timelines_pane(self, comparison: Comparison, content: ComparisonContent) -> QWidget:
         before, after = comparison.before.profile, comparison.after.profile
@@ -150,7 +159,9 @@ class ComparisonPage(QWidget):
         self.timelines = AlignedTimelines(before, after, anchors[0], anchors[1])
         note = Label(content.alignment, "caption", wrap=True)
         note.setContentsMargins(MARGIN, 4, MARGIN, 4)
-        return holding(column((self.timelines, 1), note, spacing=0))
+        pane = holding(column((self.timelines, 1), note, spacing=0))
+        pane.setFocusProxy(self.timelines)
+        return pane
 
 
 def _verdict_pane(content: ComparisonContent) -> QWidget:
