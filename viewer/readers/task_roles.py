@@ -70,4 +70,5 @@ def shared_by_replays(connection: Int64s, role: Int8s) -> Bools:
     for kind in (TaskRole.COMPUTE, TaskRole.COMMUNICATION):
         ids, counts = np.unique(connection[role == kind], return_counts=True)
         shared |= np.isin(connection, ids[counts > 1])
-    return shared & (connection != NONE)
+    shared[connection == NONE] = False
+    return shared
