@@ -107,6 +107,7 @@ def test_a_password_asked_through_keyboard_interactive(start_sshd):
     with Instance(Server(ssh=sshd.target), Context(User(secrets=["the password"]), None)) as instance:
         instance.log_in()
 
+    wait_until(lambda: "Accepted" in sshd.log)  # under PAM, sshd writes this after it has answered
     assert "Accepted keyboard-interactive" in sshd.log
 
 

@@ -93,7 +93,8 @@ def check_figures(page, rank):
         for phase, times in (rank["phases"] or {}).items()
     }
     functions = [[each["name"], each["idle_ns"]] for each in rank["idle_functions"]]
-    assert [row[:2] for row in rows(page, "functions")][: len(functions)] == functions
+    named = [row[:2] for row in rows(page, "functions") if row[0] != "(no recorded call)"]
+    assert named[: len(functions)] == functions
     shown = page.locator(".finding h3").all_inner_texts()
     assert [title for title in shown if title in {each["title"] for each in rank["findings"]}] == [
         each["title"] for each in rank["findings"]

@@ -57,6 +57,7 @@ class Person:
 
     def command(self, key):
         self.window.menus.commands[key].trigger()
+        self.wait(lambda: not self.window.import_job.busy)
         return self.dialog
 
     def fill(self, card, server):
@@ -95,6 +96,6 @@ class Person:
 
     def library(self):
         self.window.tabs.setCurrentIndex(0)
-        self.wait(lambda: self.window.findChild(LibraryPanel))
+        self.wait(lambda: any(panel.isVisible() for panel in self.window.findChildren(LibraryPanel)))
         self.settle()
         return self.window.findChild(LibraryPanel)
