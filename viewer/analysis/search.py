@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -19,53 +20,80 @@ class Match(NamedTuple):
     ordinal: int  # from 0, in time order
 
 
+class _Place(NamedTuple):
+    """Matches are walked in the order of these."""
+
+    start_ns: int
+    part: int
+    slice: int
+
+
+_BEFORE_ALL = _Place(int(np.iinfo(np.int64).min), 0, 0)
+_AFTER_ALL = _Place(int(np.iinfo(np.int64).max), 0, 0)
+
+
+@dataclass(frozen=True)
+class _Row:
+    """The matches in one row of a lane, where they are already in time order."""
+
+    part: int
+    first: int  # the row's first slice
+    starts: Int64s  # of all its slices
+    matches: Int64s
+
+    def count_before(self, place: _Place) -> int:
+        low = self.first + int(self.starts.searchsorted(place.start_ns, "left"))
+        high = self.first + int(self.starts.searchsorted(place.start_ns, "right"))
+        among_equals = min(max(place.slice, low), high)
+        cut = among_equals if self.part == place.part else high if self.part < place.part else low
+        return int(self.matches.searchsorted(cut))
+
+    def place(self, number: int) -> _Place:
+        index = int(self.matches[number])
+        return _Place(int(self.starts[index - self.first]), self.part, index)
+
+
 class Matches:
-    """Ordered by start, then by rank and slice. Sorting millions would be slow, so each move scans."""
+    """Sorting millions would be slow, so each move searches every row."""
 
     def __init__(self, parts: Sequence[Slices], slices: list[Int64s]) -> None:
         self.slices = slices  # of each rank, sorted
-        starts = [part.start.take(found) for part, found in zip(parts, slices, strict=True)]
-        self._starts = starts[0] if len(starts) == 1 else np.concatenate(starts)
-        self._firsts = np.cumsum([0, *map(len, slices)])
+        self._rows = [
+            _Row(number, row.start, part.start[row], matches)
+            for number, (part, found) in enumerate(zip(parts, slices, strict=True))
+            for lane in part.lanes
+            for row in lane.rows
+            if len(matches := found[found.searchsorted(row.start) : found.searchsorted(row.stop)])
+        ]
 
     def __len__(self) -> int:
-        return len(self._starts)
+        return sum(map(len, self.slices))
 
     def first_from(self, time: int) -> Match | None:
         """The first match that starts at or after a time; past the last, the very first."""
-        return self._earliest(self._starts >= time) if len(self) else None
+        return self._first_from(_Place(time, 0, 0)) if len(self) else None
 
     def after(self, match: Match) -> Match:
-        position = self._position(match)
-        later = self._starts > match.start_ns
-        later[position + 1 :] |= self._starts[position + 1 :] == match.start_ns
-        return self._earliest(later)
+        return self._first_from(_Place(match.start_ns, match.part, match.slice + 1))
 
     def before(self, match: Match) -> Match:
-        earlier = self._earlier(self._position(match))
-        if not earlier.any():
-            earlier = ~earlier
-        latest = self._starts.max(where=earlier, initial=np.iinfo(np.int64).min)
-        return self._match(int(np.flatnonzero(earlier & (self._starts == latest))[-1]))
+        return self._last_before(_Place(match.start_ns, match.part, match.slice))
 
-    def _earliest(self, among: Bools) -> Match:
-        if not among.any():
-            among = ~among
-        earliest = self._starts.min(where=among, initial=np.iinfo(np.int64).max)
-        return self._match(int((among & (self._starts == earliest)).argmax()))
+    def _first_from(self, place: _Place) -> Match:
+        counts = [(row, row.count_before(place)) for row in self._rows]
+        later = [row.place(count) for row, count in counts if count < len(row.matches)]
+        if not later:
+            return self._first_from(_BEFORE_ALL)
+        start, part, index = min(later)
+        return Match(part, index, start, sum(count for _row, count in counts))
 
-    def _earlier(self, position: int) -> Bools:
-        earlier: Bools = self._starts < self._starts[position]
-        earlier[:position] |= self._starts[:position] == self._starts[position]
-        return earlier
-
-    def _position(self, match: Match) -> int:
-        return int(self._firsts[match.part] + self.slices[match.part].searchsorted(match.slice))
-
-    def _match(self, position: int) -> Match:
-        part = int(self._firsts.searchsorted(position, side="right")) - 1
-        index = int(self.slices[part][position - self._firsts[part]])
-        return Match(part, index, int(self._starts[position]), int(np.count_nonzero(self._earlier(position))))
+    def _last_before(self, place: _Place) -> Match:
+        counts = [(row, row.count_before(place)) for row in self._rows]
+        earlier = [row.place(count - 1) for row, count in counts if count]
+        if not earlier:
+            return self._last_before(_AFTER_ALL)
+        start, part, index = max(earlier)
+        return Match(part, index, start, sum(count for _row, count in counts) - 1)
 
 
 def search(
