@@ -105,6 +105,18 @@ def test_the_record_gives_serving_figures_and_the_metrics_plot(overview, small_c
     assert curve.yData[-1] == samples[-1].generation_tokens - samples[0].generation_tokens > 0
 
 
+def test_a_new_range_keeps_the_cards_that_cover_the_whole_capture(overview, small_capture, settle):
+    view = overview(small_capture)
+    view.findChild(MetricsPlot).choice.setCurrentIndex(1)
+    window = view.document.profile.activity.window
+    for span in (Span(window.start, window.start + window.length // 2), None):
+        view.document.set_range(span)
+        settle()
+        (metrics,) = view.page.findChildren(MetricsPlot)
+        assert (view.page.content.span, metrics.isVisible(), metrics.choice.currentIndex()) == (span, True, 1)
+        assert words(view).count("How the capture was made") == 1
+
+
 def test_reading_all_ranks_names_the_late_one_and_shows_its_timeline(overview, two_ranks, qtbot, settle):
     view = overview(two_ranks)
     click(button(view, "Read all ranks"))

@@ -99,7 +99,7 @@ class Case:
         return self._steps_of[kind, mode]
 
     def idle(self, mask: Bools) -> int:
-        return int(self._length.sum(where=mask))
+        return int(np.einsum("i,i", self._length, mask))  # several times as fast as a masked sum
 
     def matters(self, cost_ns: float, threshold: float) -> bool:
         return cost_ns >= threshold * self.serving_ns

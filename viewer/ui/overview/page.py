@@ -33,10 +33,11 @@ _FIGURE_PLACES = 5
 class OverviewPage(QWidget):
     """It starts with the first sentence and the figures. `add_card` adds the rest, one at a time.
 
-    The findings come when they are ready, through `show_verdict`.
+    The findings come when they are ready, through `show_verdict`. A page that `succeeds` one of the same
+    rank leaves out the cards that no range changes, and gets them from `take_over`.
     """
 
-    def __init__(self, content: Content, document: Document, parent: QWidget | None = None) -> None:
+    def __init__(self, content: Content, document: Document, parent: QWidget | None, succeeds: bool) -> None:
         super().__init__(parent)
         self.content = content
         self._document = document
@@ -50,18 +51,20 @@ class OverviewPage(QWidget):
             self._sections.addWidget(Card("", figures))
         self.findings: QWidget = Card("", Label(_("Working out the findings"), "muted"), STRETCH)
         main, side = column(self.findings, STRETCH, spacing=GAP), column(STRETCH, spacing=GAP)
-        self._main = main
+        self._main, self._side = main, side
+        self._serving: Card | None = None
+        self._provenance: Card | None = None
         self._sections.addLayout(row((main, 5), (side, 3), spacing=GAP), 1)
         self._to_add: list[tuple[QBoxLayout, Callable[[], QWidget | None]]] = [
             (main, self._other_ranks),
             (main, partial(phases_card, content)),
             (main, self._operators_card),
-            (main, self._serving_card),
             (side, partial(split_card, content)),
             (side, lambda: self._linked(causes_card(content), _("Idle gaps"), "gaps")),
             (side, self._usage_card),
-            (side, lambda: Card(_("How the capture was made"), Facts(content.provenance))),
         ]
+        if not succeeds:
+            self._to_add += [(main, self._serving_card), (side, self._provenance_card)]
 
     @property
     def complete(self) -> bool:
@@ -69,9 +72,12 @@ class OverviewPage(QWidget):
 
     def add_card(self) -> None:
         place, build = self._to_add.pop(0)
-        if card := build():
-            place.insertWidget(place.count() - 1, card)
-            card.ensurePolished()
+        _append(place, build())
+
+    def take_over(self, predecessor: "OverviewPage") -> None:
+        self._serving, self._provenance = predecessor._serving, predecessor._provenance
+        _append(self._main, self._serving)
+        _append(self._side, self._provenance)
 
     def show_verdict(self, verdict: Verdict) -> None:
         waiting, self.findings = self.findings, FindingList(self.content, verdict.findings)
@@ -124,7 +130,7 @@ class OverviewPage(QWidget):
         meaning = _(
             "Measured while the profiler ran. These figures cover the whole capture, whatever the range."
         )
-        card = Card(_("Serving"), tooltip=meaning)
+        card = self._serving = Card(_("Serving"), tooltip=meaning)
         if self.content.serving:
             card.body.addWidget(Facts(self.content.serving))
         else:
@@ -137,10 +143,21 @@ class OverviewPage(QWidget):
             card.body.addWidget(plot)
         return card
 
+    def _provenance_card(self) -> Card:
+        self._provenance = Card(_("How the capture was made"), Facts(self.content.provenance))
+        return self._provenance
+
     def _linked(self, card: Card | None, text: str, view: str) -> Card | None:
         if card:
             card.header.addWidget(Button(text, partial(self._document.view_requested.emit, view), "link"))
         return card
+
+
+def _append(place: QBoxLayout, card: QWidget | None) -> None:
+    if card:
+        place.insertWidget(place.count() - 1, card)
+        card.ensurePolished()
+        card.show()
 
 
 def _reveal_evidence(document: Document, verdict: Verdict, finding: Finding) -> None:

@@ -33,13 +33,13 @@ class OverviewView(View):
         document.all_loaded.connect(self.invalidate)
 
     def refresh(self) -> None:
-        profile, span, ranks = self.document.profile, self.document.range, self.document.all_profiles or ()
+        profile, span = self.document.profile, self.document.range
         assert profile is not None
+        self._verdict_job.cancel()
         self._drop_draft()
         if self.page and self.page.content.profile is not profile:
             self._replace(self._placeholder())  # another rank's figures must not pass for this one's
         self._job.start(lambda progress: gather(profile, span), self._show, self._show_failure)
-        self._verdict_job.start(partial(judge, profile, span, ranks), self._show_verdict, self._show_failure)
 
     def _placeholder(self) -> QWidget:
         pane = ProgressPane(_("Working out the findings"))
@@ -52,7 +52,10 @@ class OverviewView(View):
         self._draft = self._verdict = None
 
     def _show(self, content: Content) -> None:
-        self._draft = OverviewPage(content, self.document, self.area.widget())
+        # Only now, so that the figures had the interpreter to themselves.
+        work = partial(judge, content.profile, content.span, self.document.all_profiles or ())
+        self._verdict_job.start(work, self._show_verdict, self._show_failure)
+        self._draft = OverviewPage(content, self.document, self.area.widget(), self.page is not None)
         self._draft.hide()
         if self.page:
             # Or the page would shrink until its findings came, and lose its place.
@@ -87,6 +90,8 @@ class OverviewView(View):
             self._draft.show()
         else:
             page, self._draft = self._draft, None
+            if self.page:
+                page.take_over(self.page)
             self._replace(page)
             return
         self._job.defer(self._build_on)
