@@ -74,7 +74,7 @@ def test_arguments_are_read_on_demand(path):
     write(path.parent / "host_1.async_llm.1.pt.trace.json", pytorch_trace("tokenise"))
     (source,) = runs_of(path.parent)[0].ranks
     rank = read_rank(source, Progress())
-    frontend = next(rank.slices.lanes_of(LaneKind.FRONTEND)).indexes.start
+    frontend = rank.slices.lanes_of(LaneKind.FRONTEND)[0].indexes.start
 
     assert read_args(source, rank, rank.tasks.operator[0]) == {
         "Call stack": "model.py(3): forward;\r\nmain.py(1): run"

@@ -63,7 +63,7 @@ def idle_stacks(profile: Profile, span: Span | None = None, progress: Progress |
 
 def stack_lane(slices: Slices, thread: int) -> Lane | None:
     """A thread's Python stack; without one, its scopes and operators."""
-    return next(slices.lanes_of(LaneKind.PYTHON, LaneKind.FRAMEWORK, thread=thread), None)
+    return next(iter(slices.lanes_of(LaneKind.PYTHON, LaneKind.FRAMEWORK, thread=thread)), None)
 
 
 def function_at(slices: Slices, thread: int, time: int) -> str:

@@ -1,6 +1,6 @@
 """Every timed event of a rank, in lanes of rows."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -76,8 +76,8 @@ class Slices:
     def span_of(self, index: int) -> Span:
         return Span(int(self.start[index]), int(self.end[index]))
 
-    def lanes_of(self, *kinds: LaneKind, thread: int | None = None) -> Iterator[Lane]:
-        return (lane for lane in self.lanes if lane.kind in kinds and thread in (None, lane.thread))
+    def lanes_of(self, *kinds: LaneKind, thread: int | None = None) -> list[Lane]:
+        return [lane for lane in self.lanes if lane.kind in kinds and thread in (None, lane.thread)]
 
     def lane_numbers(self, indexes: Ints) -> Int64s:
         return np.searchsorted([lane.row_bounds[0] for lane in self.lanes], indexes, side="right") - 1

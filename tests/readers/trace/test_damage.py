@@ -106,7 +106,7 @@ def test_overlap_lanes_that_a_cut_runs_through_lose_their_authority(tmp_path):
     ]
     for count, trusted in ((-1, False), (None, True)):
         content = read(tmp_path, json.dumps(events[:count]).encode()[:-1])
-        assert bool(list(content.slices.lanes_of(LaneKind.OVERLAP))) is trusted
+        assert bool(content.slices.lanes_of(LaneKind.OVERLAP)) is trusted
 
 
 @pytest.mark.parametrize(

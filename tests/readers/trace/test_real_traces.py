@@ -101,7 +101,7 @@ def test_cuda_kernels_link_by_correlation(captures):
 def test_the_frontend_joins_as_lanes_of_its_own(captures):
     (frontend,) = captures.glob(FRONTEND)
     path, content = open_trace(captures, "vllm-cpu-host-only/rank0*", frontend=[frontend])
-    lanes = list(content.slices.lanes_of(LaneKind.FRONTEND))
+    lanes = content.slices.lanes_of(LaneKind.FRONTEND)
     assert sum(lane.indexes.stop - lane.indexes.start for lane in lanes) == 9159
     assert content.slices.extent.length < 3e9
     assert read_event_args([path], content.slices.origin[lanes[-1].indexes.start], frontend=[frontend])

@@ -126,11 +126,13 @@ def test_a_gap_has_its_colour_tooltip_cause_and_culprit(served):
 
 def test_a_gaps_stack_is_taken_while_its_culprit_runs(served):
     gaps, pieces = served.profile.gaps, served.profile.pieces
-    gap = np.flatnonzero(gaps["culprit"].str.endswith("reshape_and_cache"))[-1]
-    piece = np.flatnonzero((pieces.gap == gap) & (pieces.cause == Cause.HOST.code))[0]
-    served.scene.focus(Span(int(pieces.time.start[piece]), int(pieces.time.end[piece])))
-    served.click(served.header("Idle causes", x=800))
-    assert dict(served.facts(0))["Culprit"] in dict(served.facts(2))
+    chosen = np.flatnonzero(gaps["culprit"].str.endswith("reshape_and_cache"))
+    assert len(chosen) > 10
+    for gap in chosen:
+        piece = np.flatnonzero((pieces.gap == gap) & (pieces.cause == Cause.HOST.code))[0]
+        served.scene.focus(Span(int(pieces.time.start[piece]), int(pieces.time.end[piece])))
+        served.click(served.header("Idle causes", x=800))
+        assert dict(served.facts(0))["Culprit"] in dict(served.facts(2))
 
 
 def test_a_reveal_builds_the_view_opens_the_lane_and_selects(window, settle, served_path):

@@ -92,7 +92,7 @@ def use_row(source: Source, height: int) -> Row:
     if len(profile.steps):
         start, end = (profile.steps[column].to_numpy(np.int64) for column in ("start_ns", "end_ns"))
         return ShareRow([(Intervals.merged(start, end), fixed_ink("other"))], height)
-    return busy_row(source, list(profile.rank.slices.lanes_of(LaneKind.FRAMEWORK)), height)
+    return busy_row(source, profile.rank.slices.lanes_of(LaneKind.FRAMEWORK), height)
 
 
 def busy_row(source: Source, lanes: Sequence[Lane], height: int) -> Row:
