@@ -4,7 +4,7 @@ from tests.analysis.operator_rows import between, collective, kernel, profile_of
 from tests.analysis.simulated import healthy, small
 from viewer.analysis.collectives import match_collectives
 from viewer.analysis.rank_advice import missing_text, remarks
-from viewer.analysis.ranks import compare_ranks, missing_ranks, rank_findings, rank_table
+from viewer.analysis.ranks import compare_ranks, missing_ranks, rank_findings
 from viewer.api import open_capture
 from viewer.demo import generate
 from viewer.model.causes import Cause, Phase
@@ -59,7 +59,8 @@ def test_uneven_work_is_not_blamed_on_the_host():
 def test_ranks_in_step_and_a_single_rank_raise_nothing():
     assert rank_findings([rank_of(0), rank_of(1, idle_us=20)]) == []
     assert rank_findings([rank_of(0)]) == []
-    assert rank_table([rank_of(0)])["wait_ns"].isna().all()
+    alone = [rank_of(0)]
+    assert compare_ranks(alone, match_collectives(alone)).table["wait_ns"].isna().all()
 
 
 def test_equal_names_that_end_apart_on_one_host_are_different_calls():

@@ -39,11 +39,6 @@ class RankComparison:
     findings: list[Finding]  # costliest first; a span is by the late rank's clock
 
 
-def rank_table(profiles: Sequence[Profile]) -> pd.DataFrame:
-    """See `RankComparison.table`."""
-    return _table(profiles, [None] * len(profiles), match_collectives(profiles).parts)
-
-
 def rank_findings(profiles: Sequence[Profile], span: Span | None = None) -> list[Finding]:
     return compare_ranks(profiles, match_collectives(profiles), span).findings if len(profiles) > 1 else []
 
