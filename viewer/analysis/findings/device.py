@@ -40,7 +40,9 @@ def exposed_communication(case: Case) -> Finding | None:
     evidence = _("For {time} ({share} of the window) a collective ran and nothing was computed.").format(
         time=format_duration(exposed), share=format_share(exposed / case.totals.window_ns)
     )
-    in_all = _("In all, hidden time included: {operators}.").format(operators=_largest_types(collectives))
+    in_all = _("Counting the part that computing hides: {operators}.").format(
+        operators=_largest_types(collectives)
+    )
     title = _("The {device} waits in communication that no computing hides").format(device=case.device)
     return _at_longest(case, "exposed_communication", title, [evidence, in_all], exposed, collectives)
 

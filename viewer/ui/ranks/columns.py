@@ -39,6 +39,9 @@ def call_columns(calls: pd.DataFrame) -> list[Column]:
     other = _(
         "Neither transfer nor waiting for an opened rank: start-up, or waiting for a rank that is missing."
     )
+    bandwidth = _(
+        "The bandwidth of one link. Several work at once, so size over transfer time can be higher."
+    )
     return [
         Column("name", _("Collective")),
         Column("type", _("Type"), visible=False),
@@ -56,7 +59,7 @@ def call_columns(calls: pd.DataFrame) -> list[Column]:
             _("What the rank that came first moved over the link."),
             known("size_bytes"),
         ),
-        Column("bandwidth_gb_s", _("GB/s"), Kind.NUMBER, _("Bandwidth."), known("bandwidth_gb_s")),
+        Column("bandwidth_gb_s", _("GB/s"), Kind.NUMBER, bandwidth, known("bandwidth_gb_s")),
         Column("link", _("Link"), visible=False),
     ]
 
