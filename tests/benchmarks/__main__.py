@@ -17,7 +17,7 @@ from tests.benchmarks.inputs import DEFAULT_INPUTS, prepare, trace_of
 from tests.benchmarks.processes import Cost, measure
 from tests.benchmarks.tables import markdown
 
-PARTS = ("open", "json", "perfetto", "cancel", "window", "queries", "frames", "report")
+PARTS = ("start", "open", "json", "perfetto", "cancel", "window", "queries", "frames", "report")
 # Memory for each byte of trace, with room to spare. A peer that would swap is not run.
 _JSON_APPETITE = 5.5
 _PERFETTO_APPETITE = 2.5
@@ -41,6 +41,14 @@ class Bench:
             print(self._capture.name, part, json.dumps(measured), file=sys.stderr, flush=True)
             figures |= measured
         return figures
+
+    def start(self) -> dict:
+        program, environment = [sys.executable, "-m", "viewer"], self._environment()
+        picture = [*program, "--screenshot", self._scratch / "start.png"]
+        return {
+            "help_s": measure([*program, "--help"], environment).seconds,
+            "start_s": measure(picture, environment | {"QT_QPA_PLATFORM": "offscreen"}).seconds,
+        }
 
     def open(self) -> dict:
         self._empty_cache()
@@ -93,8 +101,11 @@ class Bench:
         return self._python("viewer", "summary", "--json")
 
     def _python(self, module: str, *arguments: object) -> Cost:
+        return measure([sys.executable, "-m", module, *arguments, self._capture], self._environment())
+
+    def _environment(self) -> dict:
         folders = {"ASCEND_VIEWER_CACHE_DIR": str(self._cache), "ASCEND_VIEWER_DATA_DIR": str(self._scratch)}
-        return measure([sys.executable, "-m", module, *arguments, self._capture], os.environ | folders)
+        return os.environ | folders
 
     def _peer(self, name: str, command: list, appetite: float) -> dict:
         if appetite * self._trace.stat().st_size > psutil.virtual_memory().available:

@@ -18,6 +18,8 @@ TABLES = {
         ("Steps", "step_count", 0, ""),
     ],
     "Opening": [
+        ("`--help`, s", "help_s", 2, "0.3 at most"),
+        ("Start page, s", "start_s", 1, "2 at most"),
         ("First open, s", "first_s", 1, "faster than Perfetto"),
         ("Perfetto, s", "perfetto_s", 1, ""),
         ("`json.load`, s", "json_s", 1, ""),
