@@ -49,8 +49,9 @@ def settle(qtbot):
     """Call it to wait until all background work has come back."""
 
     def quiet():
+        was_quiet = not jobs_running()  # what a job adds is shown only in the turn after it
         QApplication.processEvents()
-        return not jobs_running()
+        return was_quiet and not jobs_running()
 
     return lambda: qtbot.waitUntil(quiet, timeout=PATIENCE_MS)
 
