@@ -92,7 +92,7 @@ def test_without_a_window_there_is_an_error_and_no_abort(conditions, expected):
 
 
 def test_the_window_is_up_before_the_heavy_libraries_are_imported():
-    report = "print([name for name in ('pandas', 'pyqtgraph', 'pyarrow') if name in sys.modules], flush=True)"
+    report = "print([name for name in ('pandas', 'pyarrow') if name in sys.modules], flush=True)"
     before = (
         "import os, sys\nfrom viewer.ui.main_window import MainWindow\n"
         f"MainWindow.showEvent = lambda self, event: ({report}, os._exit(0))"

@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from types import TracebackType
 from typing import NoReturn
@@ -120,6 +121,7 @@ def _start_qt(without_window: Callable[[ViewerError], NoReturn]) -> Application:
     translate_qt()
     sys.setswitchinterval(_SWITCH_INTERVAL_S)
     sys.excepthook = application.report_exception
+    import_module("pyqtgraph")  # it comes in one piece, which would stall a window that is already up
     return application
 
 

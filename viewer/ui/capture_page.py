@@ -21,12 +21,15 @@ from viewer.ui.opening import Opened, locate_demo, open_located, open_run
 from viewer.ui.preferences import Preferences
 from viewer.ui.run_choice import RunChoice
 from viewer.ui.view import View
+from viewer.ui.views import VIEW_MODULES
 from viewer.ui.widgets.controls import Button
 from viewer.ui.widgets.progress import ProgressPane
 from viewer.ui.workspace import Workspace
 
 if TYPE_CHECKING:
     from viewer.readers.source import Run
+
+_NEEDED_MODULES = ("viewer.api", *VIEW_MODULES.values())
 
 _log = logging.getLogger(__name__)
 
@@ -49,7 +52,7 @@ class CapturePage(QWidget):
         self.content = QWidget()
         self._preferences = preferences
         self._view = view
-        self._job = Job(self)
+        self._job, self._import_job = Job(self), Job(self)
         self._stack = QStackedLayout(self)
         self.setWindowTitle(_("Demo") if path is None else path.name or str(path))
         self.reload()
@@ -93,10 +96,15 @@ class CapturePage(QWidget):
         self._set_content(pane)
         self._drop_document()
         self._job.start(work, self._show_result, self._show_failure)
+        # A big rank is read by another process, so this one has the time.
+        self._import_job.after_importing(_NEEDED_MODULES, lambda: None)
         self.changed.emit()
 
     def _show_result(self, result: Opened | list[Run]) -> None:
-        if isinstance(result, Opened):
+        if isinstance(result, Opened) and self._import_job.busy:
+            self._import_job.cancel()
+            self._job.after_importing(_NEEDED_MODULES, partial(self._show_result, result))
+        elif isinstance(result, Opened):
             if self.path:
                 self._preferences.add_recent(
                     self.path, self.windowTitle() if self.run else result.capture.label

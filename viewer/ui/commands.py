@@ -1,4 +1,4 @@
-"""What the window's commands do. Dialogs are imported on first use, off the UI thread."""
+"""What the window's commands do. Dialogs are imported on first use."""
 
 from __future__ import annotations
 

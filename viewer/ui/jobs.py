@@ -10,7 +10,6 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 from functools import partial
-from importlib import import_module
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
@@ -18,6 +17,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from viewer.support.errors import Cancelled, ViewerError
 from viewer.support.i18n import _
 from viewer.support.progress import Progress
+from viewer.ui.imports import import_libraries, import_some
 
 T = TypeVar("T")
 
@@ -72,13 +72,20 @@ class Job(QObject):
         self.start(lambda progress: None, lambda result: step())
 
     def after_importing(self, modules: Iterable[str], step: Callable[[], object]) -> None:
-        """Run a step once its slow imports are done. They must create no Qt objects."""
-        self.start(lambda progress: [import_module(name) for name in modules], lambda result: step())
+        """Run a step once its slow imports are done."""
+        self.start(lambda progress: import_libraries(modules), partial(self._import_widgets, step))
 
     def cancel(self) -> None:
         if self.busy:
             _abandon(self._current)
             self.busy_changed.emit(False)
+
+    def _import_widgets(self, step: Callable[[], object], modules: list[str]) -> None:
+        if modules:
+            import_some(modules)
+            self.defer(partial(self._import_widgets, step, modules))
+        else:
+            step()
 
     def _finished(self) -> None:
         self._current.clear()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -14,7 +13,6 @@ from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
 from viewer.support.progress import Progress
 from viewer.ui.garbage import spare_from_collection
-from viewer.ui.views import VIEWS, view_class
 
 if TYPE_CHECKING:
     from viewer.analysis.profile import Profile
@@ -54,11 +52,7 @@ def open_run(run: Run, progress: Progress) -> Opened:
 
     capture = api.open_capture(run, progress)
     try:
-        # A big rank is read by another process, so this one has the time.
-        with ThreadPoolExecutor(1) as importer:
-            views = importer.map(view_class, VIEWS)
-            opened = _first_readable(capture, progress)
-        list(views)
+        opened = _first_readable(capture, progress)
         progress.check()
     except BaseException:
         capture.close()

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from PySide6.QtWidgets import QWidget
@@ -18,14 +17,11 @@ from viewer.support.progress import Progress
 from viewer.ui.capture.access import Access, keep_for_next_time
 from viewer.ui.capture.capture_form import CaptureForm
 from viewer.ui.capture.fields import with_footer
+from viewer.ui.capture.live_metrics import LiveMetrics
 from viewer.ui.capture.resuming_dialog import COLLECTING_STAGES, ResumingDialog
 from viewer.ui.capture.run_page import Plan, RunPage
 from viewer.ui.capture.workflow import Outcome
-from viewer.ui.jobs import Job
 from viewer.ui.widgets.controls import Button
-
-if TYPE_CHECKING:
-    from viewer.ui.capture.live_metrics import LiveMetrics
 
 # By window, and in memory alone: a load's command may hold a secret.
 _last_options: WeakKeyDictionary[QWidget, CaptureOptions] = WeakKeyDictionary()
@@ -46,8 +42,6 @@ class CaptureDialog(ResumingDialog):
         self.workflow.sampled.connect(self._plot)
         if parent and parent in _last_options:
             self.form.fill(_last_options[parent])
-        # While the form is filled in, so that Capture answers at once.
-        Job(self).after_importing(["viewer.ui.capture.live_metrics"], lambda: None)
 
     def offer_during(self, stage: Stage) -> None:
         assert self.run_page
@@ -76,8 +70,6 @@ class CaptureDialog(ResumingDialog):
             super().offer_during(stage)
 
     def _start(self) -> None:
-        from viewer.ui.capture.live_metrics import LiveMetrics  # late, as it brings in pyqtgraph
-
         self.show_form()  # where a mistake is pointed at
         accesses = self.form.accesses()
         options = self.form.options() if accesses else None
