@@ -109,7 +109,9 @@ def test_each_frontend_joins_the_run_of_its_time_as_host_lanes(tmp_path):
     assert shape(tmp_path / "h.async_llm.0.pt.trace.json.gz") == [["h.async_llm.0.pt.trace.json.gz"]]
 
 
-@pytest.mark.parametrize("content", [b"", gzip.compress(b""), b'{"schemaVersion": 1, "traceEvents": []}'])
+@pytest.mark.parametrize(
+    "content", [b"", gzip.compress(b"", mtime=0), b'{"schemaVersion": 1, "traceEvents": []}']
+)
 def test_an_empty_frontend_trace_does_no_harm(tmp_path, content):
     write(worker(tmp_path / "w_ascend_pt").parent / "h.async_llm.1.pt.trace.json.gz", content)
     assert rank_of(tmp_path).kernels["start_ns"].tolist() == STARTS
