@@ -38,7 +38,7 @@ def find_main_thread(rank: Rank, chains: Chains) -> int:
             return commonest(slices.threads_of(found))
     if (thread := commonest(chains.thread)) != NONE:
         return thread
-    lanes = slices.lanes_of(LaneKind.FRAMEWORK) or list(slices.lanes_of(LaneKind.PYTHON))
+    lanes = slices.lanes_of(LaneKind.FRAMEWORK) or slices.lanes_of(LaneKind.PYTHON)
     return max(lanes, key=lambda lane: lane.indexes.stop - lane.indexes.start).thread if lanes else NONE
 
 

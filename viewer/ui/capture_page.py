@@ -101,22 +101,25 @@ class CapturePage(QWidget):
         self.changed.emit()
 
     def _show_result(self, result: Opened | list[Run]) -> None:
-        if isinstance(result, Opened) and self._import_job.busy:
+        if isinstance(result, Opened):
             self._import_job.cancel()
-            self._job.after_importing(_NEEDED_MODULES, partial(self._show_result, result))
-        elif isinstance(result, Opened):
-            if self.path:
-                self._preferences.add_recent(
-                    self.path, self.windowTitle() if self.run else result.capture.label
-                )
-            self.document = Document(result.capture, result.profile, result.index, self)
-            self.setWindowTitle(result.capture.label)
-            self._show_workspace(self.document)
+            self._job.after_importing(_NEEDED_MODULES, partial(self._show_opened, result))
         else:
-            choice = RunChoice(result)
-            choice.chosen.connect(self._open_run)
-            choice.cancelled.connect(self.close_requested)
-            self._set_content(choice)
+            self._offer_runs(result)
+
+    def _show_opened(self, opened: Opened) -> None:
+        if self.path:
+            self._preferences.add_recent(self.path, self.windowTitle() if self.run else opened.capture.label)
+        self.document = Document(opened.capture, opened.profile, opened.index, self)
+        self.setWindowTitle(opened.capture.label)
+        self._show_workspace(self.document)
+        self.changed.emit()
+
+    def _offer_runs(self, runs: list[Run]) -> None:
+        choice = RunChoice(runs)
+        choice.chosen.connect(self._open_run)
+        choice.cancelled.connect(self.close_requested)
+        self._set_content(choice)
         self.changed.emit()
 
     def _open_run(self, run: Run) -> None:
