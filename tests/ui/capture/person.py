@@ -96,6 +96,6 @@ class Person:
 
     def library(self):
         self.window.tabs.setCurrentIndex(0)
-        self.wait(lambda: any(panel.isVisible() for panel in self.window.findChildren(LibraryPanel)))
+        self.wait(lambda: self.window.findChild(LibraryPanel))
         self.settle()
         return self.window.findChild(LibraryPanel)
