@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 
-from tests.analysis.operator_rows import at, between, kernel, profile_of
+from tests.analysis.operators.operator_rows import at, between, kernel, profile_of
 from viewer.analysis.memory import ALLOCATED, CURVE_BINS, RESERVED, memory_use, why_no_memory
 from viewer.api import open_capture
 from viewer.model.arrays import NONE

@@ -6,14 +6,14 @@ import pytest
 
 from tests.analysis.sketches import DECODE, DUMMY, EMPTY, FRAMES, PREFILL, SCOPES, WAIT, Sketch, write
 from viewer.analysis.findings import find
-from viewer.analysis.gaps import cause_totals
-from viewer.analysis.phases import phase_table
+from viewer.analysis.idle.gaps import cause_totals
 from viewer.analysis.pipeline import analyse
-from viewer.analysis.vocabulary import PHASE_SCOPES, STEP_ANNOTATION
+from viewer.analysis.steps.phases import phase_table
 from viewer.model.causes import Cause, Phase
 from viewer.model.record import CaptureRecord, ServerRecord
 from viewer.readers.discovery import find_runs
 from viewer.readers.formats import read_rank
+from viewer.releases.vocabulary import PHASE_SCOPES, STEP_ANNOTATION
 from viewer.support.progress import Progress
 from viewer.support.units import US
 

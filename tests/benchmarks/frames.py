@@ -23,11 +23,11 @@ from PySide6.QtWidgets import QApplication
 
 from viewer import api
 from viewer.model.arrays import Span
-from viewer.ui.document import Document
-from viewer.ui.jobs import jobs_running
-from viewer.ui.theme import apply_theme
-from viewer.ui.timeline.menus import expand_all
-from viewer.ui.timeline.view import TimelineView
+from viewer.ui.runtime.jobs import jobs_running
+from viewer.ui.views.document import Document
+from viewer.ui.views.timeline.menus import expand_all
+from viewer.ui.views.timeline.view import TimelineView
+from viewer.ui.widgets.theme import apply_theme
 
 SIZE = (1600, 900)
 NARROWEST_NS = 100

@@ -15,12 +15,12 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 
-from viewer.ui.application import _start_qt
-from viewer.ui.jobs import jobs_running, stop_all_jobs
-from viewer.ui.main_window import MainWindow
-from viewer.ui.preferences import Preferences
-from viewer.ui.theme import apply_theme
+from viewer.ui.runtime.jobs import jobs_running, stop_all_jobs
+from viewer.ui.shell.application import _start_qt
+from viewer.ui.shell.main_window import MainWindow
+from viewer.ui.shell.preferences import Preferences
 from viewer.ui.widgets.progress import ProgressBar
+from viewer.ui.widgets.theme import apply_theme
 
 SIZE = (1600, 900)
 CANCEL_AT = (0.3, 0.65, 0.85)  # of the progress bar: while parsing, arranging and analysing
@@ -88,7 +88,7 @@ def measure_cancel(window: MainWindow, path: Path) -> dict:
 
 def measure_queries(window: MainWindow, path: Path) -> dict:
     """The slowest of each kind. Sorting and filtering are timed on the table of single kernels."""
-    from viewer.analysis.operators import kernel_table
+    from viewer.analysis.operators.table import kernel_table
     from viewer.model.arrays import Span
     from viewer.ui.widgets.columns import Column, Kind
     from viewer.ui.widgets.table import DataTable

@@ -57,7 +57,7 @@ def test_a_bad_size_is_wrong_usage():
 
 
 def test_every_view_can_be_asked_for():
-    from viewer.ui.views import VIEWS
+    from viewer.ui.views.registry import VIEWS
 
     assert list(ViewName) == list(VIEWS)
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests.report.simulated import vllm_result
 from viewer.model.record import Latency
-from viewer.readers.bench_results import read_bench_results
+from viewer.readers.sidecars.bench_results import read_bench_results
 from viewer.support.errors import ViewerError
 
 AIS_TOTALS = {

@@ -17,7 +17,7 @@ import pytest
 from tests.readers import samples
 from tests.readers.samples import OUTPUT, alter, runs_of, write
 from viewer.analysis.pipeline import analyse
-from viewer.analysis.summary import summarise
+from viewer.present.summary import summarise
 from viewer.readers.diagnosis import diagnose
 from viewer.readers.formats import read_args, read_rank
 from viewer.support.errors import ViewerError

@@ -10,8 +10,8 @@ import pytest
 
 from tests.readers.samples import OUTPUT, fingerprint, rank_of, runs_of
 from viewer.api import open_capture
-from viewer.readers import transfers
 from viewer.readers.kernels.naming import type_from_name
+from viewer.readers.sidecars import transfers
 from viewer.support.progress import Progress
 
 SPLIT = ("window_ns", "computing_ns", "communication_exposed_ns", "idle_ns")

@@ -25,7 +25,7 @@ from tests.readers.samples import (
 )
 from viewer.api import open_capture
 from viewer.model.arrays import NONE
-from viewer.readers.tables.cells import to_instants
+from viewer.readers.csv.cells import to_instants
 from viewer.support.errors import ViewerError
 
 ROWS = kernel_rows()

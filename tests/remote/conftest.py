@@ -1,7 +1,7 @@
 import pytest
 
 from tests.standins.fixtures import *  # noqa: F403
-from viewer.remote import delivery
+from viewer.remote.fetch import delivery
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from tests.remote.helpers import User, reach
-from viewer.remote.checks import check_server, check_servers
+from viewer.remote.server.checks import check_server, check_servers
 from viewer.support.check import Status
 
 

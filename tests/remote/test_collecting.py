@@ -9,7 +9,7 @@ import pytest
 from tests.remote.helpers import User, is_whole, reach, through
 from tests.standins.vllm import HERE
 from viewer import api
-from viewer.remote import transfer
+from viewer.remote.fetch import transfer
 from viewer.remote.observer import Stage, StageError
 from viewer.remote.options import Load, LoadKind
 from viewer.remote.recovery import collect_pending

@@ -21,10 +21,10 @@ from viewer.remote.load.bodies import Bodies
 from viewer.remote.load.exchange import Exchange
 from viewer.remote.load.figures import figures_of_counters, figures_of_requests
 from viewer.remote.load.traffic import Requests
-from viewer.remote.metrics import Reading
 from viewer.remote.observer import Stage, StageError
 from viewer.remote.options import Load, LoadKind
-from viewer.remote.vllm import VllmClient
+from viewer.remote.server.metrics import Reading
+from viewer.remote.server.vllm import VllmClient
 from viewer.store.servers import Server
 from viewer.support.errors import ViewerError
 from viewer.support.units import SECOND

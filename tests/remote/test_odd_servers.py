@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from tests.remote.helpers import QUICK, User, is_whole, reach
-from viewer.remote import collecting
+from viewer.remote.fetch import collecting
 from viewer.remote.observer import Stage, StageError
 from viewer.store.secrets import SecretKind, set_secret
 from viewer.store.servers import Server

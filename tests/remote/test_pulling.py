@@ -12,11 +12,11 @@ from tests.remote.helpers import User, is_whole, traces
 from tests.standins.vllm import HERE
 from viewer import api
 from viewer.analysis.totals import totals
-from viewer.remote import raw, transfer
+from viewer.remote.fetch import raw, transfer
+from viewer.remote.fetch.outputs import State
+from viewer.remote.fetch.pulling import browse, pull
 from viewer.remote.observer import StageError
 from viewer.remote.onserver import folders
-from viewer.remote.outputs import State
-from viewer.remote.pulling import browse, pull
 from viewer.store.library import library_entries
 from viewer.store.servers import Server
 from viewer.support.errors import Cancelled

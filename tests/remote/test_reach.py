@@ -9,12 +9,12 @@ import pytest
 from tests.remote.helpers import User, is_whole, reach, through
 from tests.standins.sshd import write_key
 from tests.standins.waiting import wait_until
-from viewer.remote import discovery
-from viewer.remote.checks import check_server
 from viewer.remote.context import Context
-from viewer.remote.instance import Instance
 from viewer.remote.observer import Stage, StageError
-from viewer.remote.vllm import VllmClient
+from viewer.remote.server import discovery
+from viewer.remote.server.checks import check_server
+from viewer.remote.server.instance import Instance
+from viewer.remote.server.vllm import VllmClient
 from viewer.store.folders import data_folder
 from viewer.store.secrets import SecretKind
 from viewer.store.servers import Server, Tunnel
@@ -157,7 +157,7 @@ def test_http_is_tunnelled_when_the_port_is_closed_and_no_proxy_catches_it(
     proxy = start_relay(vllm.port)
     for name in ("http_proxy", "ALL_PROXY"):
         monkeypatch.setenv(name, f"http://127.0.0.1:{proxy.port}")
-    monkeypatch.setattr("viewer.remote.address.Address.is_loopback", False)
+    monkeypatch.setattr("viewer.remote.server.address.Address.is_loopback", False)
     (private_home / ".ssh" / "config").write_text("Host 127.0.0.2\n HostName 127.0.0.1\n")
     server = reach(vllm, sshd, url=f"http://127.0.0.2:{vllm.port}", ssh=f"{sshd.user}@127.0.0.2:{sshd.port}")
 

@@ -13,7 +13,7 @@ from viewer import api
 from viewer.remote.context import Context
 from viewer.remote.observer import Stage
 from viewer.remote.options import Load
-from viewer.remote.vllm import VllmClient
+from viewer.remote.server.vllm import VllmClient
 from viewer.store.servers import Server
 
 URL = os.environ.get("ASCEND_VIEWER_TEST_VLLM")

@@ -11,14 +11,14 @@ from hypothesis import strategies as st
 
 from viewer.model.record import ServerRecord
 from viewer.remote import onserver
-from viewer.remote.address import parse_address
-from viewer.remote.advice import setting_checks
-from viewer.remote.discovery import Process, choose_process
-from viewer.remote.host import exec_prefix
-from viewer.remote.launch import clean_environment, json_flag, parse_flags, profile_directory
-from viewer.remote.metrics import parse_metrics
 from viewer.remote.onserver.processes import container_in, is_server
-from viewer.remote.pipes import decoded
+from viewer.remote.server.address import parse_address
+from viewer.remote.server.advice import setting_checks
+from viewer.remote.server.discovery import Process, choose_process
+from viewer.remote.server.launch import clean_environment, json_flag, parse_flags, profile_directory
+from viewer.remote.server.metrics import parse_metrics
+from viewer.remote.transport.host import exec_prefix
+from viewer.remote.transport.pipes import decoded
 from viewer.store.servers import Server
 from viewer.support.check import Status
 from viewer.support.errors import ViewerError

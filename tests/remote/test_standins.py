@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 from tests.standins.vllm import HERE
-from viewer.remote.metrics import parse_metrics
+from viewer.remote.server.metrics import parse_metrics
 
 _VARYING = ("id", "created", "root", "content", "text", "prompt_tokens", "total_tokens")
 

@@ -6,11 +6,11 @@ import pytest
 
 from tests.remote.helpers import QUICK, User, is_whole, reach, through
 from tests.standins.waiting import wait_until
-from viewer.remote import host
-from viewer.remote.background import in_background
 from viewer.remote.observer import Stage, StageError
 from viewer.remote.options import Load, LoadKind
 from viewer.remote.recovery import collect_pending, stop_pending
+from viewer.remote.transport import host
+from viewer.remote.transport.background import in_background
 from viewer.store.pending import pending_captures
 from viewer.store.servers import Server, Tunnel
 from viewer.support.errors import Cancelled

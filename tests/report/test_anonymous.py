@@ -9,7 +9,7 @@ import pytest
 
 from tests.report.simulated import edit_record, load, rename, side, simulate, vllm_result
 from viewer.analysis.compare.comparison import compare
-from viewer.readers.bench_results import read_bench_results
+from viewer.readers.sidecars.bench_results import read_bench_results
 from viewer.report.anonymous import Anonymiser
 from viewer.report.comparison_html import write_comparison
 from viewer.report.html import write_report

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tests.report.simulated import load, rename, simulate
-from viewer.analysis.step_statistics import step_span
+from viewer.analysis.steps.statistics import step_span
 from viewer.analysis.totals import totals
 from viewer.report import page
 from viewer.report.html import MOST_RANKS_IN_DETAIL, write_report

@@ -14,7 +14,9 @@ from tests.conftest import SHARED
 from tests.standins.relay import Relay
 from tests.standins.sshd import Sshd
 from tests.standins.vllm import StandInVllm
-from viewer.remote import analysing, collecting, host, switch, watch
+from viewer.remote.fetch import analysing, collecting
+from viewer.remote.profiling import switch, watch
+from viewer.remote.transport import host
 from viewer.store import secrets
 from viewer.store.servers import Server
 

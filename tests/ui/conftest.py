@@ -8,9 +8,9 @@ import pytest
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
 
-from viewer.ui.document import Document
-from viewer.ui.jobs import jobs_running, stop_all_jobs
-from viewer.ui.theme import apply_theme
+from viewer.ui.runtime.jobs import jobs_running, stop_all_jobs
+from viewer.ui.views.document import Document
+from viewer.ui.widgets.theme import apply_theme
 
 PATIENCE_MS = 120_000
 
@@ -113,7 +113,7 @@ def demo_document(open_document):
 @pytest.fixture
 def window(show):
     """The main window with nothing open: `window.open_path(path)`, then `settle()`."""
-    from viewer.ui.main_window import MainWindow
+    from viewer.ui.shell.main_window import MainWindow
 
     return show(MainWindow())
 

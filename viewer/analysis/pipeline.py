@@ -3,17 +3,17 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
-from viewer.analysis import causes, host
-from viewer.analysis.activity import find_activity
-from viewer.analysis.chains import clock_skew, find_chains
-from viewer.analysis.gap_table import build_gap_table
-from viewer.analysis.kernel_sequence import find_landmarks
-from viewer.analysis.phases import find_phases, no_phases
+from viewer.analysis.idle import causes, host
+from viewer.analysis.idle.activity import find_activity
+from viewer.analysis.idle.chains import clock_skew, find_chains
+from viewer.analysis.idle.gap_table import build_gap_table
+from viewer.analysis.idle.stacks import weigh_stacks
 from viewer.analysis.profile import Profile
 from viewer.analysis.sanity import suspicious_share
-from viewer.analysis.stacks import weigh_stacks
-from viewer.analysis.step_bounds import find_step_bounds, find_waits
-from viewer.analysis.steps import build_steps, kernel_issue_times, overall_mode
+from viewer.analysis.steps.bounds import find_step_bounds, find_waits
+from viewer.analysis.steps.kernel_sequence import find_landmarks
+from viewer.analysis.steps.phases import find_phases, no_phases
+from viewer.analysis.steps.table import build_steps, kernel_issue_times, overall_mode
 from viewer.model.arrays import NONE
 from viewer.model.intervals import Intervals
 from viewer.model.rank import Rank

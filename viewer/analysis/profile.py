@@ -92,7 +92,7 @@ class Profile:
     stacks: IdleStacks
     steps: pd.DataFrame
     phases: pd.DataFrame
-    step_evidence: str  # a key of `analysis.steps.EVIDENCE_LABELS`, "" without steps
+    step_evidence: str  # a key of `analysis.steps.table.EVIDENCE_LABELS`, "" without steps
     phases_inferred: bool  # from the kernel sequence, for lack of frames and scopes
     execution_mode: ExecutionMode
     is_vllm: bool

@@ -2,9 +2,9 @@
 
 import shlex
 
-from viewer.analysis.host import has_lane
+from viewer.analysis.idle.host import has_lane
 from viewer.analysis.profile import Profile
-from viewer.analysis.steps import EVIDENCE_LABELS
+from viewer.analysis.steps.table import EVIDENCE_LABELS
 from viewer.model.causes import ExecutionMode
 from viewer.model.record import CaptureRecord, Latency
 from viewer.model.slices import LaneKind

@@ -1,6 +1,6 @@
 """Whether a capture that opens can be believed."""
 
-from viewer.analysis.gaps import cause_totals
+from viewer.analysis.idle.gaps import cause_totals
 from viewer.analysis.profile import Profile
 from viewer.analysis.totals import totals
 from viewer.model.causes import Cause

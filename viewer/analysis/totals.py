@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from viewer.analysis.gaps import cause_totals
+from viewer.analysis.idle.gaps import cause_totals
 from viewer.analysis.profile import Profile
 from viewer.model.arrays import Span
 from viewer.model.causes import Cause

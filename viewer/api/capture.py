@@ -147,7 +147,7 @@ class Capture:
 
     def summary(self) -> dict[str, Any]:
         """What `ascend-viewer summary --json` prints."""
-        from viewer.analysis.summary import summarise
+        from viewer.present.summary import summarise
 
         return summarise(self.load_all(), self.notices)
 

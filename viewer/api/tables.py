@@ -5,12 +5,12 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from viewer.analysis.gaps import gaps_in, recurring
-from viewer.analysis.operators import kernel_table, operator_table
-from viewer.analysis.phases import phase_table
+from viewer.analysis.idle.gaps import gaps_in, recurring
+from viewer.analysis.idle.stacks import idle_stacks
+from viewer.analysis.operators.table import kernel_table, operator_table
 from viewer.analysis.profile import Profile
-from viewer.analysis.stacks import idle_stacks
-from viewer.analysis.step_statistics import steps_in
+from viewer.analysis.steps.phases import phase_table
+from viewer.analysis.steps.statistics import steps_in
 from viewer.model.arrays import Span
 from viewer.model.slices import LaneKind
 

@@ -194,7 +194,7 @@ def _run(options: CaptureOptions, reach: ServerOptions, *, summary: bool) -> Non
     from viewer.cli.pending_captures import reminding
     from viewer.cli.terminal import Terminal
     from viewer.remote.capture import capture
-    from viewer.remote.collecting import collect_remedy
+    from viewer.remote.fetch.collecting import collect_remedy
 
     with Terminal(reach) as terminal, reminding(terminal):
         result = capture(options, terminal, terminal.progress, terminal.controls)

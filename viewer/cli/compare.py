@@ -73,12 +73,12 @@ def command(
     if run and len(run) > 2:
         raise typer.BadParameter(_("Give it once for both sides, or twice."), param_hint="--run")
     thresholds = [_parsed(text) for text in fail_if or ()]
-    from viewer.analysis.compare.as_json import comparison_json
     from viewer.analysis.compare.breakdown import Per
     from viewer.analysis.compare.comparison import compare
     from viewer.analysis.compare.thresholds import judge
     from viewer.api import open_capture
     from viewer.cli.comparison_text import print_comparison
+    from viewer.present.comparison_json import comparison_json
     from viewer.report.comparison_html import write_comparison
     from viewer.report.destination import refuse_inside
     from viewer.report.sides import load_side

@@ -44,7 +44,7 @@ def command(
 
 def _check_server(target: str, reach: ServerOptions) -> list[Check]:
     from viewer.cli.terminal import Terminal
-    from viewer.remote.checks import check_server
+    from viewer.remote.server.checks import check_server
 
     with Terminal(reach) as terminal:
         return check_server(reach.server(target), terminal, terminal.progress)

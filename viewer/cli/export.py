@@ -30,7 +30,7 @@ class Table(StrEnum):
 
 
 class GroupBy(StrEnum):
-    """`analysis.operators.Grouping` and the host lanes, named here so that --help needs no pandas."""
+    """`analysis.operators.table.Grouping` and the host lanes, named here so that --help needs no pandas."""
 
     TYPE = "type"
     SHAPE = "shape"
@@ -61,8 +61,8 @@ def command(
 ) -> None:
     if group_by and table is not Table.OPERATORS:
         raise typer.BadParameter(_("It applies only to --table operators."), param_hint="--group-by")
-    from viewer.analysis.export_tables import export_table
     from viewer.api import open_capture
+    from viewer.present.export_tables import export_table
     from viewer.report.destination import refuse_inside
     from viewer.support.csv_export import write_csv
 

@@ -9,8 +9,8 @@ from viewer.cli.console import say
 from viewer.cli.server_options import ServerOptions
 from viewer.cli.terminal import Terminal
 from viewer.remote import recovery
-from viewer.remote.collecting import collect_remedy
-from viewer.remote.switch import stop_remedy
+from viewer.remote.fetch.collecting import collect_remedy
+from viewer.remote.profiling.switch import stop_remedy
 from viewer.store.pending import PendingCapture, forget_pending, pending_captures
 from viewer.support.errors import Cancelled, ViewerError
 from viewer.support.i18n import _

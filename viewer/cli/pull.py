@@ -13,7 +13,7 @@ from viewer.support.i18n import N_, _, ngettext
 from viewer.support.units import format_size
 
 if TYPE_CHECKING:
-    from viewer.remote.outputs import RemoteRun
+    from viewer.remote.fetch.outputs import RemoteRun
 
 HELP = N_(
     "List the captures on a server with their sizes. With -o, analyse and pull one; "
@@ -57,9 +57,9 @@ def command(
     if raw and is_given != bool(output):
         raise typer.BadParameter(_("Give both a server and -o DIR, or neither."), param_hint="--raw")
     from viewer.cli.terminal import Terminal
-    from viewer.remote import pulling
-    from viewer.remote.collecting import choose_ranks
-    from viewer.remote.raw import analyse_here, analyse_on_server, raw_folders
+    from viewer.remote.fetch import pulling
+    from viewer.remote.fetch.collecting import choose_ranks
+    from viewer.remote.fetch.raw import analyse_here, analyse_on_server, raw_folders
 
     with Terminal(reach) as terminal:
         if raw and output:

@@ -22,8 +22,8 @@ def command(
     as_json: Annotated[bool, typer.Option("--json", help=_("Print JSON for scripts."))] = False,
     run: Annotated[str | None, typer.Option(help=_("Which run to read, where PATH holds several."))] = None,
 ) -> None:
-    from viewer.analysis.summary import summarise
     from viewer.api import open_capture
+    from viewer.present.summary import summarise
 
     with progress_bar() as progress:
         capture = open_capture(path, progress, run=run)
@@ -35,7 +35,7 @@ def command(
 
 
 def print_summary(capture: "Capture", profiles: Sequence["Profile"]) -> None:
-    from viewer.analysis.summary import collect_warnings
+    from viewer.present.summary import collect_warnings
     from viewer.report.text import summary_text
 
     say(summary_text(capture.label, profiles))

@@ -12,7 +12,7 @@ import typer
 from viewer.cli.console import printable, progress_bar, say
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import N_, _
-from viewer.ui.display import missing_display, qt_not_loaded
+from viewer.ui.runtime.display import missing_display, qt_not_loaded
 
 HELP = N_("Open captures in the window. This is what runs when no command is given.")
 
@@ -80,7 +80,7 @@ def command(
     if reason := missing_display():
         return without_window(reason)
     try:
-        from viewer.ui.application import Launch, run_window
+        from viewer.ui.shell.application import Launch, run_window
     except ImportError as error:
         return without_window(qt_not_loaded(error))
     opened: list[Path | None] = [*paths, None] if demo else [*paths]

@@ -19,7 +19,7 @@ class TaskRole(IntEnum):
 class Tasks:
     """One row for each slice on the device and communication lanes, sorted by start.
 
-    Links are only those recorded, NONE otherwise; `analysis.chains` infers the rest.
+    Links are only those recorded, NONE otherwise; `analysis.idle.chains` infers the rest.
     """
 
     slice: Int32s

@@ -5,9 +5,10 @@ from dataclasses import replace
 from viewer.model.arrays import NONE
 from viewer.model.rank import Rank
 from viewer.model.slices import LaneKind
-from viewer.readers import companions, text_ranks
+from viewer.readers import text_ranks
 from viewer.readers.database.arguments import read_row_args
 from viewer.readers.database.rank import read_database_rank
+from viewer.readers.sidecars import companions
 from viewer.readers.source import FileKind, Format, RankSource
 from viewer.readers.text_files import unreadable
 from viewer.readers.trace import read_event_args

@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from viewer.model.rank import Rank, RankInfo
-from viewer.readers import settings
 from viewer.readers.kernels.assembly import Assembly, from_both, from_table, task_rows
 from viewer.readers.kernels.rows import KernelRows, read_kernel_rows
 from viewer.readers.kernels.totals import read_operator_totals
+from viewer.readers.sidecars import settings
 from viewer.readers.source import FileKind, Format, RankSource, unused
 from viewer.readers.timeline import Timeline
 from viewer.readers.trace import read_trace

@@ -7,18 +7,18 @@ from dataclasses import replace
 from datetime import datetime
 
 from viewer.model.record import CaptureRecord
-from viewer.remote.address import parse_address
-from viewer.remote.checks import deployment_checks, storage_checks
-from viewer.remote.collecting import collect_outputs, pointing_to
 from viewer.remote.context import Context
-from viewer.remote.delivery import require_free_destination
-from viewer.remote.discovery import clock_offset_ns
-from viewer.remote.instance import Instance, beside
+from viewer.remote.fetch.collecting import collect_outputs, pointing_to
+from viewer.remote.fetch.delivery import require_free_destination
 from viewer.remote.load.runner import LoadRunner
 from viewer.remote.observer import Controls, Observer, Stage, StageError
 from viewer.remote.options import CaptureOptions, CaptureResult
-from viewer.remote.profiling import ProfiledRun
+from viewer.remote.profiling.window import ProfiledRun
 from viewer.remote.recovery import offer_stops, settle_earlier_starts
+from viewer.remote.server.address import parse_address
+from viewer.remote.server.checks import deployment_checks, storage_checks
+from viewer.remote.server.discovery import clock_offset_ns
+from viewer.remote.server.instance import Instance, beside
 from viewer.store.pending import Journal, PendingCapture, PendingInstance
 from viewer.store.servers import storable
 from viewer.support.check import Status

@@ -5,14 +5,14 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from viewer.remote.address import parse_address
-from viewer.remote.background import TICK_SECONDS
-from viewer.remote.collecting import collect_outputs, pointing_to
 from viewer.remote.context import Context
-from viewer.remote.instance import Instance
+from viewer.remote.fetch.collecting import collect_outputs, pointing_to
 from viewer.remote.observer import Observer, Stage
 from viewer.remote.options import MIN_FREE_BYTES, CaptureOptions, CaptureResult
-from viewer.remote.switch import Stops, Switch, stop_remedy
+from viewer.remote.profiling.switch import Stops, Switch, stop_remedy
+from viewer.remote.server.address import parse_address
+from viewer.remote.server.instance import Instance
+from viewer.remote.transport.background import TICK_SECONDS
 from viewer.store.pending import Journal, PendingCapture, Profiling, pending_captures
 from viewer.store.servers import Server, storable
 from viewer.support.errors import ViewerError

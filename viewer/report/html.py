@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from viewer.analysis.profile import Profile
-from viewer.analysis.summary import collect_warnings
 from viewer.model.arrays import Span
+from viewer.present.summary import collect_warnings
 from viewer.report.anonymous import Anonymiser
 from viewer.report.overview import Scope
 from viewer.report.page import render_within_limit

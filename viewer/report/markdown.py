@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from viewer import __version__
-from viewer.analysis.operators import Grouping
+from viewer.analysis.operators.table import Grouping
 from viewer.analysis.profile import Profile
 from viewer.analysis.provenance import capture_facts
-from viewer.analysis.summary import collect_warnings
 from viewer.analysis.totals import headline
 from viewer.model.arrays import Span
+from viewer.present.summary import collect_warnings
 from viewer.report import rank_tables
 from viewer.report.anonymous import Anonymiser
 from viewer.report.overview import Scope, serving_table, tiles

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from viewer.analysis.collectives import match_collectives
 from viewer.analysis.findings import find
 from viewer.analysis.findings.finding import Finding
 from viewer.analysis.profile import Profile
 from viewer.analysis.provenance import serving_facts
-from viewer.analysis.ranks import RankComparison, compare_ranks
-from viewer.analysis.step_statistics import steps_in
+from viewer.analysis.ranks.collectives import match_collectives
+from viewer.analysis.ranks.comparison import RankComparison, compare_ranks
+from viewer.analysis.steps.statistics import steps_in
 from viewer.analysis.totals import totals
 from viewer.model.arrays import Span
 from viewer.model.causes import CAUSES

@@ -3,13 +3,13 @@
 from typing import Any
 
 from viewer.analysis.findings.finding import Finding
-from viewer.analysis.flame_graphs import merge_layers, with_remainder
-from viewer.analysis.gaps import cause_totals
-from viewer.analysis.operators import Grouping
+from viewer.analysis.idle.flame_graphs import merge_layers, with_remainder
+from viewer.analysis.idle.gaps import cause_totals
+from viewer.analysis.idle.stacks import idle_stacks
+from viewer.analysis.operators.table import Grouping
 from viewer.analysis.profile import Profile
 from viewer.analysis.provenance import capture_facts
-from viewer.analysis.stacks import idle_stacks
-from viewer.analysis.step_statistics import step_span, steps_in, typical_and_slowest
+from viewer.analysis.steps.statistics import step_span, steps_in, typical_and_slowest
 from viewer.analysis.totals import headline, totals
 from viewer.model.arrays import Span
 from viewer.model.causes import StepKind

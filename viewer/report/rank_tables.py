@@ -7,12 +7,12 @@ from typing import Any
 import pandas as pd
 
 from viewer.analysis.absences import unrecorded_causes, why_no_gaps, why_no_steps
-from viewer.analysis.gaps import cause_totals, gaps_in, recurring
-from viewer.analysis.operators import Grouping, caveats, operator_table, why_missing
-from viewer.analysis.phases import phase_table
+from viewer.analysis.idle.gaps import cause_totals, gaps_in, recurring
+from viewer.analysis.operators.table import Grouping, caveats, operator_table, why_missing
 from viewer.analysis.profile import Profile
-from viewer.analysis.step_statistics import step_statistics
-from viewer.analysis.steps import EVIDENCE_LABELS
+from viewer.analysis.steps.phases import phase_table
+from viewer.analysis.steps.statistics import step_statistics
+from viewer.analysis.steps.table import EVIDENCE_LABELS
 from viewer.model.arrays import Span
 from viewer.model.causes import Cause, Phase, StepKind
 from viewer.report.tables import (

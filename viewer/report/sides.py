@@ -5,7 +5,7 @@ from pathlib import Path
 
 from viewer.analysis.compare.side import Side
 from viewer.api import Capture
-from viewer.readers.bench_results import read_bench_results
+from viewer.readers.sidecars.bench_results import read_bench_results
 from viewer.support.progress import Progress
 
 

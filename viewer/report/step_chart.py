@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from viewer.analysis.profile import Profile
-from viewer.analysis.step_statistics import steps_in
+from viewer.analysis.steps.statistics import steps_in
 from viewer.model.arrays import NONE, Span
 from viewer.model.causes import StepKind
 from viewer.support.i18n import _

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from rich.cells import cell_len
 
 from viewer.analysis.findings import Finding, find
-from viewer.analysis.gaps import cause_totals
-from viewer.analysis.operators import operator_table
-from viewer.analysis.phases import phase_table
+from viewer.analysis.idle.gaps import cause_totals
+from viewer.analysis.operators.table import operator_table
 from viewer.analysis.profile import Profile
 from viewer.analysis.provenance import serving_facts
-from viewer.analysis.ranks import rank_findings
-from viewer.analysis.step_statistics import step_statistics
+from viewer.analysis.ranks.comparison import rank_findings
+from viewer.analysis.steps.phases import phase_table
+from viewer.analysis.steps.statistics import step_statistics
 from viewer.analysis.totals import headline, totals
 from viewer.model.causes import Phase, StepKind
 from viewer.support.i18n import _

@@ -29,7 +29,7 @@ _DEFAULT_LIMIT_MB = 5000
 _SUFFIX = ".columns"
 _ABANDONED_SECONDS = 3600
 _SAMPLE_BYTES = 1 << 20
-_PACKAGES_THAT_COMPUTE = ("support", "model", "store", "readers", "analysis", "api")
+_PACKAGES_THAT_COMPUTE = ("support", "model", "releases", "store", "readers", "analysis", "api")
 
 
 def cache_key(files: Iterable[Path], description: str) -> str:

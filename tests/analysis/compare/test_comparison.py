@@ -11,7 +11,7 @@ from viewer.analysis.compare.figure import Outcome
 from viewer.analysis.compare.operators import Status
 from viewer.demo import generate
 from viewer.model.causes import ExecutionMode, Phase
-from viewer.readers.bench_results import read_bench_results
+from viewer.readers.sidecars.bench_results import read_bench_results
 from viewer.support.units import MS
 
 

@@ -12,7 +12,7 @@ from viewer.ui.compare.dialog import CompareDialog
 from viewer.ui.compare.page import ComparisonPage
 from viewer.ui.compare.request import Candidate, SideRequest, run_comparison
 from viewer.ui.compare.tables import ChangeTable
-from viewer.ui.theme import small_font
+from viewer.ui.widgets.theme import small_font
 
 
 @pytest.fixture(scope="module")

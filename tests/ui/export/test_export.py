@@ -6,7 +6,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFileDialog
 
 from tests.report.simulated import simulate
-from viewer.analysis.step_statistics import step_span
+from viewer.analysis.steps.statistics import step_span
 from viewer.analysis.totals import headline
 from viewer.report.markdown import as_markdown
 from viewer.ui.export import dialog as export

@@ -8,11 +8,11 @@ from tests.ui.window.driving import button, click, words
 from viewer.analysis.findings import find
 from viewer.analysis.totals import headline
 from viewer.model.arrays import Span
-from viewer.ui.overview.content import judge
-from viewer.ui.overview.metrics import MetricsPlot
-from viewer.ui.overview.ranking import Ranking
-from viewer.ui.overview.usage import UsagePlot
-from viewer.ui.overview.view import OverviewView
+from viewer.ui.views.overview.content import judge
+from viewer.ui.views.overview.metrics import MetricsPlot
+from viewer.ui.views.overview.ranking import Ranking
+from viewer.ui.views.overview.usage import UsagePlot
+from viewer.ui.views.overview.view import OverviewView
 from viewer.ui.widgets.finding_card import FindingCard
 from viewer.ui.widgets.stacked_bar import StackedBar
 
@@ -64,7 +64,9 @@ def test_dragging_on_the_usage_plot_rescopes_the_page(overview, small_capture, q
 
 def test_the_figures_do_not_wait_for_the_findings(overview, small_capture, qtbot, settle, monkeypatch):
     view, release = overview(small_capture), threading.Event()
-    monkeypatch.setattr("viewer.ui.overview.view.judge", lambda *given: release.wait(30) and judge(*given))
+    monkeypatch.setattr(
+        "viewer.ui.views.overview.view.judge", lambda *given: release.wait(30) and judge(*given)
+    )
     start, end = view.document.profile.activity.window
     span = Span(start, (start + end) // 2)
     view.document.set_range(span)

@@ -2,7 +2,7 @@ import pytest
 
 from tests.ui.timeline.driver import Driver
 from viewer.demo import Scenario, generate
-from viewer.ui.timeline.view import TimelineView
+from viewer.ui.views.timeline.view import TimelineView
 
 
 @pytest.fixture(scope="session")

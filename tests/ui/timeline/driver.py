@@ -5,7 +5,7 @@ from PySide6.QtGui import QContextMenuEvent, QKeySequence, QMouseEvent, QWheelEv
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from viewer.ui.timeline.items import slice_item
+from viewer.ui.views.timeline.items import slice_item
 
 NO_KEY = Qt.KeyboardModifier.NoModifier
 CTRL = Qt.KeyboardModifier.ControlModifier

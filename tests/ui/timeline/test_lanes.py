@@ -11,9 +11,9 @@ from viewer.demo import Scenario, generate
 from viewer.store.markers import markers_path
 from viewer.support.errors import ViewerError
 from viewer.support.units import format_size
-from viewer.ui.timeline.commands import Command
-from viewer.ui.timeline.key_sheet import KeySheet
-from viewer.ui.timeline.scene import RULER_HEIGHT
+from viewer.ui.views.timeline.commands import Command
+from viewer.ui.views.timeline.key_sheet import KeySheet
+from viewer.ui.views.timeline.scene import RULER_HEIGHT
 
 
 def test_the_first_screen_holds_the_summary_the_device_and_the_host(served):

@@ -3,12 +3,12 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
 from tests.ui.timeline.driver import ALT, CTRL, SHIFT, Driver
-from viewer.analysis.step_statistics import step_span
+from viewer.analysis.steps.statistics import step_span
 from viewer.demo import Scenario, generate
 from viewer.model.arrays import Span
-from viewer.ui.timeline.aligned import AlignedTimelines
-from viewer.ui.timeline.ruler import ticks
-from viewer.ui.timeline.viewport import SHORTEST_NS
+from viewer.ui.views.timeline.aligned import AlignedTimelines
+from viewer.ui.views.timeline.ruler import ticks
+from viewer.ui.views.timeline.viewport import SHORTEST_NS
 
 
 def test_keys_zoom_about_the_pointer_pan_undo_and_reset(served):

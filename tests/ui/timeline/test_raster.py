@@ -5,9 +5,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from viewer.model.arrays import NONE, Span
-from viewer.ui.timeline.items import exact_time, short_name
-from viewer.ui.timeline.raster import Boxes, Columns, Sample, envelope, stack_levels
-from viewer.ui.timeline.viewport import Scale, Viewport
+from viewer.ui.views.timeline.items import exact_time, short_name
+from viewer.ui.views.timeline.raster import Boxes, Columns, Sample, envelope, stack_levels
+from viewer.ui.views.timeline.viewport import Scale, Viewport
 
 EPOCH = 1_736_412_474_714_258_991
 
@@ -24,7 +24,7 @@ def test_pixels_agree_with_a_plain_count(steps, offset, length, pixels):
     bounds = EPOCH + np.cumsum(np.array(steps).ravel())
     start, end = bounds[::2], bounds[1::2]
     columns = Columns(Span(EPOCH + offset, EPOCH + offset + length), pixels)
-    with mock.patch("viewer.ui.timeline.raster._FEW", 4):  # so that a few intervals get coarser levels
+    with mock.patch("viewer.ui.views.timeline.raster._FEW", 4):  # so that a few intervals get coarser levels
         cut = Boxes(start, end).cut(columns)
     lefts, rights = columns.spread(columns.edges[:-1]), columns.spread(columns.edges[1:])
     assert len(lefts) == pixels

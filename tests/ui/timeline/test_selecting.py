@@ -4,15 +4,15 @@ from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from viewer.analysis.hops import chain_of, tasks_under
+from viewer.analysis.idle.hops import chain_of, tasks_under
 from viewer.analysis.totals import totals
 from viewer.model.arrays import NONE, Span
 from viewer.model.causes import CAUSES, Cause
 from viewer.model.slices import LaneKind
 from viewer.support.palette import CAUSE_COLOURS
 from viewer.support.units import format_duration
-from viewer.ui.timeline.items import exact_time, short_name
-from viewer.ui.timeline.overlays import arrows
+from viewer.ui.views.timeline.items import exact_time, short_name
+from viewer.ui.views.timeline.overlays import arrows
 
 
 def longest_kernel(profile):

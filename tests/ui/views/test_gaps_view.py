@@ -7,14 +7,14 @@ from PySide6.QtTest import QTest
 
 from tests.analysis.simulated import small
 from tests.ui.views.driving import LEFT, activate_row, click_plot, click_tab, shown_lines, shown_rows
-from viewer.analysis.flame_graphs import merge_layers
+from viewer.analysis.idle.flame_graphs import merge_layers
 from viewer.analysis.profile import FlameGraph
 from viewer.demo import LARGE_MODEL, generate
 from viewer.model.arrays import NONE, Span
 from viewer.model.causes import Phase
 from viewer.support.units import MS, format_duration
-from viewer.ui.gaps.flame_layout import FlameLayout
-from viewer.ui.gaps.view import GapsView
+from viewer.ui.views.gaps.flame_layout import FlameLayout
+from viewer.ui.views.gaps.view import GapsView
 
 
 @pytest.fixture

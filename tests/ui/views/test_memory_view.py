@@ -2,7 +2,7 @@ from tests.ui.views.driving import activate_row, shown_rows
 from viewer.analysis.memory import ALLOCATED, RESERVED
 from viewer.model.arrays import Span
 from viewer.support.units import MS
-from viewer.ui.memory.view import MemoryView
+from viewer.ui.views.memory.view import MemoryView
 
 
 def test_peaks_and_allocations_are_shown_jump_and_follow_the_range(open_view, captures, settle):

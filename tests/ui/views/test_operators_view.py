@@ -13,8 +13,8 @@ from tests.ui.views.driving import (
     shown_rows,
 )
 from viewer.model.causes import StepKind
-from viewer.ui.operators.tables import DEVICE_TABLES, HOST_TABLES
-from viewer.ui.operators.view import OperatorsView
+from viewer.ui.views.operators.tables import DEVICE_TABLES, HOST_TABLES
+from viewer.ui.views.operators.view import OperatorsView
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ from PySide6.QtTest import QTest
 from tests.analysis.simulated import healthy
 from tests.ui.views.driving import activate_row, click_tab, shown_rows
 from viewer.demo import generate
-from viewer.ui.ranks.heat_map import OUTLIER_ROLE
-from viewer.ui.ranks.view import RanksView
+from viewer.ui.views.ranks.heat_map import OUTLIER_ROLE
+from viewer.ui.views.ranks.view import RanksView
 from viewer.ui.widgets.finding_card import FindingCard
 
 

@@ -11,9 +11,9 @@ from tests.ui.views.driving import (
     shown_lines,
     shown_rows,
 )
-from viewer.analysis.step_statistics import step_span
-from viewer.ui.steps.chart import MOST_BARS, StepChart
-from viewer.ui.steps.view import StepsView
+from viewer.analysis.steps.statistics import step_span
+from viewer.ui.views.steps.chart import MOST_BARS, StepChart
+from viewer.ui.views.steps.view import StepsView
 
 
 def test_steps_are_listed_with_their_evidence_and_filtered_by_kind(open_view, served, settle):

@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 
-from viewer.analysis.gaps import histogram
+from viewer.analysis.idle.gaps import histogram
 from viewer.model.arrays import Span
 from viewer.model.causes import Cause
 from viewer.support.palette import CAUSE_COLOURS
-from viewer.ui.theme import DARK, apply_theme
 from viewer.ui.widgets.histogram import DurationHistogram
 from viewer.ui.widgets.plot import TimePlot, time_ticks
 from viewer.ui.widgets.stacked_bar import StackedBar, cause_segments
+from viewer.ui.widgets.theme import DARK, apply_theme
 
 LEFT = Qt.MouseButton.LeftButton
 ORIGIN = 1_735_000_000_123_456_789

@@ -7,9 +7,9 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication
 
 from viewer.model.arrays import NONE
-from viewer.ui.theme import theme
 from viewer.ui.widgets.columns import cells_of
 from viewer.ui.widgets.table import Column, DataTable, Kind
+from viewer.ui.widgets.theme import theme
 
 ORIGIN = 1_735_000_000_123_456_789
 COLUMNS = [

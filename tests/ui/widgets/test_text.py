@@ -3,8 +3,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextDocumentFragment
 from PySide6.QtWidgets import QApplication
 
-from viewer.ui.theme import DARK, LIGHT
 from viewer.ui.widgets.text import ElidedLabel, Label, plain_tooltip
+from viewer.ui.widgets.theme import DARK, LIGHT
 
 MARKUP = "</script><img onerror=alert(1)> & <b>x</b>\n  <built-in method add>"
 

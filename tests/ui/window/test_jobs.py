@@ -3,7 +3,7 @@ import threading
 import shiboken6
 
 from viewer.support.errors import ViewerError
-from viewer.ui.jobs import Job, UnexpectedError
+from viewer.ui.runtime.jobs import Job, UnexpectedError
 
 
 def until_cancelled(progress):

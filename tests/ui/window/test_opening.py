@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 from tests.ui.window.driving import button, click, press, words
 from viewer import api
 from viewer.store.settings import read_settings
-from viewer.ui.views import VIEWS
+from viewer.ui.views.registry import VIEWS
 
 
 @pytest.mark.parametrize(
@@ -122,7 +122,7 @@ def test_a_raw_capture_offers_analysis(window, settle, tmp_path, monkeypatch):
         (raw / name).write_bytes(bytes(64))
     (raw / "profiler_info_0.json").write_text("{}")
     asked = []
-    monkeypatch.setattr("viewer.ui.commands.analyse_raw", lambda window, folders: asked.extend(folders))
+    monkeypatch.setattr("viewer.ui.shell.commands.analyse_raw", lambda window, folders: asked.extend(folders))
     window.open_path(tmp_path)
     settle()
     click(button(window, "Analyse…"))

@@ -7,13 +7,13 @@ from viewer.store.folders import data_folder
 from viewer.store.settings import read_settings
 from viewer.support import i18n
 from viewer.support.errors import ViewerError
-from viewer.ui.application import show_error
-from viewer.ui.failure import ErrorDialog
-from viewer.ui.jobs import UnexpectedError
-from viewer.ui.language import translate_qt
-from viewer.ui.main_window import MainWindow
-from viewer.ui.theme import DARK, apply_theme, theme
+from viewer.ui.runtime.jobs import UnexpectedError
+from viewer.ui.runtime.language import translate_qt
+from viewer.ui.shell.application import show_error
+from viewer.ui.shell.main_window import MainWindow
+from viewer.ui.widgets.failure import ErrorDialog
 from viewer.ui.widgets.table import DataTable
+from viewer.ui.widgets.theme import DARK, apply_theme, theme
 
 
 def choose(menu, text):

@@ -7,8 +7,8 @@ from tests.ui.window.driving import button, click, press, words
 from viewer import api
 from viewer.model.arrays import NONE, Span
 from viewer.support.progress import Progress
-from viewer.ui.opening import open_run
-from viewer.ui.views import VIEWS
+from viewer.ui.runtime.opening import open_run
+from viewer.ui.views.registry import VIEWS
 
 
 @pytest.fixture

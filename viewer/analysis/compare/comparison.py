@@ -12,7 +12,7 @@ from viewer.analysis.compare.trace_figures import trace_figures
 from viewer.analysis.compare.verdict import verdict
 from viewer.analysis.findings import find
 from viewer.analysis.findings.finding import Finding
-from viewer.analysis.step_statistics import step_span, typical_and_slowest
+from viewer.analysis.steps.statistics import step_span, typical_and_slowest
 from viewer.model.arrays import Span
 from viewer.support.i18n import _
 from viewer.support.progress import Progress

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from viewer.analysis.compare.noise import Estimate, rate
-from viewer.analysis.phases import time_in_phase
 from viewer.analysis.profile import Profile
+from viewer.analysis.steps.phases import time_in_phase
 from viewer.model.arrays import NONE, Floats, Int64s
 from viewer.model.causes import Cause, Phase, StepKind
 from viewer.model.intervals import Intervals

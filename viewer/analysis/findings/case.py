@@ -8,14 +8,14 @@ import pandas as pd
 from viewer.analysis.findings.finding import Finding
 from viewer.analysis.findings.remedies import choose_remedy
 from viewer.analysis.findings.server import Server
-from viewer.analysis.gaps import pieces_in
+from viewer.analysis.idle.gaps import pieces_in
 from viewer.analysis.lookup import sum_per_group
 from viewer.analysis.profile import Profile
-from viewer.analysis.step_statistics import step_span, steps_in, typical_row
+from viewer.analysis.steps.statistics import step_span, steps_in, typical_row
 from viewer.analysis.totals import Totals
-from viewer.analysis.vocabulary import short_function
 from viewer.model.arrays import NONE, Bools, Int8s, Int64s, Span
 from viewer.model.causes import Cause, ExecutionMode, Phase, StepKind
+from viewer.releases.vocabulary import short_function
 from viewer.support.i18n import _, ngettext
 from viewer.support.prose import join_sentences
 from viewer.support.units import format_count, format_duration, format_share

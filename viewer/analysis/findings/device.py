@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from viewer.analysis import vocabulary
-from viewer.analysis.bounds import bound_of
 from viewer.analysis.findings.case import UNUSUAL_COST, USUAL_COST, Case
 from viewer.analysis.findings.finding import Finding
 from viewer.analysis.lookup import matching
+from viewer.analysis.operators.pipes import bound_of
 from viewer.model.rank import COMMUNICATION_CORE
+from viewer.releases import vocabulary
 from viewer.support.i18n import _
 from viewer.support.units import US, format_count, format_duration, format_share
 

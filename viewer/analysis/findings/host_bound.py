@@ -5,8 +5,8 @@ import pandas as pd
 from viewer.analysis.findings.case import UNUSUAL_COST, USUAL_COST, Case
 from viewer.analysis.findings.finding import Finding
 from viewer.analysis.lookup import longest_of
-from viewer.analysis.phases import time_in_phase
-from viewer.analysis.steps import kernel_issue_times
+from viewer.analysis.steps.phases import time_in_phase
+from viewer.analysis.steps.table import kernel_issue_times
 from viewer.model.arrays import NONE, Bools
 from viewer.model.causes import ExecutionMode, Phase, StepKind
 from viewer.support.i18n import _

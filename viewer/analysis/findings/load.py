@@ -7,16 +7,16 @@ from viewer.analysis.findings.finding import Finding
 from viewer.analysis.findings.remedies import choose_remedy
 from viewer.analysis.findings.server import Server
 from viewer.analysis.lookup import longest_of, named, time_of
-from viewer.analysis.phases import time_in_phase
 from viewer.analysis.profile import Profile
-from viewer.analysis.step_statistics import step_span, typical_row
+from viewer.analysis.steps.phases import time_in_phase
+from viewer.analysis.steps.statistics import step_span, typical_row
 from viewer.analysis.totals import window_in
-from viewer.analysis.vocabulary import DUMMY_BATCH
 from viewer.model.arrays import NONE, Span
 from viewer.model.causes import Cause, Phase, StepKind
 from viewer.model.intervals import Intervals
 from viewer.model.record import CaptureRecord
 from viewer.model.slices import LaneKind
+from viewer.releases.vocabulary import DUMMY_BATCH
 from viewer.support.i18n import _
 from viewer.support.prose import join_sentences
 from viewer.support.units import format_count, format_duration, format_share

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from viewer.analysis import vocabulary
 from viewer.analysis.lookup import kernel_rows
 from viewer.analysis.profile import Profile
+from viewer.releases import vocabulary
 
 # A build from a clone without tags calls itself 0.1.dev, however new it is.
 _FIRST_REAL_VERSION = (0, 2)

@@ -2,10 +2,10 @@
 
 from viewer.analysis.findings.case import UNUSUAL_COST, USUAL_COST, Case
 from viewer.analysis.findings.finding import Finding
-from viewer.analysis.stacks import function_at
-from viewer.analysis.vocabulary import short_function
+from viewer.analysis.idle.stacks import function_at
 from viewer.model.arrays import Bools
 from viewer.model.causes import Cause
+from viewer.releases.vocabulary import short_function
 from viewer.support.i18n import _
 
 

@@ -15,7 +15,7 @@ import pandas as pd
 from viewer.model.arrays import NONE, Int64s, Ints
 from viewer.readers.archives import uncompressed
 from viewer.readers.archives.shelf import Outcome, shelved
-from viewer.readers.tables.cells import categories_of, clean_text
+from viewer.readers.csv.cells import categories_of, clean_text
 from viewer.readers.text_files import damaged
 from viewer.support.i18n import _
 from viewer.support.progress import Progress

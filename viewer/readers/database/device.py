@@ -9,10 +9,10 @@ import pandas as pd
 from viewer.model.arrays import NONE, Int8s, Int64s, Ints, take
 from viewer.model.slices import Lane, LaneKind
 from viewer.model.tasks import TaskRole
+from viewer.readers.csv.columns import counter_name, parse_title
 from viewer.readers.database.connection import Database
 from viewer.readers.database.events import EventList, Origin
 from viewer.readers.kernels.frame import is_operator
-from viewer.readers.tables.columns import counter_name, parse_title
 from viewer.readers.task_roles import task_role
 
 _TEXT_COLUMNS = {

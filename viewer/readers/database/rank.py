@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from viewer.model.rank import Counter, Rank, RankInfo
-from viewer.readers import memory, settings
 from viewer.readers.database import device, host, links
 from viewer.readers.database.connection import Database, open_database
 from viewer.readers.database.events import EventList
 from viewer.readers.kernels.assembly import Assembly
 from viewer.readers.kernels.frame import stacked
+from viewer.readers.sidecars import memory, settings
 from viewer.readers.source import RankSource
 from viewer.readers.timeline import Timeline, plausible
 from viewer.support.errors import ViewerError

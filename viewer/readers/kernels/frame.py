@@ -10,8 +10,8 @@ from viewer.model.arrays import NONE, Bools, Int8s, Int32s
 from viewer.model.rank import COMMUNICATION_CORE, KERNEL_TEXT_COLUMNS
 from viewer.model.slices import Slices
 from viewer.model.tasks import TaskRole
+from viewer.readers.csv.cells import categories_of
 from viewer.readers.kernels.naming import collective_type, function_name, type_from_name
-from viewer.readers.tables.cells import categories_of
 
 # Tasks are typed as the scheduler sees them; kernel tables name the core.
 _CORE_OF_TASK_TYPE = {

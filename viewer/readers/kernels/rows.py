@@ -9,10 +9,10 @@ import pandas as pd
 from viewer.model.arrays import NONE, Int8s
 from viewer.model.slices import Lane, LaneKind, build_slices
 from viewer.model.tasks import TaskRole
+from viewer.readers.csv.precision import are_coarse, were_rounded
+from viewer.readers.csv.table import read_table
 from viewer.readers.kernels.frame import is_operator, stacked
 from viewer.readers.source import FileKind
-from viewer.readers.tables.precision import are_coarse, were_rounded
-from viewer.readers.tables.table import read_table
 from viewer.readers.task_roles import task_role
 from viewer.readers.timeline import Timeline, plausible
 from viewer.support.i18n import N_

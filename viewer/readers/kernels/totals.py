@@ -6,8 +6,8 @@ import pandas as pd
 
 from viewer.model.arrays import NONE
 from viewer.model.rank import COMMUNICATION_CORE
+from viewer.readers.csv.table import read_table
 from viewer.readers.source import FileKind
-from viewer.readers.tables.table import read_table
 from viewer.readers.text_files import damaged
 from viewer.support.i18n import N_, _
 from viewer.support.notice import Notice

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from viewer.model.arrays import Span
-from viewer.readers import settings
 from viewer.readers.search import folders
 from viewer.readers.search.choice import choose_kind, format_of
 from viewer.readers.search.families import Family, families_of, has_vendor_name, missing_slices
 from viewer.readers.search.recognition import Recognised
 from viewer.readers.search.scan import MAIN_KINDS, Scan
+from viewer.readers.sidecars import settings
 from viewer.readers.source import FileKind, Format, unused
 from viewer.support.i18n import N_
 from viewer.support.notice import Notice

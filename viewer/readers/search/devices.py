@@ -2,11 +2,11 @@
 
 from contextlib import suppress
 
+from viewer.readers.csv.table import read_table
 from viewer.readers.database.connection import open_database
 from viewer.readers.search.candidates import Candidate
 from viewer.readers.search.folders import is_device, is_msprof
 from viewer.readers.source import FileKind, Format
-from viewer.readers.tables.table import read_table
 from viewer.support.errors import ViewerError
 from viewer.support.progress import Progress
 

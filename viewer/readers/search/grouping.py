@@ -9,8 +9,8 @@ from functools import cached_property
 from pathlib import Path
 
 from viewer.model.arrays import Span
-from viewer.readers import settings
 from viewer.readers.search.candidates import Candidate
+from viewer.readers.sidecars import settings
 from viewer.readers.source import Format
 
 # For the clocks of different machines, and for workers that start their profilers one after another.

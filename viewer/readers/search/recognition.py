@@ -8,11 +8,11 @@ from typing import Any
 
 import pyarrow as pa
 
+from viewer.readers.csv.cells import proven_decimal_mark, to_instants
+from viewer.readers.csv.layout import Layout, columns_lacking, find_layout
+from viewer.readers.csv.table import HEAD_BYTES
 from viewer.readers.database.connection import MAGIC, open_database
 from viewer.readers.source import FileKind
-from viewer.readers.tables.cells import proven_decimal_mark, to_instants
-from viewer.readers.tables.layout import Layout, columns_lacking, find_layout
-from viewer.readers.tables.table import HEAD_BYTES
 from viewer.readers.text_files import decode, read_head, read_json_object
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _

@@ -7,10 +7,10 @@ from typing import Any
 import requests
 
 from viewer.model.record import RequestRecord
-from viewer.remote.clock import now_ns
 from viewer.remote.load.bodies import Body
-from viewer.remote.vllm import NoAnswer, Reply, VllmClient, error_in
-from viewer.remote.wire import Wire
+from viewer.remote.load.clock import now_ns
+from viewer.remote.server.vllm import NoAnswer, Reply, VllmClient, error_in
+from viewer.remote.transport.wire import Wire
 from viewer.support.i18n import _
 
 _SILENCE_SECONDS = 300.0

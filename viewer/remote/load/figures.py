@@ -6,7 +6,7 @@ import numpy as np
 
 from viewer.model.record import Latency, ServingFigures
 from viewer.remote.load.exchange import Exchange
-from viewer.remote.metrics import Reading
+from viewer.remote.server.metrics import Reading
 from viewer.support.units import SECOND
 
 

@@ -5,16 +5,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from viewer.model.record import LoadRecord, MetricsSample, RequestRecord, ServingFigures
-from viewer.remote.background import TICK_SECONDS
-from viewer.remote.clock import now_ns
 from viewer.remote.context import Context
-from viewer.remote.instance import Instance
 from viewer.remote.load.bodies import Bodies
+from viewer.remote.load.clock import now_ns
 from viewer.remote.load.figures import figures_of_counters, figures_of_requests
+from viewer.remote.load.sampler import Sampler
 from viewer.remote.load.traffic import Command, Requests, Target, Traffic
 from viewer.remote.options import CaptureOptions, LoadKind
-from viewer.remote.sampler import Sampler
-from viewer.remote.vllm import VllmClient
+from viewer.remote.server.instance import Instance
+from viewer.remote.server.vllm import VllmClient
+from viewer.remote.transport.background import TICK_SECONDS
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
 

@@ -11,11 +11,11 @@ from collections.abc import Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 
-from viewer.remote.background import in_background
 from viewer.remote.load.bodies import Bodies
 from viewer.remote.load.exchange import Exchange
-from viewer.remote.pipes import APART, decoded
-from viewer.remote.vllm import VllmClient
+from viewer.remote.server.vllm import VllmClient
+from viewer.remote.transport.background import in_background
+from viewer.remote.transport.pipes import APART, decoded
 from viewer.support.i18n import _
 
 Target = tuple[VllmClient, str]  # with its model's name

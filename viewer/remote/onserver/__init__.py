@@ -1,8 +1,8 @@
 """Code that runs where the profile directory is.
 
-`remote.host` sends these modules' source to the server's own Python, so nothing is installed there and no
-name ever passes through a shell. They use the standard library of Python 3.7 alone, and return plain JSON
-values or bytes. Every call may be repeated, as it is after a dropped connection.
+`remote.transport.host` sends these modules' source to the server's own Python, so nothing is installed
+there and no name ever passes through a shell. They use the standard library of Python 3.7 alone, and return
+plain JSON values or bytes. Every call may be repeated, as it is after a dropped connection.
 """
 
 from importlib.resources import files

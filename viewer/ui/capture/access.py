@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from viewer.remote.address import parse_address
+from viewer.remote.server.address import parse_address
 from viewer.store.secrets import SecretKind, forget_secret, set_secret
 from viewer.store.servers import Server, public_url, save_server, saved_servers, storable
 from viewer.support.errors import ViewerError
@@ -49,7 +49,7 @@ def forget_secrets(server: Server) -> None:
 
 def _subjects(server: Server) -> dict[SecretKind, str]:
     """What each of the server's secrets is filed under. A bad address is the workflow's to report."""
-    from viewer.remote.ssh.hops import hops_to
+    from viewer.remote.transport.ssh.hops import hops_to
 
     subjects = {}
     with suppress(ViewerError):

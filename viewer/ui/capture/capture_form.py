@@ -18,11 +18,11 @@ from viewer.ui.capture.output_form import OutputForm
 from viewer.ui.capture.pending_list import PendingList
 from viewer.ui.capture.rank_line import RankLine
 from viewer.ui.capture.server_card import ServerCard
-from viewer.ui.theme import GAP, MARGIN
 from viewer.ui.widgets.cards import Card
 from viewer.ui.widgets.controls import Button, IconButton
 from viewer.ui.widgets.layout import STRETCH, column
 from viewer.ui.widgets.text import Label, set_tooltip
+from viewer.ui.widgets.theme import GAP, MARGIN
 
 _LAYOUT_MS = 50  # for a scroll area to learn of new content
 

@@ -13,13 +13,13 @@ from viewer.support.progress import Progress
 from viewer.ui.capture.access import Access, default_name
 from viewer.ui.capture.remedy import has_command, remedy_view
 from viewer.ui.capture.workflow import Outcome, Workflow
-from viewer.ui.theme import SPACING
 from viewer.ui.widgets.cards import Banner, Card
 from viewer.ui.widgets.controls import Button, CopyButton
 from viewer.ui.widgets.icons import Glyph
 from viewer.ui.widgets.layout import clear_layout, column
 from viewer.ui.widgets.progress import ProgressBar
 from viewer.ui.widgets.text import Label, restyle
+from viewer.ui.widgets.theme import SPACING
 
 _ICONS = {  # in the order that they are listed
     Status.FAILED: ("error", "danger"),
@@ -133,7 +133,7 @@ def _table(checks: Sequence[Check]) -> QLayout:
 def _check(
     accesses: Sequence[Access], observer: Observer, progress: Progress
 ) -> list[tuple[str, list[Check]]]:
-    from viewer.remote.checks import check_servers
+    from viewer.remote.server.checks import check_servers
 
     servers = [access.prepare() for access in accesses]
     names = [server.name or default_name(server) for server in servers]

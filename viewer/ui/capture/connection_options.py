@@ -7,9 +7,9 @@ from viewer.store.servers import Server, Tunnel
 from viewer.support.i18n import N_, _
 from viewer.ui.capture.access import Access
 from viewer.ui.capture.fields import Choice, Form, Line, PathLine, RememberBox
-from viewer.ui.theme import GAP
 from viewer.ui.widgets.controls import Button, Segments
 from viewer.ui.widgets.layout import STRETCH, column, holding, row
+from viewer.ui.widgets.theme import GAP
 
 _TUNNELS = {
     Tunnel.AUTO: N_("When the port cannot be reached directly"),

@@ -20,12 +20,12 @@ from PySide6.QtWidgets import (
 from viewer.store.secrets import keyring_available
 from viewer.support.i18n import _
 from viewer.support.progress import Progress
-from viewer.ui.jobs import Job
-from viewer.ui.theme import GAP, MARGIN, SPACING
+from viewer.ui.runtime.jobs import Job
 from viewer.ui.widgets.cards import rule
 from viewer.ui.widgets.controls import IconButton
 from viewer.ui.widgets.layout import Item, column, holding, row, scrolling
 from viewer.ui.widgets.text import Label, set_tooltip
+from viewer.ui.widgets.theme import GAP, MARGIN, SPACING
 
 ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 

@@ -12,7 +12,7 @@ from viewer.ui.capture.dates import newest_first
 from viewer.ui.capture.library_events import library_events
 from viewer.ui.capture.library_row import LibraryRow, column_titles
 from viewer.ui.capture.pending_list import PendingList
-from viewer.ui.jobs import Job
+from viewer.ui.runtime.jobs import Job
 from viewer.ui.widgets.cards import Banner, Card, rule
 from viewer.ui.widgets.controls import Button, SearchBox
 from viewer.ui.widgets.layout import clear_layout, column

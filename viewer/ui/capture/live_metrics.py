@@ -12,12 +12,12 @@ from viewer.model.record import MetricsSample
 from viewer.support.i18n import N_, _
 from viewer.support.palette import ACTIVITY_COLOURS, CAUSE_COLOURS
 from viewer.support.units import SECOND, format_share
-from viewer.ui.theme import faded, theme
 from viewer.ui.widgets.cards import Card
 from viewer.ui.widgets.layout import STRETCH, column, holding, row
 from viewer.ui.widgets.legend import Legend
 from viewer.ui.widgets.plot import Plot, TickFormat, count_ticks, number_ticks, time_ticks
 from viewer.ui.widgets.text import Label
+from viewer.ui.widgets.theme import faded, theme
 
 _KEPT_SAMPLES = 1200  # ten minutes
 _SHORTEST_SPAN_NS = 5 * SECOND

@@ -31,7 +31,7 @@ from viewer.ui.widgets.layout import STRETCH
 from viewer.ui.widgets.text import Label
 
 if TYPE_CHECKING:
-    from viewer.remote.outputs import RemoteRun
+    from viewer.remote.fetch.outputs import RemoteRun
 
 
 class PullDialog(WorkflowDialog):
@@ -123,7 +123,7 @@ def _folder_name(server: Server, run: RemoteRun) -> str:
 
 
 def _browse(access: Access, observer: Observer, progress: Progress) -> list[RemoteRun]:
-    from viewer.remote.pulling import browse
+    from viewer.remote.fetch.pulling import browse
 
     return browse(access.prepare(), observer, progress)
 
@@ -138,6 +138,6 @@ def _pull(
     observer: Observer,
     progress: Progress,
 ) -> CaptureResult:
-    from viewer.remote.pulling import pull
+    from viewer.remote.fetch.pulling import pull
 
     return pull(server, run, destination, observer, progress, ranks=ranks, label=label, all_files=all_files)

@@ -11,12 +11,12 @@ from viewer.store.secrets import SecretKind
 from viewer.support.i18n import _
 from viewer.ui.capture.fields import ENTER_KEYS, Line, RememberBox
 from viewer.ui.capture.workflow import HostKeyRequest, Question, StopRequest
-from viewer.ui.theme import GAP
 from viewer.ui.widgets.cards import Banner, Card
 from viewer.ui.widgets.controls import Button, CommandLine
 from viewer.ui.widgets.icons import Glyph
 from viewer.ui.widgets.layout import STRETCH, centred, column, row
 from viewer.ui.widgets.text import Label
+from viewer.ui.widgets.theme import GAP
 
 
 class QuestionPage(QWidget):

@@ -17,7 +17,7 @@ from viewer.ui.capture.run_page import Plan, RunPage
 from viewer.ui.capture.server_card import ServerCard
 from viewer.ui.capture.workflow import Outcome
 from viewer.ui.capture.workflow_dialog import WorkflowDialog
-from viewer.ui.jobs import Job
+from viewer.ui.runtime.jobs import Job
 from viewer.ui.widgets.cards import Card
 from viewer.ui.widgets.controls import Button
 from viewer.ui.widgets.layout import STRETCH, column
@@ -89,13 +89,13 @@ def _note(text: str) -> Label:
 
 
 def _why_not_here(progress: Progress) -> str | None:
-    from viewer.remote.raw import why_not_here
+    from viewer.remote.fetch.raw import why_not_here
 
     return why_not_here()
 
 
 def _analyse_here(folders: Sequence[Path], observer: Observer, progress: Progress) -> CaptureResult:
-    from viewer.remote.raw import analyse_here
+    from viewer.remote.fetch.raw import analyse_here
 
     return analyse_here(folders, observer, progress)
 
@@ -103,6 +103,6 @@ def _analyse_here(folders: Sequence[Path], observer: Observer, progress: Progres
 def _analyse_on_server(
     folders: Sequence[Path], access: Access, destination: Path, observer: Observer, progress: Progress
 ) -> CaptureResult:
-    from viewer.remote.raw import analyse_on_server
+    from viewer.remote.fetch.raw import analyse_on_server
 
     return analyse_on_server(folders, access.prepare(), destination, observer, progress)

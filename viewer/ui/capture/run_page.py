@@ -12,14 +12,14 @@ from viewer.ui.capture.fields import padded, with_footer
 from viewer.ui.capture.option_names import with_field_names
 from viewer.ui.capture.remedy import remedy_view
 from viewer.ui.capture.stage_list import StageList, StageState
-from viewer.ui.failure import error_details
-from viewer.ui.theme import MARGIN, SPACING
 from viewer.ui.widgets.cards import Banner, Card, Facts
 from viewer.ui.widgets.controls import Button, CopyButton
+from viewer.ui.widgets.failure import error_details
 from viewer.ui.widgets.icons import Glyph
 from viewer.ui.widgets.layout import STRETCH, clear_layout, column, holding, row
 from viewer.ui.widgets.progress import ProgressBar
 from viewer.ui.widgets.text import ElidedLabel, Label
+from viewer.ui.widgets.theme import MARGIN, SPACING
 
 _HINTS = {
     Stage.WARM_UP: N_("The first requests may compile kernels, so they are kept out of the profile."),

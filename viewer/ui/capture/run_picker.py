@@ -10,14 +10,14 @@ from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from viewer.support.i18n import _, ngettext
 from viewer.support.units import format_size
-from viewer.ui.theme import GAP
 from viewer.ui.widgets.cards import Card
 from viewer.ui.widgets.controls import Button
 from viewer.ui.widgets.layout import row
 from viewer.ui.widgets.text import plain_tooltip
+from viewer.ui.widgets.theme import GAP
 
 if TYPE_CHECKING:
-    from viewer.remote.outputs import Output, RemoteRun
+    from viewer.remote.fetch.outputs import Output, RemoteRun
 
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
@@ -109,7 +109,7 @@ class RunPicker(QWidget):
 
 
 def _is_recording(output: Output) -> bool:
-    from viewer.remote.outputs import State  # late, as it brings in the SSH library
+    from viewer.remote.fetch.outputs import State
 
     return output.state is State.COLLECTING
 

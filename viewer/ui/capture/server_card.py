@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import Signal
 
-from viewer.remote.address import parse_address
+from viewer.remote.server.address import parse_address
 from viewer.store.servers import Server, remove_server, save_server, storable
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
@@ -15,7 +15,7 @@ from viewer.ui.capture.access import Access, default_name, forget_secrets, same_
 from viewer.ui.capture.connection_options import ConnectionOptions
 from viewer.ui.capture.fields import Form, Line, NameLine
 from viewer.ui.capture.saved_servers_box import SavedServersBox
-from viewer.ui.jobs import Job
+from viewer.ui.runtime.jobs import Job
 from viewer.ui.widgets.cards import Banner, Card
 from viewer.ui.widgets.controls import Button, IconButton
 from viewer.ui.widgets.icons import icon

@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QWidget
 
 from viewer.remote.observer import Stage
 from viewer.support.i18n import N_, _
-from viewer.ui.theme import SPACING
 from viewer.ui.widgets.cards import Card
 from viewer.ui.widgets.icons import Glyph
 from viewer.ui.widgets.layout import STRETCH, column, row
 from viewer.ui.widgets.text import Label, restyle
+from viewer.ui.widgets.theme import SPACING
 
 _TICK_MS = 250
 

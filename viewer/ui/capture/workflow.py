@@ -13,7 +13,7 @@ from viewer.model.record import MetricsSample
 from viewer.remote.observer import Observer, Secret, SecretRequest, Stage
 from viewer.support.errors import Cancelled, ViewerError
 from viewer.support.progress import Progress
-from viewer.ui.jobs import Job
+from viewer.ui.runtime.jobs import Job
 
 _POLL_MS = 40
 

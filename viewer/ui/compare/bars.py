@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from viewer.report.comparison_content import Bar
 from viewer.report.tables import Segment
-from viewer.ui.theme import GAP, SPACING
 from viewer.ui.widgets.text import Label
+from viewer.ui.widgets.theme import GAP, SPACING
 
 
 class PairedBars(QWidget):

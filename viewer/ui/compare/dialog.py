@@ -10,11 +10,11 @@ from viewer.support.i18n import _
 from viewer.ui.compare.candidates import offer_for
 from viewer.ui.compare.page import ComparisonPage
 from viewer.ui.compare.side_picker import SidePicker
-from viewer.ui.theme import GAP, MARGIN
 from viewer.ui.widgets.cards import Banner
 from viewer.ui.widgets.controls import Button
 from viewer.ui.widgets.layout import STRETCH, column, row
 from viewer.ui.widgets.text import Label
+from viewer.ui.widgets.theme import GAP, MARGIN
 
 
 class CompareDialog(QDialog):

@@ -19,14 +19,14 @@ from viewer.ui.compare.bars import PairedBars
 from viewer.ui.compare.request import Compared, SideRequest, run_comparison
 from viewer.ui.compare.tables import table_card
 from viewer.ui.export.report_dialog import Choices, ReportDialog
-from viewer.ui.jobs import Job
-from viewer.ui.theme import GAP, MARGIN
-from viewer.ui.timeline.aligned import AlignedTimelines
+from viewer.ui.runtime.jobs import Job
+from viewer.ui.views.timeline.aligned import AlignedTimelines
 from viewer.ui.widgets.cards import Banner, Card, EmptyState, Facts
 from viewer.ui.widgets.controls import Button
 from viewer.ui.widgets.layout import STRETCH, column, holding, row, scrolling
 from viewer.ui.widgets.progress import ProgressPane
 from viewer.ui.widgets.text import Badge, Label
+from viewer.ui.widgets.theme import GAP, MARGIN
 
 _MOST_TABS = 5  # the verdict, a breakdown for each kind of step, and the timelines
 

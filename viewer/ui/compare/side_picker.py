@@ -8,11 +8,11 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QFileDialog, QListWidget, QMenu
 
 from viewer import api
-from viewer.readers.bench_results import read_bench_results
+from viewer.readers.sidecars.bench_results import read_bench_results
 from viewer.readers.source import Run
 from viewer.support.i18n import _
 from viewer.ui.compare.request import Candidate, SideRequest
-from viewer.ui.jobs import Job
+from viewer.ui.runtime.jobs import Job
 from viewer.ui.widgets.cards import Card
 from viewer.ui.widgets.controls import Button, IconButton
 from viewer.ui.widgets.layout import STRETCH, row

@@ -23,12 +23,12 @@ from PySide6.QtWidgets import (
 from viewer.report.tables import Cell, Table
 from viewer.support.csv_export import as_cell_text
 from viewer.support.i18n import _
-from viewer.ui.theme import MARGIN, SPACING, faded, small_font, theme
 from viewer.ui.widgets.cards import Card
 from viewer.ui.widgets.controls import SearchBox
 from viewer.ui.widgets.layout import STRETCH, column
 from viewer.ui.widgets.table_model import Index
 from viewer.ui.widgets.text import Label, plain_tooltip
+from viewer.ui.widgets.theme import MARGIN, SPACING, faded, small_font, theme
 
 _MOST_ROWS_IN_VIEW = 11
 _PADDING = 8

@@ -16,9 +16,9 @@ from viewer.report.markdown import summary_markdown
 from viewer.support.i18n import _
 from viewer.support.progress import Progress
 from viewer.support.units import format_duration
-from viewer.ui.document import Document
 from viewer.ui.export.report_dialog import Choices, ReportDialog
-from viewer.ui.jobs import Job
+from viewer.ui.runtime.jobs import Job
+from viewer.ui.views.document import Document
 from viewer.ui.widgets.toast import show_toast
 
 _COPY_JOB = "copy-markdown"

@@ -14,14 +14,14 @@ from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
 from viewer.support.progress import Progress
 from viewer.support.units import format_size
-from viewer.ui.jobs import Job
-from viewer.ui.theme import GAP, MARGIN
+from viewer.ui.runtime.jobs import Job
 from viewer.ui.widgets.cards import Banner
 from viewer.ui.widgets.controls import Button
 from viewer.ui.widgets.layout import STRETCH, column, holding, row
 from viewer.ui.widgets.progress import ProgressBar
 from viewer.ui.widgets.saving import ask_where_to_save
 from viewer.ui.widgets.text import Label
+from viewer.ui.widgets.theme import GAP, MARGIN
 
 _WIDTH = 500
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QGridLayout, QWidget
 
-from viewer.ui.theme import MARGIN, SPACING
 from viewer.ui.widgets.icons import Glyph
 from viewer.ui.widgets.layout import STRETCH, Item, clear_layout, column, row
 from viewer.ui.widgets.text import Label
+from viewer.ui.widgets.theme import MARGIN, SPACING
 
 _BANNER_ICONS = {"neutral": "info", "accent": "info", "warning": "warning", "danger": "error"}
 

@@ -5,11 +5,11 @@ from PySide6.QtWidgets import QFrame, QGridLayout
 
 from viewer.analysis.findings.finding import Finding
 from viewer.support.i18n import _
-from viewer.ui.theme import MARGIN, SPACING
 from viewer.ui.widgets.controls import Button, CommandLine
 from viewer.ui.widgets.icons import Glyph
 from viewer.ui.widgets.layout import column, row
 from viewer.ui.widgets.text import Label
+from viewer.ui.widgets.theme import MARGIN, SPACING
 
 
 class FindingCard(QFrame):

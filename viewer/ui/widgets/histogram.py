@@ -9,12 +9,12 @@ from PySide6.QtCore import Signal
 
 from viewer.support.i18n import _
 from viewer.support.units import format_count, format_duration
-from viewer.ui.theme import theme
 from viewer.ui.widgets.plot import Plot, count_ticks, time_ticks
+from viewer.ui.widgets.theme import theme
 
 
 class DurationHistogram(Plot):
-    """Draws the table that `analysis.gaps.histogram` makes."""
+    """Draws the table that `analysis.idle.gaps.histogram` makes."""
 
     bin_clicked = Signal(object, object)  # its shortest and longest duration, in nanoseconds
 

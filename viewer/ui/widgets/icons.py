@@ -8,7 +8,7 @@ from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QWidget
 
 from viewer.support.resources import resource_path
-from viewer.ui.theme import theme
+from viewer.ui.widgets.theme import theme
 
 # The files are drawn in one grey, which reads on light and on dark.
 _INK = b"#788293"

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLayout, QScrollArea, QVBoxLayout, QWidget
 
-from viewer.ui.theme import MARGIN, SPACING
+from viewer.ui.widgets.theme import MARGIN, SPACING
 
 STRETCH = None
 

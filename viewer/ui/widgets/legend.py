@@ -6,7 +6,7 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from viewer.ui.theme import MARGIN, theme
+from viewer.ui.widgets.theme import MARGIN, theme
 
 _SWATCH = 10
 _TEXT_LEFT = _SWATCH + 6

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QApplication, QGraphicsItem, QSizePolicy, QToolTip
 
 from viewer.model.arrays import Span
 from viewer.support.units import MS, SECOND, US
-from viewer.ui.theme import faded, small_font, theme, theme_events
 from viewer.ui.widgets.text import plain_tooltip
+from viewer.ui.widgets.theme import faded, small_font, theme, theme_events
 
 _UNITS = ((SECOND, "s"), (MS, "ms"), (US, "µs"), (1, "ns"))
 

@@ -4,10 +4,10 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from viewer.support.i18n import _
-from viewer.ui.theme import GAP
 from viewer.ui.widgets.controls import Button
 from viewer.ui.widgets.layout import STRETCH, column, holding, row
 from viewer.ui.widgets.text import ElidedLabel
+from viewer.ui.widgets.theme import GAP
 
 _STEPS = 1000
 

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 from viewer.model.causes import Cause
 from viewer.support.palette import CAUSE_COLOURS
 from viewer.support.units import format_duration, format_share
-from viewer.ui.theme import theme
 from viewer.ui.widgets.text import plain_tooltip
+from viewer.ui.widgets.theme import theme
 
 _BAR_HEIGHT = 16
 _LEGEND_TOP = _BAR_HEIGHT + 8

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from viewer.model.arrays import NONE, Int64s
 from viewer.support.csv_export import as_cell_text, write_csv
 from viewer.support.i18n import _, ngettext, pgettext
-from viewer.ui.jobs import Job
+from viewer.ui.runtime.jobs import Job
 from viewer.ui.widgets.columns import Cells, Column, Kind
 from viewer.ui.widgets.controls import IconButton, SearchBox
 from viewer.ui.widgets.layout import STRETCH, column, holding, row

@@ -6,10 +6,10 @@ from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter, QPaintEvent, QResiz
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from viewer.model.arrays import Bools, Int64s
-from viewer.ui.theme import MARGIN, theme
 from viewer.ui.widgets.columns import Kind
 from viewer.ui.widgets.table_cells import SWATCH_WIDTH, paint_column
 from viewer.ui.widgets.table_model import FrameModel
+from viewer.ui.widgets.theme import MARGIN, theme
 
 _SAMPLED_ROWS = 40
 _PADDING = 22

@@ -3,8 +3,8 @@
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QWidget
 
-from viewer.ui.theme import MARGIN
 from viewer.ui.widgets.text import Label
+from viewer.ui.widgets.theme import MARGIN
 
 _SHOWN_MS = 3500
 

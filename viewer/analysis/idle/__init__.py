@@ -1,0 +1,1 @@
+"""When the device stood idle, and why."""

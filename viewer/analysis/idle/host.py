@@ -1,0 +1,78 @@
+"""What the host's threads were blocked in or busy with, as sets of time."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from viewer.analysis.lookup import commonest, kernel_rows, named, time_of
+from viewer.analysis.profile import Activity, Chains
+from viewer.model.arrays import NONE, Int64s
+from viewer.model.intervals import Intervals
+from viewer.model.rank import Rank
+from viewer.model.slices import LaneKind, Slices
+from viewer.releases import vocabulary
+from viewer.support.units import MS
+
+LONGEST_WARM_COMPILE = 1 * MS
+
+ThreadTime = Callable[[Slices, int], Intervals]
+
+
+def has_lane(slices: Slices, kind: LaneKind, thread: int | None = None) -> bool:
+    return any(slices.lanes_of(kind, thread=thread))
+
+
+def is_from_vllm(rank: Rank) -> bool:
+    return bool(
+        "vllm" in rank.info.versions
+        or rank.slices.names_where(vocabulary.VLLM_NAME.search, LaneKind.PYTHON, LaneKind.FRAMEWORK).any()
+        or (len(kernel_rows(rank, vocabulary.KV_WRITE)) and len(kernel_rows(rank, vocabulary.ATTENTION)))
+    )
+
+
+def find_main_thread(rank: Rank, chains: Chains) -> int:
+    """The thread that runs the steps, else the one that issues the most, else the one with most operators."""
+    slices = rank.slices
+    for pattern in (vocabulary.STEP_ANNOTATION, vocabulary.STEP_SCOPE, vocabulary.STEP_FRAME):
+        if len(found := named(slices, pattern, LaneKind.FRAMEWORK, LaneKind.PYTHON)):
+            return commonest(slices.threads_of(found))
+    if (thread := commonest(chains.thread)) != NONE:
+        return thread
+    lanes = slices.lanes_of(LaneKind.FRAMEWORK) or slices.lanes_of(LaneKind.PYTHON)
+    return max(lanes, key=lambda lane: lane.indexes.stop - lane.indexes.start).thread if lanes else NONE
+
+
+def sync_calls(slices: Slices, thread: int) -> Int64s:
+    """The thread's blocking calls by start. Without runtime calls, also the frames that imply one."""
+    if has_lane(slices, LaneKind.RUNTIME):
+        return named(slices, vocabulary.SYNC_CALL, LaneKind.RUNTIME, LaneKind.FRAMEWORK, thread=thread)
+    return named(slices, vocabulary.IMPLIED_SYNC, LaneKind.FRAMEWORK, LaneKind.PYTHON, thread=thread)
+
+
+def blocked(slices: Slices, thread: int) -> Intervals:
+    return time_of(slices, sync_calls(slices, thread))
+
+
+def compiling(slices: Slices, thread: int) -> Intervals:
+    calls = named(slices, vocabulary.OPERATOR_COMPILE, LaneKind.RUNTIME, thread=thread)
+    slow = calls[slices.end[calls] - slices.start[calls] > LONGEST_WARM_COMPILE]
+    builds = named(slices, vocabulary.BUILD, LaneKind.PYTHON, LaneKind.FRAMEWORK, thread=thread)
+    return time_of(slices, np.concatenate([slow, builds]))
+
+
+def collecting_garbage(slices: Slices) -> Intervals:
+    return time_of(slices, slices.select(slices.names_where(bool, LaneKind.GC), LaneKind.GC))
+
+
+def quiet_time(rank: Rank, thread: int, activity: Activity | None) -> Intervals:
+    """The stretches outside the thread's operators, scopes and calls; without any, the device's gaps."""
+    slices = rank.slices
+    is_work = ~slices.names_where(vocabulary.STEP_MARK.search, LaneKind.FRAMEWORK)
+    indexes = [
+        np.flatnonzero(is_work[slices.name[row]]) + row.start
+        for lane in slices.lanes_of(LaneKind.FRAMEWORK, LaneKind.QUEUE, LaneKind.RUNTIME, thread=thread)
+        for row in lane.rows[:2]
+    ]
+    if not indexes or (extent := slices.extent) is None:
+        return activity.idle if activity else Intervals.empty()
+    return Intervals.of_span(extent).minus(time_of(slices, np.concatenate(indexes)))

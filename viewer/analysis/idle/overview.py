@@ -1,0 +1,69 @@
+"""Everything that is said about idle time in one range."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from viewer.analysis.idle.gaps import cause_totals, gaps_in, histogram, pieces_in, recurring
+from viewer.analysis.lookup import sum_per_group
+from viewer.analysis.profile import Profile
+from viewer.analysis.steps.phases import phase_table
+from viewer.analysis.totals import Totals, totals
+from viewer.model.arrays import Span
+from viewer.model.causes import CAUSES, Cause
+from viewer.support.i18n import _
+from viewer.support.units import format_count, format_duration
+
+_PYTHON_FRAME = re.compile(r"(?P<file>.*)\((?P<line>\d+)\): (?P<function>.+)")
+
+
+@dataclass(frozen=True)
+class IdleOverview:
+    totals: Totals | None
+    causes: dict[Cause, int]
+    inferred: dict[Cause, int]  # the part of each cause that rests on a guess
+    phases: pd.DataFrame  # `phases.phase_table`
+    gaps: pd.DataFrame  # `gaps.gaps_in`
+    bins: pd.DataFrame
+    recurring: pd.DataFrame  # `gaps.recurring`, with a `sentence` and a `share` of idle time
+
+
+def idle_overview(profile: Profile, span: Span | None = None) -> IdleOverview:
+    gaps, pieces, repeats = gaps_in(profile, span), pieces_in(profile, span), recurring(profile, span)
+    guessed = (pieces.time.end - pieces.time.start)[pieces.inferred]
+    inferred = sum_per_group(pieces.cause[pieces.inferred], guessed, len(CAUSES))
+    parts = repeats[["previous", "next", "culprit", "count", "mean_ns"]].itertuples(index=False)
+    return IdleOverview(
+        totals=totals(profile, span),
+        causes=cause_totals(profile, span) or {},
+        inferred=dict(zip(CAUSES, inferred.tolist(), strict=True)),
+        phases=phase_table(profile, span),
+        gaps=gaps,
+        bins=histogram(gaps["duration_ns"]),
+        recurring=repeats.assign(
+            sentence=pd.Categorical([recurring_sentence(*part) for part in parts]),
+            share=repeats["total_ns"] / np.maximum(gaps["duration_ns"].sum(), 1),
+        ),
+    )
+
+
+def recurring_sentence(previous: str, following: str, culprit: str, count: int, mean_ns: float) -> str:
+    if culprit:
+        sentence = _("Between {previous} and {next}, {count} times, {mean} each, in {function}")
+    else:
+        sentence = _("Between {previous} and {next}, {count} times, {mean} each")
+    return sentence.format(
+        previous=previous or _("the start"),
+        next=following or _("the end"),
+        count=format_count(count),
+        mean=format_duration(mean_ns),
+        function=split_frame(culprit)[0],
+    )
+
+
+def split_frame(name: str) -> tuple[str, str]:
+    """ "pkg/a.py(7): run" is "run" at "pkg/a.py:7". Any other name has no place."""
+    frame = _PYTHON_FRAME.fullmatch(name)
+    return (frame["function"], f"{frame['file']}:{frame['line']}") if frame else (name, "")

@@ -1,0 +1,1 @@
+"""Time by operator, on the device and on the host."""

@@ -1,0 +1,1 @@
+"""What only several ranks together can tell."""

@@ -1,0 +1,129 @@
+"""The rank that the others wait for, and where it lost the time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from viewer.analysis.idle.stacks import idle_stacks
+from viewer.analysis.lookup import sum_per_group
+from viewer.analysis.profile import Profile
+from viewer.model.arrays import NONE, Int64s, Span
+from viewer.model.causes import CAUSES, PHASES, Cause, Phase
+from viewer.model.intervals import Intervals
+
+# With plain jitter every rank is last about as often. A late rank costs this many times the next one.
+LATE_RANK_LEAD = 2
+FUNCTION_SHARE = 0.25  # of the lateness, for a function to be named
+_RUN_UPS_WEIGHED = 5
+
+_RunUp = tuple[Profile, Span]
+
+
+@dataclass(frozen=True)
+class LateRank:
+    """The `extra` times compare its run-up to each collective with that of the rank that waited longest."""
+
+    rank: int  # index of the profile
+    last_count: int
+    matched_count: int
+    caused_wait_ns: int  # summed over collectives, of the mean wait of the other ranks
+    lateness_ns: int  # the same, of the longest wait
+    extra_idle_ns: int
+    extra_computing_ns: int
+    late_start_ns: int  # how much later its window began, where it was last to the first collective
+    cause: Cause | None  # this and the phase: with the most extra idle time
+    phase: Phase | None
+    function: str  # what its host did more of in its worst run-ups; "" if nothing stands out
+    span: Span | None  # its run-up to the collective at which it was latest, by its own clock
+
+
+def caused_waits(parts: pd.DataFrame) -> pd.Series:
+    """By rank: how long each of the other ranks waited, on average, where this one came last."""
+    matched = parts[parts["last"] != NONE]
+    return (matched["wait_ns"] / (matched["ranks"] - 1)).groupby(matched["last"]).sum()
+
+
+def late_rank(profiles: Sequence[Profile], parts: pd.DataFrame) -> LateRank | None:
+    """None unless one rank stands out."""
+    caused = caused_waits(parts).sort_values(ascending=False)
+    if not caused.sum() or caused.iloc[0] < LATE_RANK_LEAD * caused.iloc[1:].to_numpy().max(initial=0):
+        return None
+    rank = int(caused.index[0])
+    calls = parts[parts["last"] == rank]
+    own = calls[calls["rank"] == rank].set_index("call")
+    waiters = calls.loc[calls.groupby("call")["wait_ns"].idxmax()].set_index("call").loc[own.index]
+    extra, span, function, late_start = pd.Series(dtype=float), None, "", 0
+    if all(profiles[number].activity is not None for number in calls["rank"].unique()):
+        extra = _spent(profiles[rank], own)
+        for number in waiters["rank"].unique():
+            extra = extra.sub(_spent(profiles[number], waiters[waiters["rank"] == number]), fill_value=0)
+        worst = waiters["wait_ns"].nlargest(_RUN_UPS_WEIGHED).index
+        run_ups = [_run_ups(profiles, own.loc[[call]], waiters.loc[[call]]) for call in worst]
+        span, function = run_ups[0][0][1], _extra_function(run_ups)
+        for call in own.index[own["ready_ns"] == NONE][:1]:
+            late, span_of_first = _run_ups(profiles, own.loc[[call]], waiters.loc[[call]])[0]
+            late_start = max(int(_ready(late, own.loc[[call]])[0]) - span_of_first.start, 0)
+    cause, phase = _largest(extra, "cause"), _largest(extra, "phase")
+    return LateRank(
+        rank=rank,
+        last_count=len(own),
+        matched_count=parts.loc[parts["last"] != NONE, "call"].nunique(),
+        caused_wait_ns=round(caused.iloc[0]),
+        lateness_ns=round(waiters["wait_ns"].sum()),
+        extra_idle_ns=int(extra.get(("device", "idle"), 0)),
+        extra_computing_ns=int(extra.get(("device", "computing"), 0)),
+        late_start_ns=late_start,
+        cause=Cause(cause) if cause else None,
+        phase=Phase(phase) if phase else None,
+        function=function,
+        span=span,
+    )
+
+
+def _ready(profile: Profile, parts: pd.DataFrame) -> Int64s:
+    """When each run-up began; the first begins with the window."""
+    return np.maximum(
+        parts["ready_ns"].to_numpy(), profile.activity.window.start if profile.activity else NONE
+    )
+
+
+def _spent(profile: Profile, parts: pd.DataFrame) -> pd.Series:
+    """A rank's time in the run-ups to these parts, by (kind of split, name)."""
+    run_ups, pieces = Intervals.merged(_ready(profile, parts), parts["start_ns"].to_numpy()), profile.pieces
+    idle = run_ups.covered(pieces.time.start, pieces.time.end)
+    computing = profile.activity.computing.intersection(run_ups).total if profile.activity else 0
+    splits = {
+        "device": pd.Series({"idle": idle.sum(), "computing": computing}),
+        "cause": pd.Series(sum_per_group(pieces.cause, idle, len(CAUSES)), index=[str(c) for c in CAUSES]),
+        "phase": pd.Series(sum_per_group(pieces.phase, idle, len(PHASES)), index=[str(p) for p in PHASES]),
+    }
+    return pd.concat(splits)
+
+
+def _run_ups(profiles: Sequence[Profile], own: pd.DataFrame, waiter: pd.DataFrame) -> tuple[_RunUp, _RunUp]:
+    """The late and the waiting rank's way to one collective, both from the same moment."""
+    late, early = profiles[own["rank"].iloc[0]], profiles[waiter["rank"].iloc[0]]
+    arrival, early_arrival = int(own["start_ns"].iloc[0]), int(waiter["start_ns"].iloc[0])
+    early_span = Span(min(int(_ready(early, waiter)[0]), early_arrival), early_arrival)
+    length = early_span.length + int(waiter["wait_ns"].iloc[0])
+    return (late, Span(arrival - length, arrival)), (early, early_span)
+
+
+def _extra_function(run_ups: list[tuple[_RunUp, _RunUp]]) -> str:
+    extra = pd.Series(dtype=float)
+    for late, early in run_ups:
+        extra = extra.add(_functions(*late), fill_value=0).sub(_functions(*early), fill_value=0)
+    lateness = sum(late[1].length - early[1].length for late, early in run_ups)
+    return str(extra.idxmax()) if extra.max() >= FUNCTION_SHARE * lateness else ""
+
+
+def _functions(profile: Profile, span: Span) -> pd.Series:
+    """The idle time in the span by host function."""
+    return idle_stacks(profile, span).functions.set_index("name")["idle_ns"]
+
+
+def _largest(extra: pd.Series, split: str) -> str:
+    part = extra[(extra.index.get_level_values(0) == split) & (extra > 0)]
+    return str(part.droplevel(0).idxmax()) if len(part) else ""

@@ -1,0 +1,1 @@
+"""The model's steps, their kinds and their phases."""

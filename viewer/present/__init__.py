@@ -1,0 +1,1 @@
+"""What every surface shows, free of Qt."""

@@ -1,0 +1,120 @@
+"""The object that `summary --json` prints. Its keys are a promise: add, but never rename or remove."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from viewer.analysis.findings import Finding, find
+from viewer.analysis.idle.gaps import cause_totals
+from viewer.analysis.operators.table import operator_table
+from viewer.analysis.profile import Profile
+from viewer.analysis.ranks.comparison import rank_findings
+from viewer.analysis.steps.phases import phase_table
+from viewer.analysis.totals import headline, totals
+from viewer.model.causes import Phase, StepKind
+from viewer.support.i18n import _
+
+SCHEMA = 1
+_MOST_FUNCTIONS = 100
+_TOTALS = (
+    "window_ns",
+    "computing_ns",
+    "communication_ns",
+    "communication_exposed_ns",
+    "idle_ns",
+    "operator_share",
+    "serving_share",
+)
+
+
+def summarise(profiles: Sequence[Profile], notices: Iterable[object] = ()) -> dict[str, Any]:
+    record = next((profile.record for profile in profiles if profile.record), None)
+    return {
+        "schema": SCHEMA,
+        "simulated": any(profile.simulated for profile in profiles),
+        "warnings": collect_warnings(profiles, notices),
+        "serving": asdict(record.profiled) if record and record.profiled else None,
+        "serving_unprofiled": asdict(record.unprofiled) if record and record.unprofiled else None,
+        "profiler_overhead": record.profiler_overhead if record else None,
+        "findings_across_ranks": [_finding(finding) for finding in rank_findings(profiles)],
+        "ranks": [_rank(profile) for profile in profiles],
+    }
+
+
+def collect_warnings(profiles: Sequence[Profile], notices: Iterable[object] = ()) -> list[str]:
+    """Each warning once; one that holds for only some ranks says which."""
+    warnings = [str(notice) for notice in notices]
+    if any(profile.simulated for profile in profiles):
+        warnings.insert(0, _("This capture is simulated: nothing in it was measured on hardware."))
+    by_rank = [[str(notice) for notice in profile.notices] for profile in profiles]
+    for profile, texts in zip(profiles, by_rank, strict=True):
+        warnings += profile.record.warnings if profile.record else ()
+        for text in texts:
+            everywhere = profile.rank.number is None or all(text in others for others in by_rank)
+            warnings.append(
+                text if everywhere else _("Rank {rank}: {text}").format(rank=profile.rank.number, text=text)
+            )
+    return list(dict.fromkeys(warnings))
+
+
+def _rank(profile: Profile) -> dict[str, Any]:
+    rank, split, causes = profile.rank, totals(profile), cause_totals(profile)
+    operators = operator_table(profile)[["type", "core", "count", "total_ns"]]
+    functions = profile.stacks.functions[["name", "idle_ns"]].head(_MOST_FUNCTIONS)
+    return {
+        "rank": rank.number,
+        "source": rank.source,
+        "slice_count": rank.slice_count,
+        "skipped_events": rank.skipped_events,
+        "headline": headline(profile),
+        **{key: getattr(split, key) if split else None for key in _TOTALS},
+        "operators": [
+            {"type": kind or None, "core": core or None, "count": int(count), "total_ns": int(total)}
+            for kind, core, count, total in operators.itertuples(index=False)
+        ]
+        or None,
+        "operator_types_inferred": rank.info.types_inferred,
+        "idle_causes_ns": {str(cause): time for cause, time in causes.items()} if causes else None,
+        "causes_not_recorded": [str(cause) for cause in profile.causes_not_recorded],
+        "clock_skew_ns": profile.clock_skew_ns if (rank.tasks.launch >= 0).any() else None,
+        "phases": _phases(profile),
+        "phases_inferred": profile.phases_inferred,
+        "idle_functions": functions.to_dict("records") or None,
+        "steps": _steps(profile),
+        "execution_mode": str(profile.execution_mode),
+        "findings": [_finding(finding) for finding in find(profile)],
+    }
+
+
+def _phases(profile: Profile) -> dict[str, dict[str, int | None]] | None:
+    table = phase_table(profile)
+    return {
+        str(Phase(phase)): {"host_ns": int(host), "idle_ns": int(idle) if profile.activity else None}
+        for phase, host, idle in zip(table["phase"], table["host_ns"], table["idle_ns"], strict=True)
+    } or None
+
+
+def _steps(profile: Profile) -> dict[str, int | str | None]:
+    kinds = profile.steps["kind"]
+    told = (kinds != StepKind.OTHER).mean() >= 0.5
+    return {
+        "count": len(kinds) or None,
+        "prefill": int((kinds == StepKind.PREFILL).sum()) if told else None,
+        "decode": int((kinds == StepKind.DECODE).sum()) if told else None,
+        "evidence": profile.step_evidence or None,
+    }
+
+
+def _finding(finding: Finding) -> dict[str, Any]:
+    return {
+        "id": finding.id,
+        "title": finding.title,
+        "evidence": finding.evidence,
+        "gain": finding.gain or None,
+        "remedy": "\n".join(filter(None, [finding.remedy, finding.command])),
+        "command": finding.command or None,
+        "cost_ns": finding.cost_ns if finding.alarm else None,
+        "alarm": finding.alarm,
+        "start_ns": finding.span.start if finding.span else None,
+        "end_ns": finding.span.end if finding.span else None,
+    }

@@ -1,0 +1,70 @@
+"""Finding a table's header, its delimiter and its kind from the first lines of a file."""
+
+import csv
+import io
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+
+from viewer.readers.csv.columns import SCHEMAS, Title, locate_columns, missing_columns, parse_title
+from viewer.readers.source import FileKind
+
+_DELIMITERS = ",;\t|"
+_LINES_ABOVE_HEADER = 50
+_LONGEST_HEADER = 20_000
+_SAMPLE_ROWS = 200
+
+
+@dataclass(frozen=True)
+class Layout:
+    kind: FileKind
+    delimiter: str
+    header_line: int  # counted from 0
+    cells: list[str]  # the header as written
+    titles: list[Title]
+    body: str  # the text that follows the header, as far as it was read
+
+    def sample(self) -> list[list[str]]:
+        """The first whole rows."""
+        rows: list[list[str]] = []
+        with suppress(csv.Error):
+            rows += islice(split_rows(io.StringIO(self.body, newline=None), self.delimiter), _SAMPLE_ROWS)
+        return rows if len(rows) < 2 or self.body.endswith(("\n", "\r")) else rows[:-1]
+
+    def sample_of(self, name: str) -> list[str]:
+        position = locate_columns(self.kind, self.titles).get(name)
+        return [row[position] for row in self.sample() if position is not None and position < len(row)]
+
+
+def split_rows(lines: Iterator[str], delimiter: str) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def find_layout(head: str) -> Layout | None:
+    for number, delimiter, cells, end in _possible_headers(head):
+        titles = [parse_title(cell) for cell in cells]
+        for kind in SCHEMAS:
+            if not missing_columns(kind, titles):
+                return Layout(kind, delimiter, number, cells, titles, head[end:])
+    return None
+
+
+def columns_lacking(head: str) -> list[str]:
+    """For a table that is nearly a kernel or an operator table, the columns that it would need."""
+    for _number, _delimiter, cells, _end in _possible_headers(head):
+        titles = [parse_title(cell) for cell in cells]
+        kinds = (FileKind.KERNELS, FileKind.OPERATOR_TOTALS)
+        nearest = max(kinds, key=lambda kind: len(locate_columns(kind, titles)))
+        if len(locate_columns(nearest, titles)) >= 4:
+            return missing_columns(nearest, titles)
+    return []
+
+
+def _possible_headers(head: str) -> Iterator[tuple[int, str, list[str], int]]:
+    end = 0
+    for number, line in enumerate(islice(io.StringIO(head, newline=""), _LINES_ABOVE_HEADER)):
+        end += len(line)
+        delimiter = max(_DELIMITERS, key=line.count)
+        if delimiter in line and len(line) < _LONGEST_HEADER:
+            yield number, delimiter, next(split_rows(iter([line.rstrip("\r\n")]), delimiter)), end

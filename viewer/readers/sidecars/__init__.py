@@ -1,0 +1,1 @@
+"""The small files beside a rank's main one."""

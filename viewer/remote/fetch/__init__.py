@@ -1,0 +1,1 @@
+"""From the profiler's output on a server to a capture on this machine."""

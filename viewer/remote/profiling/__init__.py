@@ -1,0 +1,1 @@
+"""Turning the profiler on and off without harming the server."""

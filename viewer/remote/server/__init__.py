@@ -1,0 +1,1 @@
+"""One vLLM server: its address, its routes, its process and its settings."""

@@ -1,0 +1,1 @@
+"""The ways to reach a machine: HTTP connections, SSH, containers and local processes."""

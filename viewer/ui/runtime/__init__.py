@@ -1,0 +1,1 @@
+"""What keeps the window responsive and alive: jobs, late imports and the log."""

@@ -1,0 +1,76 @@
+"""From a path to a first rank. This runs off the UI thread, and so do its slow imports."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from viewer.support.errors import ViewerError
+from viewer.support.i18n import _
+from viewer.support.progress import Progress
+from viewer.ui.runtime.garbage import spare_from_collection
+
+if TYPE_CHECKING:
+    from viewer.analysis.profile import Profile
+    from viewer.api import Capture
+    from viewer.readers.source import Run
+
+Locator = Callable[[Progress], Path]
+
+
+@dataclass(frozen=True)
+class Opened:
+    capture: Capture
+    profile: Profile
+    index: int
+
+
+def locate_demo(progress: Progress) -> Path:
+    progress.report(_("Preparing the simulated capture"))
+    from viewer.demo import demo_capture
+
+    return demo_capture(progress)
+
+
+def open_located(locate: Locator, progress: Progress) -> Opened | list[Run]:
+    """The capture at a path, or the runs there if the user must choose."""
+    path = locate(progress)
+    progress.report(_("Looking for profiles"))
+    _import_libraries()
+    from viewer import api
+
+    runs = api.find_runs(path, progress)
+    return open_run(runs[0], progress) if len(runs) == 1 else runs
+
+
+def open_run(run: Run, progress: Progress) -> Opened:
+    from viewer import api
+
+    capture = api.open_capture(run, progress)
+    try:
+        opened = _first_readable(capture, progress)
+        progress.check()
+    except BaseException:
+        capture.close()
+        raise
+    return opened
+
+
+@cache
+def _import_libraries() -> None:
+    import_module("viewer.api")
+    spare_from_collection()
+
+
+def _first_readable(capture: Capture, progress: Progress) -> Opened:
+    errors = []
+    for index in range(len(capture.sources)):
+        try:
+            return Opened(capture, capture.load(index, progress), index)
+        except ViewerError as error:
+            errors.append(error)
+    raise errors[0]

@@ -1,0 +1,1 @@
+"""The window around the views: menus, tabs and the start page."""

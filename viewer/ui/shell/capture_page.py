@@ -1,0 +1,166 @@
+"""One tab of the window: a capture on its way from a path to its views."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QStackedLayout, QWidget
+
+from viewer.support.errors import ViewerError
+from viewer.support.i18n import _
+from viewer.support.progress import Progress
+from viewer.ui.runtime.jobs import Job
+from viewer.ui.runtime.opening import Opened, locate_demo, open_located, open_run
+from viewer.ui.shell.preferences import Preferences
+from viewer.ui.shell.run_choice import RunChoice
+from viewer.ui.shell.workspace import Workspace
+from viewer.ui.views.document import Document
+from viewer.ui.views.registry import VIEW_MODULES
+from viewer.ui.views.view import View
+from viewer.ui.widgets.controls import Button
+from viewer.ui.widgets.failure import FailurePane
+from viewer.ui.widgets.progress import ProgressPane
+
+if TYPE_CHECKING:
+    from viewer.readers.source import Run
+
+_NEEDED_MODULES = ("viewer.api", *VIEW_MODULES.values())
+
+_log = logging.getLogger(__name__)
+
+
+class CapturePage(QWidget):
+    """Its `content` is in turn the progress, a choice of runs, a failure or the workspace."""
+
+    changed = Signal()
+    close_requested = Signal()
+    export_requested = Signal()
+    analysis_requested = Signal(object)  # the folders of a raw capture
+
+    def __init__(self, path: Path | None, preferences: Preferences, view: str = "overview") -> None:
+        """Without a path, this is the demo."""
+        super().__init__()
+        self.path = path
+        self.run: Run | None = None  # the one chosen, where the path holds several
+        self.document: Document | None = None
+        self.error: ViewerError | None = None
+        self.content = QWidget()
+        self._preferences = preferences
+        self._view = view
+        self._job, self._import_job = Job(self), Job(self)
+        self._stack = QStackedLayout(self)
+        self.setWindowTitle(_("Demo") if path is None else path.name or str(path))
+        self.reload()
+
+    @property
+    def workspace(self) -> Workspace | None:
+        return self.content if isinstance(self.content, Workspace) else None
+
+    def show_view(self, key: str) -> View | None:
+        """None while the capture is loading, or if it has nothing for that view."""
+        self._view = key
+        return self.workspace.show_view(key) if self.workspace else None
+
+    def reload(self) -> None:
+        path, run = self.path, self.run
+        _log.info("Opening %s", path or "the demo")
+        if run:
+            self._start(partial(open_run, run))
+        else:
+            self._start(partial(open_located, locate_demo if path is None else lambda progress: path))
+
+    def retranslate(self) -> None:
+        if self.workspace and self.document:
+            self._view = self.workspace.view_key
+            self._show_workspace(self.document)
+        elif not self._job.busy:
+            self.reload()
+
+    def shut_down(self) -> None:
+        self._job.cancel()
+        self._set_content(QWidget())
+        self._drop_document()
+
+    def _start(self, work: Callable[[Progress], Opened | list[Run]]) -> None:
+        if self.workspace:
+            self._view = self.workspace.view_key
+        self.error = None
+        pane = ProgressPane(_("Opening {name}").format(name=self.windowTitle()))
+        pane.cancelled.connect(self.close_requested)
+        self._job.progressed.connect(pane.report)
+        self._set_content(pane)
+        self._drop_document()
+        self._job.start(work, self._show_result, self._show_failure)
+        # A big rank is read by another process, so this one has the time.
+        self._import_job.after_importing(_NEEDED_MODULES, lambda: None)
+        self.changed.emit()
+
+    def _show_result(self, result: Opened | list[Run]) -> None:
+        if isinstance(result, Opened):
+            self._import_job.cancel()
+            self._job.after_importing(_NEEDED_MODULES, partial(self._show_opened, result))
+        else:
+            self._offer_runs(result)
+
+    def _show_opened(self, opened: Opened) -> None:
+        if self.path:
+            self._preferences.add_recent(self.path, self.windowTitle() if self.run else opened.capture.label)
+        self.document = Document(opened.capture, opened.profile, opened.index, self)
+        self.setWindowTitle(opened.capture.label)
+        self._show_workspace(self.document)
+        self.changed.emit()
+
+    def _offer_runs(self, runs: list[Run]) -> None:
+        choice = RunChoice(runs)
+        choice.chosen.connect(self._open_run)
+        choice.cancelled.connect(self.close_requested)
+        self._set_content(choice)
+        self.changed.emit()
+
+    def _open_run(self, run: Run) -> None:
+        self.run = run
+        self.reload()
+
+    def _show_workspace(self, document: Document) -> None:
+        workspace = Workspace(document, self._preferences)
+        workspace.export_requested.connect(self.export_requested)
+        workspace.views_changed.connect(self.changed)
+        self._set_content(workspace)
+        if workspace.show_view(self._view) is None:
+            workspace.show_view("overview")
+
+    def _show_failure(self, error: ViewerError) -> None:
+        from viewer.readers.diagnosis import RawCaptureError
+
+        _log.warning("Not opened: %s", error)
+        self.error = error
+        buttons = [Button(_("Try again"), self.reload), Button(_("Close"), self.close_requested.emit)]
+        title = _("This capture could not be opened")
+        if isinstance(error, RawCaptureError):
+            title = _("This capture has not been analysed yet")
+            analyse = partial(self.analysis_requested.emit, error.folders)
+            buttons.insert(0, Button(_("Analyse…"), analyse, "primary"))
+        self._set_content(FailurePane(title, error, *buttons))
+        self.changed.emit()
+
+    def _set_content(self, content: QWidget) -> None:
+        if self.workspace:
+            self.workspace.shut_down()
+        old, self.content = self.content, content
+        self._stack.addWidget(content)
+        self._stack.setCurrentWidget(content)
+        self.setFocusProxy(content)
+        if self.isVisible():
+            content.setFocus()
+        old.deleteLater()
+
+    def _drop_document(self) -> None:
+        if self.document:
+            self.document.close()
+            self.document.deleteLater()
+            self.document = None

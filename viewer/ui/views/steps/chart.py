@@ -1,0 +1,83 @@
+"""Each step as a bar at its place in time: device time below, idle time above."""
+
+import numpy as np
+import pandas as pd
+import pyqtgraph as pg
+from PySide6.QtCore import Signal
+
+from viewer.analysis.lookup import largest_per_group
+from viewer.model.arrays import NONE, Floats, Span
+from viewer.model.causes import StepKind
+from viewer.support.i18n import _
+from viewer.support.palette import ACTIVITY_COLOURS, STEP_COLOURS
+from viewer.support.units import format_duration
+from viewer.ui.widgets.plot import TimePlot, time_ticks
+from viewer.ui.widgets.theme import faded
+
+MOST_BARS = 300
+# The grey of an untold step could not be told from its idle time.
+BAR_COLOURS = STEP_COLOURS | {StepKind.OTHER.value: ACTIVITY_COLOURS["computing"]}
+_BAR_FILL = 0.86
+
+
+class StepChart(TimePlot):
+    """Where steps are too many to tell apart, the slowest of each bar's stretch stands for them."""
+
+    step_chosen = Signal(int)  # a row of `Profile.steps`
+
+    def __init__(self) -> None:
+        super().__init__(time_ticks)
+        self.drawn = pd.DataFrame()
+        self._left: Floats = np.empty(0)
+        self._right: Floats = np.empty(0)
+        self.describe = self._describe
+        self.clicked.connect(self._choose)
+
+    def set_steps(self, steps: pd.DataFrame, origin_ns: int) -> None:
+        self.clear()
+        self.highlight(None)
+        self.drawn = steps
+        if steps.empty:
+            return
+        span = Span(int(steps["start_ns"].min()), int(steps["end_ns"].max()))
+        stretch = span.length / MOST_BARS
+        place = ((steps["start_ns"].to_numpy() - span.start) / stretch).astype(np.int64)
+        slowest = largest_per_group(place, steps["wall_ns"].to_numpy(), MOST_BARS + 1)
+        drawn = self.drawn = steps.iloc[slowest[slowest != NONE]]
+        left, right = ((drawn[key].to_numpy() - origin_ns).astype(float) for key in ("start_ns", "end_ns"))
+        if len(drawn) < len(steps):
+            left = span.start - origin_ns + place[slowest[slowest != NONE]] * stretch
+        self._left, self._right = left, left + np.maximum((right - left) * _BAR_FILL, stretch)
+        wall, device = drawn["wall_ns"].to_numpy(float), drawn["device_ns"].to_numpy(float)
+        busy = np.where(device == NONE, wall, device)
+        self._add_bars(np.arange(len(drawn)), wall, faded(ACTIVITY_COLOURS["idle"], 0.75))
+        for kind, colour in BAR_COLOURS.items():
+            self._add_bars(np.flatnonzero(drawn["kind"] == kind), busy, colour)
+        self.set_span(span, origin_ns)
+        self.box.setYRange(0, max(wall.max(), 1) * 1.05, padding=0)
+
+    def _add_bars(self, chosen: np.ndarray, heights: Floats, brush: object) -> None:
+        if len(chosen):
+            left, right = self._left[chosen], self._right[chosen]
+            self.addItem(
+                pg.BarGraphItem(x0=left, x1=right, height=heights[chosen], brush=brush, pen=pg.mkPen(None))
+            )
+
+    def _nearest(self, x: float) -> int:
+        return int(np.maximum(self._left - x, x - self._right).argmin())
+
+    def _describe(self, x: float, y: float) -> str:
+        if self.drawn.empty:
+            return ""
+        place = self._nearest(x)
+        step = self.drawn.iloc[place]
+        times = {key: None if step[key] == NONE else step[key] for key in ("wall_ns", "device_ns", "idle_ns")}
+        return _("{kind} #{number}\nWall: {wall_ns}\nDevice: {device_ns}\nIdle: {idle_ns}").format(
+            kind=StepKind(step["kind"]).label,
+            number=self.drawn.index[place] + 1,
+            **{key: format_duration(time) for key, time in times.items()},
+        )
+
+    def _choose(self, x: float, y: float) -> None:
+        if not self.drawn.empty:
+            self.step_chosen.emit(int(self.drawn.index[self._nearest(x)]))

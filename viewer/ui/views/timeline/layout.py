@@ -1,0 +1,181 @@
+"""The tree of lanes, and where each stands after collapsing, pinning and hiding."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from viewer.ui.views.timeline.items import Item, Kind, Source
+from viewer.ui.views.timeline.rows import Row
+from viewer.ui.views.timeline.surface import ROW_HEIGHT
+
+PADDING = 2
+FOOTER_HEIGHT = 16
+_PINNED_SHARE = 0.6  # of the height; pinned lanes beyond it scroll with the rest
+
+Address = tuple[Source, Kind, int]
+Switch = Literal["collapsed", "pinned", "hidden", "full"]
+
+
+@dataclass(eq=False)
+class Track:
+    """A lane with rows, or a group with children. A collapsed group shows its one row as a summary."""
+
+    key: str  # the same for the like lane of another rank
+    title: str
+    note: str = ""
+    tooltip: str = ""
+    rows: Sequence[Row] = ()
+    children: list["Track"] = field(default_factory=list)
+    address: Address | None = None  # of the items that it holds
+    preview: range | None = None  # the rows of a deep stack that show until all are asked for
+    remark: str = ""  # stands in place of rows, to say why there are none
+    legend: Sequence[tuple[str, str]] = ()  # a text and a colour, for the tooltip
+    rank_label: str = ""
+    collapsed: bool = False
+    pinned: bool = False
+    hidden: bool = False
+    full: bool = False
+
+    @property
+    def collapsible(self) -> bool:
+        return bool(self.children) or len(self.rows) > 1
+
+    @property
+    def depths(self) -> range:
+        """The rows that show."""
+        if self.children:
+            return range(len(self.rows) if self.collapsed else 0)
+        depths = self.preview if self.preview and not self.full else range(len(self.rows))
+        return depths[:1] if self.collapsed else depths
+
+    @property
+    def has_footer(self) -> bool:
+        return self.preview is not None and not self.collapsed
+
+    def walk(self) -> Iterator["Track"]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+
+@dataclass(frozen=True)
+class Place:
+    track: Track
+    indent: int
+    top: int
+    height: int
+    depths: range
+    row_height: int
+
+    @property
+    def bottom(self) -> int:
+        return self.top + self.height
+
+    def row_top(self, depth: int) -> int:
+        """Of the nearest row that shows."""
+        position = min(max(depth - self.depths.start, 0), max(len(self.depths) - 1, 0))
+        return self.top + PADDING + position * self.row_height
+
+    def depth_at(self, y: float) -> int | None:
+        position = max(int(y - self.top - PADDING), 0) // self.row_height
+        return self.depths[position] if position < len(self.depths) else None
+
+
+class Layout:
+    """Positions count from the top of the first lane, before scrolling."""
+
+    def __init__(self) -> None:
+        self.roots: list[Track] = []
+        self.tracks: list[Track] = []
+        self.places: list[Place] = []
+        self.revision = 0
+        self._pinned_count = 0
+        self._chosen: dict[str, dict[Switch, bool]] = {}
+        self._parents: dict[Track, Track] = {}
+        self._by_address: dict[Address, Track] = {}
+        self._place_of: dict[Track, Place] = {}
+
+    @property
+    def height(self) -> int:
+        return self.places[-1].bottom if self.places else 0
+
+    def set_tracks(self, roots: list[Track]) -> None:
+        """What the user chose for a lane carries over to the like lane of the new tree."""
+        self.roots = roots
+        self.tracks = [track for root in roots for track in root.walk()]
+        self._parents = {child: track for track in self.tracks for child in track.children}
+        self._by_address = {track.address: track for track in self.tracks if track.address}
+        for track in self.tracks:
+            for switch, value in self._chosen.get(track.key, {}).items():
+                setattr(track, switch, value)
+        self._arrange()
+
+    def set(self, tracks: Sequence[Track], switch: Switch, value: bool) -> None:
+        for track in tracks:
+            setattr(track, switch, value)
+            self._chosen.setdefault(track.key, {})[switch] = value
+        self._arrange()
+
+    def track_at(self, address: Address) -> Track | None:
+        return self._by_address.get(address)
+
+    def track_of(self, item: Item) -> Track | None:
+        return self.track_at((item.source, item.kind, item.lane))
+
+    def place_of(self, item: Item) -> Place | None:
+        """The place of the item's lane, or of the collapsed group that it is in."""
+        track = self.track_of(item)
+        while track and track not in self._place_of and not track.hidden:
+            track = self._parents.get(track)
+        place = self._place_of.get(track) if track else None
+        return place if place and place.depths else None
+
+    def place_at(self, y: float) -> Place | None:
+        index = bisect_right(self.places, y, key=lambda place: place.bottom)
+        return self.places[index] if y >= 0 and index < len(self.places) else None
+
+    def open_to(self, item: Item) -> None:
+        """Undo whatever keeps the item's row from showing."""
+        track = self.track_of(item)
+        if track and item.depth not in track.depths:
+            track.collapsed = False
+            track.full = track.full or item.depth not in track.depths
+        while track:
+            track.hidden = False
+            track = None if track.pinned else self._parents.get(track)
+            if track:
+                track.collapsed = False
+        self._arrange()
+
+    def fixed_height(self, room: int) -> int:
+        """How much of the top does not scroll."""
+        height = 0
+        for place in self.places[: self._pinned_count]:
+            if place.bottom <= room * _PINNED_SHARE:
+                height = place.bottom
+        return height
+
+    def _arrange(self) -> None:
+        self.places = []
+        for track in self.tracks:
+            if track.pinned:
+                self._add(track, 0)
+        self._pinned_count = len(self.places)
+        for track in self.roots:
+            if not track.pinned:
+                self._add(track, 0)
+        self._place_of = {place.track: place for place in self.places}
+        self.revision += 1
+
+    def _add(self, track: Track, indent: int) -> None:
+        if track.hidden or (track.children and all(child.pinned or child.hidden for child in track.children)):
+            return
+        depths = track.depths
+        row_height = track.rows[0].height if depths else ROW_HEIGHT
+        height = max(len(depths), 1) * row_height + 2 * PADDING + (FOOTER_HEIGHT if track.has_footer else 0)
+        self.places.append(Place(track, indent, self.height, height, depths, row_height))
+        if not track.collapsed:
+            for child in track.children:
+                if not child.pinned:
+                    self._add(child, indent + 1)
