@@ -12,7 +12,7 @@ from viewer.ui.views.view import View
 @dataclass(frozen=True)
 class ViewEntry:
     title: str
-    class_name: str  # in `viewer.ui.<key>.view`
+    class_name: str  # in `viewer.ui.views.<key>.view`
     applies: Callable[[Document], bool] = lambda document: True
 
 
@@ -37,7 +37,7 @@ VIEWS = {
     "ranks": ViewEntry(N_("Ranks"), "RanksView", _has_ranks),
     "memory": ViewEntry(N_("Memory"), "MemoryView", _has_memory),
 }
-VIEW_MODULES = {key: f"viewer.ui.{key}.view" for key in VIEWS}
+VIEW_MODULES = {key: f"viewer.ui.views.{key}.view" for key in VIEWS}
 
 
 def view_class(key: str) -> type[View]:
