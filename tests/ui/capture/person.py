@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog
 
-from tests.ui.window.driving import click, words
+from tests.ui.driving import click, words
 from viewer.ui.capture.library import LibraryPanel
 
 PATIENCE_MS = 60_000

@@ -5,9 +5,9 @@ import csv
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from tests.ui.timeline.driver import Driver
+from tests.ui.driving import click, words
 from tests.ui.views.driving import activate_row, click_tab, shown_rows
-from tests.ui.window.driving import click, words
+from tests.ui.views.timeline.driver import Driver
 from viewer.store.pending import pending_captures
 from viewer.store.servers import saved_servers
 from viewer.support.units import format_duration

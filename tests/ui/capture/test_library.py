@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QDesktopServices
 
-from tests.ui.window.driving import click, words
+from tests.ui.driving import click, words
 from viewer.store.folders import data_folder
 from viewer.store.library import LibraryEntry, add_to_library, library_entries
 

@@ -3,7 +3,7 @@ import shutil
 import pytest
 from PySide6.QtWidgets import QApplication, QDialog
 
-from tests.ui.window.driving import button, click, press, words
+from tests.ui.driving import button, click, press, words
 from viewer import api
 from viewer.model.arrays import NONE, Span
 from viewer.support.progress import Progress

@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
-from tests.ui.timeline.driver import ALT, CTRL, SHIFT, Driver
+from tests.ui.views.timeline.driver import ALT, CTRL, SHIFT, Driver
 from viewer.analysis.steps.statistics import step_span
 from viewer.demo import Scenario, generate
 from viewer.model.arrays import Span

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.ui.timeline.driver import Driver
+from tests.ui.views.timeline.driver import Driver
 from viewer.demo import Scenario, generate
 from viewer.ui.views.timeline.view import TimelineView
 

@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QFileDialog
 
-from tests.ui.window.driving import button, click, press, words
+from tests.ui.driving import button, click, press, words
 from viewer import api
 from viewer.store.settings import read_settings
 from viewer.ui.views.registry import VIEWS

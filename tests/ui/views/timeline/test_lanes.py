@@ -6,7 +6,8 @@ from PySide6.QtCore import QEvent, QPoint
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QInputDialog, QLabel
 
-from tests.ui.timeline.driver import Driver
+from tests.ui.views.timeline.driver import Driver
+from viewer import api
 from viewer.demo import Scenario, generate
 from viewer.store.markers import markers_path
 from viewer.support.errors import ViewerError
@@ -82,8 +83,9 @@ def test_missing_lanes_name_the_setting_that_records_them(drive, open_document, 
 
 
 def test_every_real_capture_draws_or_says_why_not(drive, open_document, captures):
+    # A folder may hold several runs, of which the first stands for its kind.
     for folder in sorted(path for path in captures.iterdir() if path.is_dir()):
-        driver = drive(open_document(folder))
+        driver = drive(open_document(api.find_runs(folder)[0]))
         assert driver.titles() or "no timed events" in driver.scene.notice, folder.name
         driver.choose("lanes", "Expand all")
         driver.press("W", "PgDown", "]", "Shift+Down", "Shift+Down", "Shift+Down", "F")

@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import QCoreApplication, Qt
 from PySide6.QtWidgets import QApplication, QDialog, QSplitter
 
-from tests.ui.window.driving import click, press, words
+from tests.ui.driving import click, press, words
 from viewer.store.folders import data_folder
 from viewer.store.settings import read_settings
 from viewer.support import i18n

@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication
 
-from tests.ui.window.driving import button, click, words
+from tests.ui.driving import button, click, words
 from viewer.analysis.findings import find
 from viewer.analysis.totals import headline
 from viewer.model.arrays import Span
