@@ -5,6 +5,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from viewer.releases.routes import START_PROFILE
 from viewer.remote.context import Context
 from viewer.remote.fetch.collecting import collect_outputs, pointing_to
 from viewer.remote.observer import Observer, Stage
@@ -115,7 +116,7 @@ def _offer_stop(instance: Instance, journal: Journal, index: int) -> bool:
         return True
     if not context.observer.confirm_stop(instance.title):
         return False
-    instance.client.authorise("/start_profile")  # a gateway may guard the profile routes too
+    instance.client.authorise(START_PROFILE)  # a gateway may guard the profile routes too
     stops = Stops([switch], CaptureOptions.stop_timeout)
     stops.see_off(context)
     with suppress(ViewerError):

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from viewer.analysis.findings.server import Server
+from viewer.releases import features
 from viewer.support.i18n import N_, _
 
 _FULL_DECODE = """--compilation-config '{{"cudagraph_mode":"FULL_DECODE_ONLY"}}'"""
@@ -47,6 +48,10 @@ _LAUNCH_BLOCKING = Remedy(
     "unset ASCEND_LAUNCH_BLOCKING",
     lambda server: server.environment.get("ASCEND_LAUNCH_BLOCKING") == "1",
 )
+_UPGRADE_FOR_GRAPHS = Remedy(
+    N_("Upgrade vllm-ascend to 0.12 or later, which can replay a whole decode step as one graph."),
+    when=lambda server: server.release.lacks(features.FULL_DECODE_GRAPHS),
+)
 _FASTER_HOST = (
     Remedy(
         N_(
@@ -57,7 +62,7 @@ _FASTER_HOST = (
         lambda server: (
             server.is_vllm
             and server.is_ascend
-            and server.before(0, 15)
+            and server.release.lacks(features.CPU_BINDING_BY_DEFAULT)
             and not server.mentions("enable_cpu_binding")
         ),
     ),
@@ -71,11 +76,48 @@ _FASTER_HOST = (
     ),
     Remedy(N_("Look for other load on the host's cores, and shorten the functions named under Idle gaps.")),
 )
-_MORE_LOAD = (
-    Remedy(N_("Send more requests at once, and capture again under steady load to see the server's limit.")),
-)
+_ADD_GRAPHS = N_("Add this option, so that a decode step is one graph replay.")
+_MORE_LOAD = N_("Send more requests at once, and capture again under steady load to see the server's limit.")
 
+_FOR_ANY_SERVER = {
+    "dummy_batches": _MORE_LOAD,
+    "waiting_for_requests": _MORE_LOAD,
+    "small_batches": N_(
+        "A step costs nearly the same for many requests as for one. For more throughput use more "
+        "clients, and raise --max-num-seqs if requests then wait."
+    ),
+    "preemptions": N_("Raise --gpu-memory-utilization, or lower --max-num-seqs or --max-num-batched-tokens."),
+    "compilation": N_(
+        "Warm up with the same shapes, then capture again. If it still compiles, shapes keep "
+        "changing: pad them to a few sizes."
+    ),
+    "copies": N_("Copy less, or from pinned memory with non_blocking=True on a stream of its own."),
+    "device_wait": N_(
+        "Open the evidence and look at the other streams for the event that it waits on. "
+        "If there is none, the kernels are too small: fuse them or use larger batches."
+    ),
+    "unexplained": N_(
+        "Open the whole capture with its trace_view.json, recorded at Level1 with both CPU and NPU "
+        "activities: it ties each kernel to the host."
+    ),
+    "ai_cpu": N_(
+        "Use an operator or a data type that the AI Core supports, such as int32 in place of int64, "
+        "or try a newer CANN."
+    ),
+    "format_conversion": N_(
+        "Convert weights once when they are loaded, and keep one data type through the model."
+    ),
+    "moe_wait": N_(
+        "Open all ranks and find the one that arrives last: its host or its experts are the limit."
+    ),
+    "device_busy": N_("Further gains must come from these operators: try quantisation or larger batches."),
+    "device_data_missing": N_(
+        "On Ascend, profile with the NPU activity and run analyse() where CANN is installed; "
+        "ascend-viewer doctor says what is missing."
+    ),
+}
 REMEDIES: dict[str, tuple[Remedy, ...]] = {
+    **{finding: (Remedy(text),) for finding, text in _FOR_ANY_SERVER.items()},
     "host_bound_eager": (
         *_LEAVE_V0,
         _LAUNCH_BLOCKING,
@@ -85,13 +127,10 @@ REMEDIES: dict[str, tuple[Remedy, ...]] = {
                 "Full decode graphs gain more, and need vllm-ascend 0.12 or later."
             ),
             when=lambda server: (
-                server.before(0, 11) and (server.flags is None or server.has("--enforce-eager"))
+                _UPGRADE_FOR_GRAPHS.when(server) and (server.flags is None or server.has("--enforce-eager"))
             ),
         ),
-        Remedy(
-            N_("Upgrade vllm-ascend to 0.12 or later, which can replay a whole decode step as one graph."),
-            when=lambda server: server.before(0, 11),
-        ),
+        _UPGRADE_FOR_GRAPHS,
         Remedy(
             N_("Remove --enforce-eager: it overrides the graph mode that the launch line asks for."),
             when=lambda server: server.has("--enforce-eager") and server.mentions("FULL"),
@@ -108,11 +147,7 @@ REMEDIES: dict[str, tuple[Remedy, ...]] = {
             ),
             when=lambda server: server.mentions("FULL"),
         ),
-        Remedy(
-            N_("Add this option, so that a decode step is one graph replay."),
-            _FULL_DECODE,
-            lambda server: server.flags is not None,
-        ),
+        Remedy(_ADD_GRAPHS, _FULL_DECODE, lambda server: server.flags is not None),
         Remedy(
             N_(
                 "Remove --enforce-eager if it is set, and add this option (vllm-ascend 0.11 or later), "
@@ -122,10 +157,7 @@ REMEDIES: dict[str, tuple[Remedy, ...]] = {
         ),
     ),
     "host_bound_piecewise": (
-        Remedy(
-            N_("Upgrade vllm-ascend to 0.12 or later, which can replay a whole decode step as one graph."),
-            when=lambda server: server.before(0, 11),
-        ),
+        _UPGRADE_FOR_GRAPHS,
         Remedy(
             N_(
                 "The launch line asks for full graphs, but piecewise ones ran. Look in the server's start-up "
@@ -133,7 +165,7 @@ REMEDIES: dict[str, tuple[Remedy, ...]] = {
             ),
             when=lambda server: server.mentions("FULL"),
         ),
-        Remedy(N_("Add this option, so that a decode step is one graph replay."), _FULL_DECODE),
+        Remedy(_ADD_GRAPHS, _FULL_DECODE),
     ),
     "graph_miss": (
         Remedy(
@@ -144,10 +176,7 @@ REMEDIES: dict[str, tuple[Remedy, ...]] = {
             """--compilation-config '{{"cudagraph_capture_sizes":[{sizes}]}}'""",
         ),
     ),
-    "graph_update": _FASTER_HOST,
-    "host_bound_prefill": _FASTER_HOST,
-    "late_rank": _FASTER_HOST,
-    "ranks_out_of_step": _FASTER_HOST,
+    **dict.fromkeys(("graph_update", "host_bound_prefill", "late_rank", "ranks_out_of_step"), _FASTER_HOST),
     "host_bound": (
         _LAUNCH_BLOCKING,
         Remedy(
@@ -163,7 +192,7 @@ REMEDIES: dict[str, tuple[Remedy, ...]] = {
             N_(
                 "Upgrade vllm-ascend to 0.10.2 or later, which can prepare the next step while this one runs."
             ),
-            when=lambda server: server.before(0, 10, 2),
+            when=lambda server: server.release.lacks(features.ASYNC_SCHEDULING),
         ),
         Remedy(
             N_("Replace --no-async-scheduling with this option, so that the next step is prepared early."),
@@ -177,7 +206,7 @@ REMEDIES: dict[str, tuple[Remedy, ...]] = {
             ),
             "--async-scheduling",
             lambda server: (
-                not server.has("--async-scheduling") and (not server.version or server.before(0, 14))
+                not server.has("--async-scheduling") and not server.release.has(features.ASYNC_BY_DEFAULT)
             ),
         ),
         *_FASTER_HOST,
@@ -191,8 +220,6 @@ REMEDIES: dict[str, tuple[Remedy, ...]] = {
             """--mm-processor-kwargs '{{"max_pixels":401408}}'""",
         ),
     ),
-    "waiting_for_requests": _MORE_LOAD,
-    "dummy_batches": _MORE_LOAD,
     "frontend": (
         Remedy(
             N_(
@@ -210,26 +237,7 @@ REMEDIES: dict[str, tuple[Remedy, ...]] = {
             "--max-num-seqs {limit}",
         ),
     ),
-    "small_batches": (
-        Remedy(
-            N_(
-                "A step costs nearly the same for many requests as for one. For more throughput use more "
-                "clients, and raise --max-num-seqs if requests then wait."
-            )
-        ),
-    ),
-    "preemptions": (
-        Remedy(N_("Raise --gpu-memory-utilization, or lower --max-num-seqs or --max-num-batched-tokens.")),
-    ),
     "chunked_prefill": (
-        Remedy(
-            N_(
-                "Allow larger chunks with this option, which costs memory. If prompts share a prefix, "
-                "also remove --no-enable-prefix-caching."
-            ),
-            "--max-num-batched-tokens {limit}",
-            lambda server: server.has("--no-enable-prefix-caching"),
-        ),
         Remedy(
             N_(
                 "Allow larger chunks with this option, which costs memory. If prompts share a prefix, "
@@ -268,44 +276,6 @@ REMEDIES: dict[str, tuple[Remedy, ...]] = {
             "import gc; gc.collect(); gc.freeze()",
         ),
     ),
-    "compilation": (
-        Remedy(
-            N_(
-                "Warm up with the same shapes, then capture again. If it still compiles, shapes keep "
-                "changing: pad them to a few sizes."
-            )
-        ),
-    ),
-    "copies": (
-        Remedy(N_("Copy less, or from pinned memory with non_blocking=True on a stream of its own.")),
-    ),
-    "device_wait": (
-        Remedy(
-            N_(
-                "Open the evidence and look at the other streams for the event that it waits on. "
-                "If there is none, the kernels are too small: fuse them or use larger batches."
-            )
-        ),
-    ),
-    "unexplained": (
-        Remedy(
-            N_(
-                "Open the whole capture with its trace_view.json, recorded at Level1 with both CPU and NPU "
-                "activities: it ties each kernel to the host."
-            )
-        ),
-    ),
-    "ai_cpu": (
-        Remedy(
-            N_(
-                "Use an operator or a data type that the AI Core supports, such as int32 in place of int64, "
-                "or try a newer CANN."
-            )
-        ),
-    ),
-    "format_conversion": (
-        Remedy(N_("Convert weights once when they are loaded, and keep one data type through the model.")),
-    ),
     "exposed_communication": (
         Remedy(
             N_(
@@ -319,22 +289,6 @@ REMEDIES: dict[str, tuple[Remedy, ...]] = {
             N_(
                 "A collective's time includes waiting for the last rank, so open all ranks and rule out a "
                 "late one first. Then try fewer devices for each model copy."
-            )
-        ),
-    ),
-    "moe_wait": (
-        Remedy(
-            N_("Open all ranks and find the one that arrives last: its host or its experts are the limit.")
-        ),
-    ),
-    "device_busy": (
-        Remedy(N_("Further gains must come from these operators: try quantisation or larger batches.")),
-    ),
-    "device_data_missing": (
-        Remedy(
-            N_(
-                "On Ascend, profile with the NPU activity and run analyse() where CANN is installed; "
-                "ascend-viewer doctor says what is missing."
             )
         ),
     ),

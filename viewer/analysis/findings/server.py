@@ -1,24 +1,18 @@
 """What is known of the server that made a capture, for choosing a remedy."""
 
-import re
 from dataclasses import dataclass
 
 from viewer.analysis.lookup import kernel_rows
 from viewer.analysis.profile import Profile
-from viewer.releases import vocabulary
-
-# A build from a clone without tags calls itself 0.1.dev, however new it is.
-_FIRST_REAL_VERSION = (0, 2)
-_LAST_WITH_V0_BY_DEFAULT = (0, 9, 1)
-# vllm-ascend 0.9 and 0.10.0 run on this torch_npu or an older one.
-_LAST_TORCH_NPU_WITH_V0 = (2, 5, 1)
+from viewer.releases import features, vocabulary
+from viewer.releases.version import Release, Version
 
 
 @dataclass(frozen=True)
 class Server:
     is_vllm: bool
     is_ascend: bool
-    version: tuple[int, ...] | None  # of vllm-ascend, whose numbers follow vLLM's
+    release: Release
     flags: dict[str, str] | None  # None if not discovered
     environment: dict[str, str]
     runs_v0: bool
@@ -29,14 +23,12 @@ class Server:
         info, record = profile.rank.info, profile.record
         versions = info.versions | (record.server.versions if record else {})
         environment = info.environment | (record.server.environment if record else {})
-        numbers = (_numbers(versions.get(name)) for name in ("vllm_ascend", "vllm"))
-        version = next((number for number in numbers if number and number >= _FIRST_REAL_VERSION), None)
-        engine = environment.get("VLLM_USE_V1")
-        old = version is not None and version <= _LAST_WITH_V0_BY_DEFAULT
+        release = Release(versions)
+        engine = environment.get("VLLM_USE_V1") or ("0" if release.has(features.V0_BY_DEFAULT) else "")
         bare = profile.step_evidence in ("kernels", "")
-        torch_npu = _numbers(versions.get("torch_npu"))
+        torch_npu = Version.parse(versions.get("torch_npu"))
         looks_old = (
-            torch_npu <= _LAST_TORCH_NPU_WITH_V0
+            torch_npu <= features.LAST_TORCH_NPU_WITH_V0
             if torch_npu
             else bare and len(kernel_rows(profile.rank, vocabulary.DECODE_ATTENTION)) > 0
         )
@@ -44,15 +36,12 @@ class Server:
         return cls(
             is_vllm=profile.is_vllm,
             is_ascend=info.device_kind == "NPU",
-            version=version,
+            release=release,
             flags=record.server.flags if record else None,
             environment=environment,
-            runs_v0=could_be_v0 and (engine == "0" or (old and engine != "1")),
-            may_run_v0=could_be_v0 and version is None and not engine and bare and looks_old,
+            runs_v0=could_be_v0 and engine == "0",
+            may_run_v0=could_be_v0 and release.version() is None and not engine and bare and looks_old,
         )
-
-    def before(self, *version: int) -> bool:
-        return self.version is not None and self.version < version
 
     def has(self, flag: str) -> bool:
         return flag in (self.flags or {})
@@ -64,8 +53,3 @@ class Server:
     def number(self, flag: str) -> int | None:
         value = (self.flags or {}).get(flag, "")
         return int(value) if value.isdecimal() else None
-
-
-def _numbers(version: str | None) -> tuple[int, ...] | None:
-    match = re.match(r"v?(\d+)\.(\d+)(?:\.(\d+))?", version or "")
-    return tuple(int(part or 0) for part in match.groups()) if match else None

@@ -7,6 +7,7 @@ from typing import Any
 import requests
 
 from viewer.model.record import RequestRecord
+from viewer.releases.routes import CONTENT_FIELDS
 from viewer.remote.load.bodies import Body
 from viewer.remote.load.clock import now_ns
 from viewer.remote.server.vllm import NoAnswer, Reply, VllmClient, error_in
@@ -14,7 +15,6 @@ from viewer.remote.transport.wire import Wire
 from viewer.support.i18n import _
 
 _SILENCE_SECONDS = 300.0
-_CONTENT_FIELDS = ("content", "reasoning", "reasoning_content", "tool_calls")
 
 
 class Exchange:
@@ -94,7 +94,7 @@ class Exchange:
             self.output_tokens = counted = int(usage["completion_tokens"])
         choices = event.get("choices") or ()
         has_output = any(
-            choice.get("text") or any((choice.get("delta") or {}).get(name) for name in _CONTENT_FIELDS)
+            choice.get("text") or any((choice.get("delta") or {}).get(name) for name in CONTENT_FIELDS)
             for choice in choices
         )
         # Special tokens have no text.

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
 
+from viewer.releases.routes import START_PROFILE, STOP_PROFILE
 from viewer.remote.context import Context
 from viewer.remote.load.clock import now_ns
 from viewer.remote.server.advice import how_to_enable
@@ -52,7 +53,7 @@ class Switch:
             raise
         wire = Wire()
         try:
-            reply = self._client.send("POST", "/start_profile", wire, timeout)
+            reply = self._client.send("POST", START_PROFILE, wire, timeout)
         except NoAnswer as error:
             if not wire.never_connected:
                 raise self._in_doubt(error.cause) from error
@@ -84,7 +85,7 @@ class Switch:
         while True:
             wire = Wire(lambda: self._note(Profiling.STOP_SENT), self.sent.set)
             try:
-                reply = self._client.send("POST", "/stop_profile", wire, timeout)
+                reply = self._client.send("POST", STOP_PROFILE, wire, timeout)
                 break
             except NoAnswer as error:
                 if not wire.never_connected:

@@ -128,22 +128,14 @@ def _analysis_checks(instance: Instance) -> list[Check]:
         "torch_npu", Status.OK, f"{toolkit.versions.get('torch_npu', '')} ({toolkit.python})".strip()
     )
     if not toolkit.torch_npu:
-        torch_npu = Check(
-            "torch_npu",
-            Status.FAILED,
-            _("No Python with torch_npu was found on {host}, so raw output cannot be analysed.").format(
-                host=instance.host.name
-            ),
-            _("Give the container where vLLM runs (--container), or its Python (--python)."),
-        )
+        detail = _("No Python with torch_npu was found on {host}, so raw output cannot be analysed.")
+        fix = _("Give the container where vLLM runs (--container), or its Python (--python).")
+        torch_npu = Check("torch_npu", Status.FAILED, detail.format(host=instance.host.name), fix)
     msprof = Check("msprof", Status.OK, toolkit.msprof or "")
     if not toolkit.msprof:
-        msprof = Check(
-            "msprof",
-            Status.FAILED,
-            _("CANN's msprof is not on the PATH, so raw output cannot be analysed."),
-            _("Install the CANN toolkit, and source its set_env.sh before starting vLLM."),
-        )
+        detail = _("CANN's msprof is not on the PATH, so raw output cannot be analysed.")
+        fix = _("Install the CANN toolkit, and source its set_env.sh before starting vLLM.")
+        msprof = Check("msprof", Status.FAILED, detail, fix)
     return [torch_npu, msprof]
 
 

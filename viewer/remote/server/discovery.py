@@ -3,9 +3,9 @@
 import posixpath
 from dataclasses import dataclass, field, replace
 
+from viewer.releases import launch
 from viewer.remote.load.clock import now_ns
 from viewer.remote.onserver import processes, toolkit
-from viewer.remote.server import launch
 from viewer.remote.transport.host import Host
 
 _SAME_START_SECONDS = 0.005  # both count clock ticks of 10 ms

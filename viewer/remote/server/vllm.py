@@ -12,6 +12,7 @@ from typing import Any
 import requests
 import urllib3
 
+from viewer.releases.routes import MODELS, START_PROFILE
 from viewer.remote.context import Context
 from viewer.remote.observer import Secret
 from viewer.remote.server.address import parse_address
@@ -24,7 +25,6 @@ from viewer.store.servers import Server, Tunnel
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
 
-_MODELS = "/v1/models"
 _CONNECT_SECONDS = 5.0
 _ANSWER_SECONDS = 20.0
 
@@ -140,10 +140,10 @@ class VllmClient:
                 ),
             ) from None
 
-    def authorise(self, route: str = _MODELS, *, ask: bool = True) -> Reply:
+    def authorise(self, route: str = MODELS, *, ask: bool = True) -> Reply:
         """GET a guarded route, finding the API key if it wants one."""
         reply = self.get(route)
-        is_proof = route == _MODELS or reply.status in (401, 403)  # an open route takes a wrong key too
+        is_proof = route == MODELS or reply.status in (401, 403)  # an open route takes a wrong key too
         untried = [self._given] if self._given and not self._secret else []
         secrets = chain(untried, self._context.secrets_to_try(SecretKind.API_KEY, self.url, ask=ask))
         while reply.status in (401, 403):
@@ -192,10 +192,10 @@ class VllmClient:
 
     def can_profile(self) -> bool | None:
         """A GET starts nothing, and gets 405 where the route exists. None if only a POST could tell."""
-        if self.authorise("/start_profile").status == 405:
+        if self.authorise(START_PROFILE).status == 405:
             return True
         paths = self.get("/openapi.json").field("paths")
-        return "/start_profile" in paths if isinstance(paths, dict) else None
+        return START_PROFILE in paths if isinstance(paths, dict) else None
 
     def metrics(self, timeout: float = 5.0) -> Reading:
         """Empty where the server has none, or does not answer."""

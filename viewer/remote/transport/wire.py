@@ -7,7 +7,9 @@ from typing import Any
 
 import requests
 from requests.adapters import HTTPAdapter
+from urllib3.connection import HTTPConnection, HTTPSConnection
 from urllib3.exceptions import NewConnectionError
+from urllib3.util import resolve_cert_reqs, ssl_wrap_socket
 
 from viewer.support.errors import ViewerError
 
@@ -64,19 +66,12 @@ class _Adapter(HTTPAdapter):
         wire, dial = self._wire, self._dial
 
         class Connection(pool.ConnectionCls):  # type: ignore[misc]
-            def _new_conn(self) -> Any:
-                if dial is None:
-                    return super()._new_conn()
-                try:
-                    tunnel = dial()
-                except ViewerError as error:
-                    raise NewConnectionError(self, error.cause) from error
-                tunnel.settimeout(self.timeout)
-                return tunnel
-
             def connect(self) -> None:
                 wire.never_connected = True
-                super().connect()
+                if dial is None:
+                    super().connect()
+                else:
+                    self.sock = _tunnel(self, dial)
                 # Turning verification off was the user's choice: no warning each time.
                 self.is_verified = True
                 wire.attach(self.sock)
@@ -87,3 +82,16 @@ class _Adapter(HTTPAdapter):
 
         pool.ConnectionCls = Connection
         return pool
+
+
+def _tunnel(connection: HTTPConnection, dial: Dial) -> Any:
+    try:
+        tunnel = dial()
+    except ViewerError as error:
+        raise NewConnectionError(connection, error.cause) from error
+    tunnel.settimeout(connection.timeout)  # type: ignore[arg-type]
+    if not isinstance(connection, HTTPSConnection):
+        return tunnel
+    trusted: dict[str, Any] = {"ca_certs": connection.ca_certs, "ca_cert_dir": connection.ca_cert_dir}
+    checks = resolve_cert_reqs(connection.cert_reqs)
+    return ssl_wrap_socket(tunnel, cert_reqs=checks, server_hostname=connection.host, **trusted)

@@ -230,7 +230,13 @@ def test_https_with_a_prefix_a_key_and_a_pasted_url_through_the_tunnel(start_vll
 
     with pytest.raises(StageError, match="secure connection failed"):
         User().capture(server, tmp_path / "out")
+    with pytest.raises(StageError, match=r"secure connection failed.*mismatch"):
+        User().capture(replace(server, url=f"https://localhost:{vllm.port}/llm", ca_file=str(pem)), tmp_path)
     assert VllmClient(replace(server, verify_tls=False), Context(None, None)).connect(None).status == 200
+    with Instance(replace(server, verify_tls=False), Context(User(), None)) as unverified:
+        unverified.log_in()
+        unverified.reach()
+        assert unverified.client.tunnelled
     result = User(secrets=["the-api-key"]).capture(replace(server, ca_file=str(pem)), tmp_path / "out")
 
     assert result.record.server.url == f"https://127.0.0.1:{vllm.port}/llm"

@@ -22,7 +22,7 @@ _SECRET_NAME = re.compile(
     r"|(keys?|token|pwd|auth|(^|[^a-z])(pass|sk|ak))($|[\"':=])"
 )
 _URL_SECRETS = re.compile(r"(?<=://)[^/\s\"']*@|(?<=[\w/])\?[^\s\"']*=[^\s\"']*")
-_SHORT_OPTIONS = {
+_SHORT_OPTIONS = {  # vLLM 0.9.1-0.12, vllm/engine/arg_utils.py
     "-tp": "--tensor-parallel-size",
     "-pp": "--pipeline-parallel-size",
     "-dp": "--data-parallel-size",
