@@ -3,7 +3,6 @@
 import io
 import sys
 from importlib import import_module
-from typing import cast
 
 import typer
 
@@ -28,8 +27,6 @@ COMMANDS = {
     "doctor": "doctor",
 }
 _HELP_FLAGS = ("-h", "--help")
-# Typer does not export the class of all usage errors, and its home differs between releases.
-_UsageError = cast(type[typer.BadParameter], typer.BadParameter.__base__)
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -44,8 +41,8 @@ def main(arguments: list[str] | None = None) -> None:
         arguments = ["open", *arguments]
     try:
         sys.exit(_build_app(arguments[0])(arguments, prog_name="ascend-viewer", standalone_mode=False) or 0)
-    except _UsageError as error:
-        print(usage_error(error.ctx, error.format_message()), file=sys.stderr)
+    except typer.TyperException as error:
+        print(usage_error(error), file=sys.stderr)
         sys.exit(error.exit_code)
     except ViewerError as error:
         sys.exit(_("Error: {error}").format(error=printable(error)))

@@ -1,45 +1,38 @@
-"""Help and usage errors in the user's language. Typer writes its own in English, and wraps only at spaces."""
+"""Help and usage errors in the user's language. Typer writes its own in English, and wraps only at spaces.
+
+Both are worded here from what Typer knows of each parameter, never from Typer's own sentences.
+"""
 
 import re
 import shutil
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import typer
 from typer.core import TyperCommand, TyperGroup
 
 from viewer.cli.console import printable
-from viewer.support.i18n import N_, _
+from viewer.support.i18n import _
 from viewer.support.prose import join_sentences, pad, wrap
 
 _NARROWEST, _WIDEST = 50, 100
 _LONGEST_NAME = 30
 
-# As Typer words them, in the order in which they apply. Whatever it words otherwise stays English.
-_PHRASES = (
-    N_("Show this message and exit."),
-    N_("[required]"),
-    N_("[default: {value}]"),
-    N_("Missing argument {name}."),
-    N_("Missing option {name}."),
-    N_("Got unexpected extra argument(s) ({arguments})"),
-    N_("No such option: {name} (Possible options: {names})"),
-    N_("No such option: {name}"),
-    N_("Option {name} requires an argument."),
-    N_("Option {name} does not take a value."),
-    N_("Invalid value for {name}: {reason}"),
-    N_("Invalid value: {reason}"),
-    N_("Value error, {value} is not one of {choices}."),
-    N_("Input should be a valid integer, unable to parse string as an integer"),
-    N_("Input should be a valid number, unable to parse string as a number"),
-    N_("Input should be greater than or equal to {limit}"),
-    N_("Input should be less than or equal to {limit}"),
-    N_("Path {path} is not readable."),
-)
-
 
 class Command(TyperCommand):
+    allow_extra_args = True  # so that `parse_args` can refuse them in the user's language
+
     def get_help(self, ctx: Any) -> str:
         return "\n".join(_help(ctx))
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        try:
+            extra = super().parse_args(ctx, args)
+        except typer.TyperException as error:
+            ctx.fail(_parsing_failure(error, ctx))
+        if extra:
+            ctx.fail(_("Unexpected arguments: {arguments}").format(arguments=" ".join(extra)))
+        return extra
 
 
 class Group(TyperGroup):
@@ -48,12 +41,65 @@ class Group(TyperGroup):
         return "\n".join([*_help(ctx), *_section(_("Commands:"), commands)])
 
 
-def usage_error(context: Any, message: str) -> str:
-    error = _("Error: {error}").format(error=_translate(printable(message)))
-    if context is None:
-        return error
+def usage_error(error: Any) -> str:
+    message = error.format_message()
+    if isinstance(error, typer.BadParameter):  # raised by a command
+        message = _invalid(error.param_hint, error.message)
+    text = _("Error: {error}").format(error=printable(message))
+    if (context := getattr(error, "ctx", None)) is None:
+        return text
     hint = _("Try '{command} -h' for help.").format(command=context.command_path)
-    return f"{_usage(context)}\n{hint}\n\n{error}"
+    return f"{_usage(context)}\n{hint}\n\n{text}"
+
+
+def _parsing_failure(error: Any, context: Any) -> str:
+    """Typer does not export the classes of these errors, so their fields tell them apart."""
+    if parameter := getattr(error, "param", None):
+        name = parameter.get_error_hint()
+        if error.message:
+            return _invalid(name, _expected(parameter, error))
+        if parameter.param_type_name == "option":
+            return _("Missing option {name}.").format(name=name)
+        return _("Missing argument {name}.").format(name=name)
+    if (name := getattr(error, "option_name", None)) is None:
+        return str(error.format_message())
+    if similar := getattr(error, "possibilities", None):
+        return _("No such option: {name} (Possible options: {names})").format(
+            name=name, names=", ".join(sorted(similar))
+        )
+    options = context.command.get_params(context)
+    option = next((each for each in options if name in (*each.opts, *each.secondary_opts)), None)
+    if option is None:
+        return _("No such option: {name}").format(name=name)
+    if option.is_flag:
+        return _("Option {name} does not take a value.").format(name=repr(name))
+    return _("Option {name} requires an argument.").format(name=repr(name))
+
+
+def _invalid(name: object, reason: str) -> str:
+    if name is None:
+        return _("Invalid value: {reason}").format(reason=reason)
+    return _("Invalid value for {name}: {reason}").format(name=name, reason=reason)
+
+
+def _expected(parameter: Any, error: Any) -> str:
+    kind = parameter.type_descriptor
+    if error.__cause__ is None:  # the value has the right type, so a check of the path or of ours failed
+        return _("The path cannot be read.") if kind.is_path and not parameter.callback else error.message
+    if kind.choices:
+        choices = ", ".join(str(getattr(choice, "value", choice)) for choice in kind.choices)
+        return _("It must be one of these: {choices}").format(choices=choices)
+    number = _("It must be a whole number.") if kind.annotation is int else _("It must be a number.")
+    return join_sentences([number, _limits(parameter)])
+
+
+def _limits(parameter: Any) -> str:
+    least, most = parameter.min, parameter.max
+    if least is not None and most is not None:
+        return _("From {least} to {most}.").format(least=f"{least:.10g}", most=f"{most:.10g}")
+    if least is not None:
+        return _("At least {limit}.").format(limit=least)
+    return "" if most is None else _("At most {limit}.").format(limit=most)
 
 
 def _usage(context: Any) -> str:
@@ -64,12 +110,21 @@ def _usage(context: Any) -> str:
 def _help(context: Any) -> Iterator[str]:
     yield from (_usage(context), "")
     yield from (f"  {line}" for line in wrap(context.command.help, _width() - 2))
+    context.command.get_help_option(context).help = _("Show this message and exit.")
     for kind, heading in (("argument", _("Arguments:")), ("option", _("Options:"))):
         parameters = [each for each in context.command.get_params(context) if each.param_type_name == kind]
-        records = filter(None, (each.get_help_record(context) for each in parameters))
-        yield from _section(
-            heading, [(name, join_sentences(_translate(text).split("  "))) for name, text in records]
-        )
+        shown = [each for each in parameters if not each.hidden]
+        yield from _section(heading, [(each.get_help_record(context)[0], _describe(each)) for each in shown])
+
+
+def _describe(parameter: Any) -> str:
+    default = parameter.default
+    if isinstance(default, bool):
+        default = parameter.opts[0] if default else next(iter(parameter.secondary_opts), None)
+    note = _("[required]") if parameter.required else ""
+    if parameter.show_default and default not in (None, "", (), []):
+        note = _("[default: {value}]").format(value=getattr(default, "value", default))
+    return join_sentences([parameter.help or "", _limits(parameter), note])
 
 
 def _section(heading: str, rows: Sequence[tuple[str, str]]) -> Iterator[str]:
@@ -91,11 +146,3 @@ def _width() -> int:
 
 def _first_sentence(text: str) -> str:
     return re.split(r"(?<=\.) |(?<=。)", text, maxsplit=1)[0]
-
-
-def _translate(text: str) -> str:
-    for phrase in _PHRASES:
-        pattern = re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>.+?)", re.escape(phrase))
-        if match := re.search(pattern + ("$" if phrase.endswith("}") else ""), text):
-            text = text[: match.start()] + _(phrase).format(**match.groupdict()) + text[match.end() :]
-    return text
