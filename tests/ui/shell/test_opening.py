@@ -122,7 +122,9 @@ def test_a_raw_capture_offers_analysis(window, settle, tmp_path, monkeypatch):
         (raw / name).write_bytes(bytes(64))
     (raw / "profiler_info_0.json").write_text("{}")
     asked = []
-    monkeypatch.setattr("viewer.ui.shell.commands.analyse_raw", lambda window, folders: asked.extend(folders))
+    monkeypatch.setattr(
+        "viewer.ui.shell.commands.analyse_raw", lambda window, folders, then: asked.extend(folders)
+    )
     window.open_path(tmp_path)
     settle()
     click(button(window, "Analyse…"))

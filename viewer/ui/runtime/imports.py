@@ -1,39 +1,26 @@
 """Importing parts of the window late, without a stall and without a crash.
 
 Only the UI thread may define a Qt class. Under Python 3.11, PySide keeps its classes in a table that painting
-reads without a lock. So a worker imports the libraries, and the UI thread our widgets, a few at a time.
+reads without a lock. So a worker imports what is free of Qt, and the UI thread our widgets, a few at a time.
 """
 
-import dis
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from importlib import import_module
 from importlib.util import find_spec
+from pkgutil import walk_packages
 
-_OWN_WIDGETS = "viewer.ui"
-_QT_LIBRARIES = ("PySide6", "shiboken6", "pyqtgraph")
 _TURN_S = 0.015
 
 
-def import_libraries(modules: Iterable[str]) -> list[str]:
-    """Import all that the modules need apart from Qt. Returns what is left, each after those it needs."""
-    left: list[str] = []
-    seen: set[str] = set()
-
-    def visit(name: str, members: Sequence[str]) -> None:
-        if not name.startswith((_OWN_WIDGETS, *_QT_LIBRARIES)):
-            __import__(name, fromlist=members)
-        elif name not in sys.modules and name not in seen:
-            seen.add(name)
-            if name.startswith(_OWN_WIDGETS):
-                for statement in _import_statements(name):
-                    visit(*statement)
-            left.append(name)
-
+def import_libraries(packages: Iterable[str]) -> list[str]:
+    """Import every module in these packages, apart from the window's own. Those are returned."""
+    modules = [module for package in packages for module in _modules_in(package)]
     for module in modules:
-        visit(module, ())
-    return left
+        if not module.startswith("viewer.ui."):
+            import_module(module)
+    return [module for module in modules if module not in sys.modules]
 
 
 def import_some(modules: list[str]) -> None:
@@ -43,14 +30,7 @@ def import_some(modules: list[str]) -> None:
         import_module(modules.pop(0))
 
 
-def _import_statements(module: str) -> Iterator[tuple[str, Sequence[str]]]:
-    """Read from the bytecode, which the standalone app has too."""
-    get_code = getattr(getattr(find_spec(module), "loader", None), "get_code", None)
-    members: Sequence[str] = ()
-    for instruction in dis.get_instructions(get_code(module)) if get_code else ():
-        if instruction.opname == "LOAD_CONST":
-            members = instruction.argval if isinstance(instruction.argval, tuple) else ()
-        elif instruction.opname == "IMPORT_NAME":
-            yield instruction.argval, members
-        elif (instruction.opname, instruction.argval) == ("LOAD_NAME", "TYPE_CHECKING"):
-            return
+def _modules_in(name: str) -> list[str]:
+    spec = find_spec(name)
+    folders = (spec and spec.submodule_search_locations) or []
+    return [name, *(module.name for module in walk_packages(folders, f"{name}."))]

@@ -71,9 +71,9 @@ class Job(QObject):
         """Run a step on the UI thread once that has caught up, unless this job is cancelled or restarted."""
         self.start(lambda progress: None, lambda result: step())
 
-    def after_importing(self, modules: Iterable[str], step: Callable[[], object]) -> None:
-        """Run a step once its slow imports are done."""
-        self.start(lambda progress: import_libraries(modules), partial(self._import_widgets, step))
+    def after_importing(self, packages: Iterable[str], step: Callable[[], object]) -> None:
+        """Run a step once these packages, or single modules, are imported. Name the Qt-free ones too."""
+        self.start(lambda progress: import_libraries(packages), partial(self._import_widgets, step))
 
     def cancel(self) -> None:
         if self.busy:

@@ -7,13 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QApplication
-
 from viewer.store.folders import data_folder
-from viewer.support.i18n import _
-from viewer.ui.widgets.toast import show_toast
 
 _LARGEST_BYTES = 1_000_000
 
@@ -41,11 +35,3 @@ def logging_to_file() -> Iterator[None]:
                 faulthandler.enable(stack.enter_context(path.with_name("crashes.log").open("ab")))
                 stack.callback(faulthandler.disable)
         yield
-
-
-def open_log() -> None:
-    """Where nothing opens text files, the path is the next best thing."""
-    if not QDesktopServices.openUrl(QUrl.fromLocalFile(log_path())):
-        QApplication.clipboard().setText(str(log_path()))
-        if window := QApplication.activeWindow():
-            show_toast(window, _("No program opens the log here, so its path was copied."))

@@ -20,7 +20,6 @@ from viewer.ui.shell.preferences import Preferences
 from viewer.ui.shell.run_choice import RunChoice
 from viewer.ui.shell.workspace import Workspace
 from viewer.ui.views.document import Document
-from viewer.ui.views.registry import VIEW_MODULES
 from viewer.ui.views.view import View
 from viewer.ui.widgets.controls import Button
 from viewer.ui.widgets.failure import FailurePane
@@ -29,7 +28,7 @@ from viewer.ui.widgets.progress import ProgressPane
 if TYPE_CHECKING:
     from viewer.readers.source import Run
 
-_NEEDED_MODULES = ("viewer.api", *VIEW_MODULES.values())
+_NEEDED_PACKAGES = ("viewer.api", "viewer.analysis", "viewer.present", "viewer.ui.widgets", "viewer.ui.views")
 
 _log = logging.getLogger(__name__)
 
@@ -97,13 +96,13 @@ class CapturePage(QWidget):
         self._drop_document()
         self._job.start(work, self._show_result, self._show_failure)
         # A big rank is read by another process, so this one has the time.
-        self._import_job.after_importing(_NEEDED_MODULES, lambda: None)
+        self._import_job.after_importing(_NEEDED_PACKAGES, lambda: None)
         self.changed.emit()
 
     def _show_result(self, result: Opened | list[Run]) -> None:
         if isinstance(result, Opened):
             self._import_job.cancel()
-            self._job.after_importing(_NEEDED_MODULES, partial(self._show_opened, result))
+            self._job.after_importing(_NEEDED_PACKAGES, partial(self._show_opened, result))
         else:
             self._offer_runs(result)
 

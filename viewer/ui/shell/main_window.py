@@ -1,6 +1,8 @@
 """The window: its menus, the start page, and a tab for each open capture or comparison."""
 
 import os
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QMimeData, QSize, Qt
@@ -12,6 +14,7 @@ from viewer.ui.runtime.garbage import collect_soon
 from viewer.ui.runtime.jobs import Job
 from viewer.ui.runtime.language import translate_qt
 from viewer.ui.shell import commands
+from viewer.ui.shell.about import show_about, show_shortcuts
 from viewer.ui.shell.capture_page import CapturePage
 from viewer.ui.shell.menus import MenuBar
 from viewer.ui.shell.page_tabs import PageTabs
@@ -19,6 +22,7 @@ from viewer.ui.shell.preferences import Preferences
 from viewer.ui.shell.welcome import WelcomePage
 from viewer.ui.views.document import Document
 from viewer.ui.views.registry import VIEWS
+from viewer.ui.widgets.failure import open_log
 from viewer.ui.widgets.icons import icon
 from viewer.ui.widgets.theme import apply_theme
 from viewer.ui.widgets.toast import show_toast
@@ -32,8 +36,8 @@ class MainWindow(QMainWindow):
     def __init__(self, preferences: Preferences | None = None) -> None:
         super().__init__()
         self.preferences = preferences or Preferences(self)
-        self.import_job = Job(self)  # of the command that is about to run
-        self.job = Job(self)
+        self._import_job = Job(self)  # of the command that is about to run
+        self._cache_job = Job(self)
         self.tabs = PageTabs()
         self.setCentralWidget(self.tabs)
         self.setWindowIcon(icon("app"))
@@ -100,7 +104,11 @@ class MainWindow(QMainWindow):
             collect_soon(self)
 
     def run_command(self, key: str) -> None:
-        commands.run(self, key)
+        """Carry out one of `menus.COMMANDS`, if it applies to the page in front."""
+        if key in commands.PACKAGES:
+            self._import_job.after_importing(commands.PACKAGES[key], partial(self._run_now, key))
+        else:
+            self._run_now(key)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if _dropped_paths(event.mimeData()):
@@ -123,6 +131,40 @@ class MainWindow(QMainWindow):
             self.close_page(page)
         self.preferences.update(geometry=self.saveGeometry().toBase64().toStdString())
         super().closeEvent(event)
+
+    def _run_now(self, key: str) -> None:
+        actions: dict[str, Callable[[], object]] = {
+            "capture": partial(commands.capture, self, self.open_fetched),
+            "pull": partial(commands.pull, self, self.open_fetched),
+            "open_folder": partial(commands.open_folder, self, self.preferences.settings, self.open_path),
+            "open_file": partial(commands.open_file, self, self.preferences.settings, self.open_path),
+            "demo": partial(self.open_path, None),
+            "compare": partial(commands.compare, self, self.tabs),
+            "close": partial(self.close_page, self.tabs.currentWidget()),
+            "quit": self.close,
+            "start": partial(self.tabs.setCurrentIndex, 0),
+            "next_tab": partial(self.tabs.step, 1),
+            "previous_tab": partial(self.tabs.step, -1),
+            "clear_cache": partial(commands.clear_cache, self, self._cache_job),
+            "shortcuts": partial(show_shortcuts, self),
+            "log": open_log,
+            "about": partial(show_about, self),
+        }
+        if page := self.page:
+            actions["reload"] = page.reload
+        elif export := getattr(self.tabs.currentWidget(), "export", None):
+            actions["export"] = export  # a comparison's
+        if page and (workspace := page.workspace):
+            actions |= {view: partial(workspace.show_view, view) for view in VIEWS}
+            actions |= {
+                "export": partial(commands.export, self, workspace.document),
+                "copy_markdown": partial(commands.copy_markdown, workspace.document),
+                "next_rank": partial(workspace.step_rank, 1),
+                "previous_rank": partial(workspace.step_rank, -1),
+                "clear_range": partial(workspace.document.set_range, None),
+            }
+        if key in actions:
+            actions[key]()
 
     def _build_menus_and_start_page(self) -> None:
         self.menus = MenuBar(self.preferences)
@@ -168,7 +210,7 @@ class MainWindow(QMainWindow):
         self.menus.commands["export"].trigger()
 
     def _analyse_raw(self, folders: list[Path]) -> None:
-        commands.analyse_raw(self, folders)
+        commands.analyse_raw(self, folders, self.open_analysed)
 
     def _choose_theme(self, choice: str) -> None:
         self.preferences.update(theme=choice)

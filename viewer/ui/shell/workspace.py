@@ -73,7 +73,7 @@ class Workspace(QWidget):
 
     def shut_down(self) -> None:
         """Save what is to be remembered, before this is deleted."""
-        from viewer.ui.views.remembered_layout import RememberedLayout
+        from viewer.ui.shell.remembered_layout import RememberedLayout
 
         for layout in self.findChildren(RememberedLayout):
             layout.save()
@@ -174,7 +174,7 @@ class Workspace(QWidget):
 
     def _build_view(self, key: str) -> View:
         # Imported late, as it brings in pandas.
-        from viewer.ui.views.remembered_layout import RememberedLayout
+        from viewer.ui.shell.remembered_layout import RememberedLayout
 
         view = self.views[key] = view_class(key)(self.document)
         RememberedLayout(view, key, self._preferences)

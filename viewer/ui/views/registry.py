@@ -37,9 +37,8 @@ VIEWS = {
     "ranks": ViewEntry(N_("Ranks"), "RanksView", _has_ranks),
     "memory": ViewEntry(N_("Memory"), "MemoryView", _has_memory),
 }
-VIEW_MODULES = {key: f"viewer.ui.views.{key}.view" for key in VIEWS}
 
 
 def view_class(key: str) -> type[View]:
-    found: type[View] = getattr(import_module(VIEW_MODULES[key]), VIEWS[key].class_name)
+    found: type[View] = getattr(import_module(f"viewer.ui.views.{key}.view"), VIEWS[key].class_name)
     return found

@@ -3,20 +3,30 @@
 import platform
 import traceback
 
-from PySide6.QtCore import Qt, qVersion
-from PySide6.QtWidgets import QDialog, QLayout, QPlainTextEdit, QWidget
+from PySide6.QtCore import Qt, QUrl, qVersion
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QApplication, QDialog, QLayout, QPlainTextEdit, QWidget
 
 from viewer import __version__
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
 from viewer.ui.runtime.jobs import UnexpectedError
-from viewer.ui.runtime.log import open_log
+from viewer.ui.runtime.log import log_path
 from viewer.ui.widgets.cards import Card
 from viewer.ui.widgets.controls import Button, CopyButton
 from viewer.ui.widgets.icons import Glyph
 from viewer.ui.widgets.layout import STRETCH, centred, column, row, scrolling
 from viewer.ui.widgets.text import ElidedLabel, Label
 from viewer.ui.widgets.theme import GAP, MARGIN
+from viewer.ui.widgets.toast import show_toast
+
+
+def open_log() -> None:
+    """Where nothing opens text files, the path is the next best thing."""
+    if not QDesktopServices.openUrl(QUrl.fromLocalFile(log_path())):
+        QApplication.clipboard().setText(str(log_path()))
+        if window := QApplication.activeWindow():
+            show_toast(window, _("No program opens the log here, so its path was copied."))
 
 
 def environment_line() -> str:
