@@ -147,7 +147,7 @@ def test_several_runs_need_a_choice(captures, tmp_path):
         api.open_capture(tmp_path / "runs")
     with pytest.raises(api.ViewerError, match="no run 3"):
         api.open_capture(tmp_path / "runs", run=3)
-    for choice in (2, "2", runs[1].label):
+    for choice in (2, "2", runs[1].label, runs[1]):
         assert api.open_capture(tmp_path / "runs", run=choice).sources == runs[1].ranks
 
 

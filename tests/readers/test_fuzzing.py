@@ -18,7 +18,7 @@ from tests.readers import samples
 from tests.readers.samples import OUTPUT, alter, runs_of, write
 from viewer.analysis.pipeline import analyse
 from viewer.present.summary import summarise
-from viewer.readers.diagnosis import diagnose
+from viewer.readers.discovery import diagnose
 from viewer.readers.formats import read_args, read_rank
 from viewer.support.errors import ViewerError
 from viewer.support.progress import Progress

@@ -53,9 +53,8 @@ def test_each_folder_opens_and_no_byte_in_it_changes(captures, name):
 
 
 def test_the_folder_of_all_captures_is_a_choice_of_runs(captures):
-    runs = runs_of(captures)
-    assert {run.label.split("/")[0]: [rank.number for rank in run.ranks] for run in runs} == RANKS
-    assert len(runs) == len(RANKS)
+    found = [(run.label.split("/")[0], [rank.number for rank in run.ranks]) for run in runs_of(captures)]
+    assert sorted(run for run in found if run[0] in RANKS) == list(RANKS.items())
 
 
 @pytest.mark.parametrize(

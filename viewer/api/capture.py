@@ -40,9 +40,14 @@ def find_runs(path: str | PathLike[str], progress: Progress | None = None) -> li
 
 
 def open_capture(
-    path_or_run: str | PathLike[str] | Run, progress: Progress | None = None, *, run: int | str | None = None
+    path_or_run: str | PathLike[str] | Run,
+    progress: Progress | None = None,
+    *,
+    run: Run | int | str | None = None,
 ) -> "Capture":
-    """Find a capture's ranks without reading them. `run` picks one of several, by label or number."""
+    """Find a capture's ranks without reading them. `run` is a label, a number, or one of `find_runs`."""
+    if isinstance(run, Run):
+        return Capture(run)
     if isinstance(path_or_run, Run):
         return Capture(path_or_run)
     runs = find_runs(path_or_run, progress)

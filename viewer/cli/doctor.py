@@ -53,7 +53,7 @@ def _check_server(target: str, reach: ServerOptions) -> list[Check]:
 def _check_capture(path: Path) -> list[Check]:
     from viewer.analysis.sanity import check_profile
     from viewer.api import find_runs, open_capture
-    from viewer.readers.diagnosis import diagnose
+    from viewer.readers.discovery import diagnose
 
     with progress_bar() as progress:
         checks = diagnose(path, progress)

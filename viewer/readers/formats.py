@@ -10,7 +10,7 @@ from viewer.readers.database.arguments import read_row_args
 from viewer.readers.database.rank import read_database_rank
 from viewer.readers.sidecars import companions
 from viewer.readers.source import FileKind, Format, RankSource
-from viewer.readers.text_files import unreadable
+from viewer.readers.text_files import reading
 from viewer.readers.trace import read_event_args
 from viewer.support.i18n import N_
 from viewer.support.notice import Notice
@@ -32,11 +32,9 @@ _READERS = {
 
 
 def read_rank(source: RankSource, progress: Progress) -> Rank:
-    try:
+    with reading(source.path):
         rank = _READERS[source.format](source, progress.part(0, 0.97))
         rank = companions.completed(rank, source, progress.part(0.97, 1))
-    except OSError as error:
-        raise unreadable(source.path, error) from error
     notices = [*source.notices, *rank.notices]
     if rank.kernels.empty and rank.operator_totals is None:
         notices.append(Notice(_HOST_ONLY if source.format == Format.PYTORCH_TRACE else _NO_NPU_DATA))
@@ -49,11 +47,9 @@ def read_args(source: RankSource, rank: Rank, index: int) -> dict[str, object]:
     if origin == NONE:
         return {}
     frontends = source.files_of(FileKind.FRONTEND_TRACE)
-    try:
+    with reading(source.path):
         if traces := source.traces:
             return read_event_args(traces, origin, frontend=frontends)
         if rank.slices.lane_of(index).kind == LaneKind.FRONTEND:
             return read_event_args(frontends, origin)
         return read_row_args(source.files[0], origin)
-    except OSError as error:
-        raise unreadable(source.path, error) from error

@@ -49,6 +49,25 @@ _FORMAT_LABELS = {
     Format.OPERATOR_TABLE: N_("Operator totals (CSV)"),
     Format.PYTORCH_TRACE: N_("PyTorch trace"),
 }
+# The kinds of file that a rank can be read from.
+FORMAT_OF = {
+    FileKind.ASCEND_TRACE: Format.ASCEND_TEXT,
+    FileKind.DATABASE: Format.ASCEND_DATABASE,
+    FileKind.KERNELS: Format.KERNEL_TABLE,
+    FileKind.OPERATOR_TOTALS: Format.OPERATOR_TABLE,
+    FileKind.PYTORCH_TRACE: Format.PYTORCH_TRACE,
+    FileKind.FRONTEND_TRACE: Format.PYTORCH_TRACE,
+}
+_TRANSFERS = (FileKind.COMMUNICATION, FileKind.ANALYSIS_DATABASE)
+_TABLES = (FileKind.OPERATOR_TOTALS, FileKind.STEP_TOTALS, FileKind.MEMORY_RECORD, FileKind.ALLOCATIONS)
+# The vendor's exports of one process, best first, each with the files that are read beside it.
+# A file of any other kind in FORMAT_OF is a process by itself.
+COMPANIONS: dict[FileKind, tuple[FileKind, ...]] = {
+    FileKind.ASCEND_TRACE: (FileKind.KERNELS, *_TABLES, *_TRANSFERS),
+    FileKind.DATABASE: _TRANSFERS,
+    FileKind.KERNELS: (*_TABLES, *_TRANSFERS),
+    FileKind.OPERATOR_TOTALS: (),
+}
 
 
 @dataclass(frozen=True)

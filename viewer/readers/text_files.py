@@ -1,13 +1,16 @@
 """Text as people save it: in any common encoding, compressed or not."""
 
-import codecs
 import gzip
 import json
+import os
 import re
 import zlib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+import pyjson5
 
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
@@ -15,16 +18,21 @@ from viewer.support.units import format_size
 
 GZIP_MAGIC = b"\x1f\x8b"
 _SMALL_JSON_BYTES = 64 * 10**6
-# UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
-_WIDE_ENCODINGS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_STRING_OR_EDITING_TRACE = re.compile(
-    r'("(?:[^"\\]|\\.?)*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)|,(?=\s*+[}\]])', re.S
-)
+_END_BYTES = 1 << 16
+_OBJECT_START = re.compile(rb'\{\s*["/}]|\Z')
+
+
+def decode(data: bytes) -> str:
+    """Statistical detectors misread a file with only a word or two of Chinese, so the order is given."""
+    from bs4.dammit import UnicodeDammit  # late, as it takes 50 ms and is seldom needed
+
+    encodings = [json.detect_encoding(data), "gb18030", "cp1252"]
+    return UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""
+
+
+def as_utf8(data: bytes) -> bytes:
+    """What the profilers write is ASCII, which needs no decoding."""
+    return data if data.isascii() and b"\0" not in data[:2] else decode(data).encode()
 
 
 def is_gzip(path: Path) -> bool:
@@ -32,7 +40,7 @@ def is_gzip(path: Path) -> bool:
         return file.read(len(GZIP_MAGIC)) == GZIP_MAGIC
 
 
-def read_head(path: Path, size: int) -> bytes:
+def read_head(path: Path, size: int = _END_BYTES) -> bytes:
     """The first bytes of the content; of a damaged gzip file, those that can be recovered."""
     if not is_gzip(path):
         with path.open("rb") as file:
@@ -44,31 +52,13 @@ def read_head(path: Path, size: int) -> bytes:
     return bytes(head)
 
 
-def wide_encoding(head: bytes) -> str | None:
-    """The name of the encoding if it is UTF-16 or UTF-32, which PowerShell and Excel write."""
-    for mark, encoding in _WIDE_ENCODINGS:
-        if head.startswith(mark):
-            return encoding
-    if len(head) >= 4 and (head[0:4:2] == b"\0\0") != (head[1:4:2] == b"\0\0"):
-        return "utf-16-be" if head[0] == 0 else "utf-16-le"
-    return None
+def read_tail(path: Path, size: int = _END_BYTES) -> bytes:
+    with path.open("rb") as file:
+        file.seek(max(file.seek(0, os.SEEK_END) - size, 0))
+        return file.read()
 
 
-def decode(data: bytes) -> str:
-    if encoding := wide_encoding(data):
-        return data.decode(encoding, "replace")
-    return decode_narrow(data.removeprefix(codecs.BOM_UTF8))
-
-
-def decode_narrow(data: bytes) -> str:
-    for encoding in ("utf-8", "gb18030"):
-        with suppress(UnicodeDecodeError):
-            # Not final: a head may end in the middle of a character.
-            return codecs.getincrementaldecoder(encoding)().decode(data)
-    return data.decode("cp1252", "replace")
-
-
-def read_json_text(path: Path, limit: int = _SMALL_JSON_BYTES) -> str:
+def read_json_text(path: Path, limit: int = _SMALL_JSON_BYTES) -> bytes:
     size = limit if is_gzip(path) else min(limit, path.stat().st_size)
     data = read_head(path, size + 1)
     if len(data) > limit:
@@ -77,22 +67,20 @@ def read_json_text(path: Path, limit: int = _SMALL_JSON_BYTES) -> str:
             _("The file is larger than the limit of {limit}.").format(limit=format_size(limit)),
             _("Profile a shorter stretch of time."),
         )
-    return decode(data)
+    return as_utf8(data)
 
 
 def read_json_object(path: Path) -> dict[str, Any]:
     return parse_json_object(path, read_json_text(path))
 
 
-def parse_json_object(path: Path, text: str) -> dict[str, Any]:
+def parse_json_object(path: Path, text: bytes) -> dict[str, Any]:
     """Forgives what editing by hand leaves: comments, trailing commas, and text around the object."""
-    text = _STRING_OR_EDITING_TRACE.sub(lambda match: match[1] or "", text)
+    start = next(_OBJECT_START.finditer(text)).start()
     try:
-        content: dict[str, Any] = json.JSONDecoder(strict=False).raw_decode(text, max(text.find("{"), 0))[0]
-    except (ValueError, RecursionError) as error:
-        raise damaged(path, error) from error
-    if not isinstance(content, dict):
-        raise damaged(path, _("it holds no JSON object"))
+        content: dict[str, Any] = pyjson5.decode_utf8(text[start:], some=True)
+    except pyjson5.Json5Exception as error:
+        raise damaged(path, error.message) from error
     return content
 
 
@@ -102,6 +90,14 @@ def damaged(path: Path, reason: object) -> ViewerError:
         _("The file is damaged ({reason}).").format(reason=str(reason)[:200]),
         _("Copy it again from where it was made, or analyse the raw capture again."),
     )
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise unreadable(path, error) from error
 
 
 def unreadable(path: Path, error: OSError) -> ViewerError:

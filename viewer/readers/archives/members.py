@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple, cast
 
-from viewer.readers.text_files import GZIP_MAGIC, decode_narrow
+from viewer.readers.text_files import GZIP_MAGIC, decode
 
 # What the standard library raises for damaged or encrypted content. bz2 and gzip raise plain OSError.
 DAMAGE = (
@@ -54,7 +54,7 @@ class Member(NamedTuple):
 
 def container_of(path: Path) -> str | None:
     """Either "zip" or "tar", going by content; None for any other file."""
-    with path.open("rb") as file, suppress(*DAMAGE):
+    with suppress(*DAMAGE), path.open("rb") as file:
         if file.peek(4).startswith(_ZIP_MAGIC):
             return "zip"
         if _decompressed(file).read(262)[257:] == b"ustar":
@@ -71,7 +71,7 @@ def zip_members(file: io.BufferedReader) -> Iterator[Member]:
             name = info.filename
             if not info.flag_bits & _ZIP_UTF8_NAMES:
                 with suppress(UnicodeEncodeError):
-                    name = decode_narrow(info.orig_filename.encode("cp437"))
+                    name = decode(info.orig_filename.encode("cp437"))
             if not name.endswith(("/", "\\")):
                 is_link = info.external_attr >> 28 == 0o12
                 yield Member(name, info.file_size, None if is_link else partial(archive.open, info))
@@ -81,7 +81,7 @@ def tar_members(file: io.BufferedReader) -> Iterator[Member]:
     stream = cast(IO[bytes], _BoundedReads(_decompressed(file)))
     with tarfile.open(fileobj=stream, mode="r:", encoding="utf-8") as archive:
         for info in archive:
-            name = decode_narrow(info.name.encode("utf-8", "surrogateescape"))
+            name = decode(info.name.encode("utf-8", "surrogateescape"))
             content = cast(Callable[[], IO[bytes]], partial(archive.extractfile, info))
             yield Member(name + "/" * info.isdir(), info.size, content if info.isfile() else None)
 

@@ -12,12 +12,11 @@ import pyarrow as pa
 import pyarrow.csv
 
 from viewer.readers.csv.cells import NOT_AVAILABLE
-from viewer.readers.csv.layout import Layout, split_rows
-from viewer.readers.text_files import damaged, decode_narrow, read_head, wide_encoding
+from viewer.readers.csv.layout import LONGEST_LINE, Layout, split_rows, text_lines
+from viewer.readers.text_files import damaged, read_head
 from viewer.support.i18n import _
 
 _BLOCK_BYTES = 1 << 20
-_LONGEST_LINE = 1 << 22
 _BATCH_ROWS = 5_000
 
 
@@ -33,7 +32,7 @@ class Irregular(Exception):
 
 def regular_batches(path: Path, layout: Layout, positions: list[int], floats: set[int]) -> Iterator[Batch]:
     """The quick way, for a file as the vendor writes it. The columns in `floats` come as numbers."""
-    if wide_encoding(read_head(path, 4)) or f'{layout.delimiter} "' in layout.body:
+    if b"\0" in read_head(path, 256) or f'{layout.delimiter} "' in layout.body:
         raise Irregular
     names = [str(position) for position in range(len(layout.cells))]
     wanted = [names[position] for position in positions]
@@ -94,19 +93,16 @@ def irregular_batches(path: Path, layout: Layout, positions: list[int]) -> Itera
 
 
 class _Lines:
-    """Lines of bounded length, each decoded by itself, since only a few may show that a file is GBK."""
-
     def __init__(self, path: Path, file: io.BufferedReader) -> None:
         self._path = path
-        self._encoding = wide_encoding(file.peek(4))
-        self._text = io.TextIOWrapper(file, self._encoding or "latin-1", "replace")
+        self._lines = text_lines(file)
         self.last = ""
         self.exhausted = False
 
     def __iter__(self) -> Iterator[str]:
-        while line := self._text.readline(_LONGEST_LINE):
-            if len(line) == _LONGEST_LINE:
+        for line in self._lines:
+            if len(line) == LONGEST_LINE:
                 raise damaged(self._path, _("a line is longer than 4 MB"))
-            self.last = line if self._encoding or line.isascii() else decode_narrow(line.encode("latin-1"))
-            yield self.last.replace("\x1a", "")
+            self.last = line
+            yield line.replace("\x1a", "")
         self.exhausted = True

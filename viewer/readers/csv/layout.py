@@ -2,18 +2,22 @@
 
 import csv
 import io
+import json
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 from viewer.readers.csv.columns import SCHEMAS, Title, locate_columns, missing_columns, parse_title
 from viewer.readers.source import FileKind
+from viewer.readers.text_files import decode
 
 _DELIMITERS = ",;\t|"
 _LINES_ABOVE_HEADER = 50
 _LONGEST_HEADER = 20_000
 _SAMPLE_ROWS = 200
+LONGEST_LINE = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -41,18 +45,31 @@ def split_rows(lines: Iterator[str], delimiter: str) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
-def find_layout(head: str) -> Layout | None:
-    for number, delimiter, cells, end in _possible_headers(head):
+def text_lines(file: io.BufferedReader) -> Iterator[str]:
+    """Lines of bounded length, each decoded by itself, since only a few may show that a file is GBK."""
+    encoding = json.detect_encoding(file.peek(4))
+    narrow = encoding.startswith("utf-8")
+    text = io.TextIOWrapper(file, "latin-1" if narrow else encoding, "replace")
+    try:
+        for line in iter(partial(text.readline, LONGEST_LINE), ""):
+            yield decode(line.encode("latin-1")) if narrow and not line.isascii() else line
+    finally:
+        if not file.closed:
+            text.detach()
+
+
+def find_layout(head: bytes) -> Layout | None:
+    for number, delimiter, cells, lines in _possible_headers(head):
         titles = [parse_title(cell) for cell in cells]
         for kind in SCHEMAS:
             if not missing_columns(kind, titles):
-                return Layout(kind, delimiter, number, cells, titles, head[end:])
+                return Layout(kind, delimiter, number, cells, titles, "".join(lines[number + 1 :]))
     return None
 
 
-def columns_lacking(head: str) -> list[str]:
+def columns_lacking(head: bytes) -> list[str]:
     """For a table that is nearly a kernel or an operator table, the columns that it would need."""
-    for _number, _delimiter, cells, _end in _possible_headers(head):
+    for _number, _delimiter, cells, _lines in _possible_headers(head):
         titles = [parse_title(cell) for cell in cells]
         kinds = (FileKind.KERNELS, FileKind.OPERATOR_TOTALS)
         nearest = max(kinds, key=lambda kind: len(locate_columns(kind, titles)))
@@ -61,10 +78,9 @@ def columns_lacking(head: str) -> list[str]:
     return []
 
 
-def _possible_headers(head: str) -> Iterator[tuple[int, str, list[str], int]]:
-    end = 0
-    for number, line in enumerate(islice(io.StringIO(head, newline=""), _LINES_ABOVE_HEADER)):
-        end += len(line)
+def _possible_headers(head: bytes) -> Iterator[tuple[int, str, list[str], list[str]]]:
+    lines = list(text_lines(io.BufferedReader(io.BytesIO(head))))
+    for number, line in enumerate(lines[:_LINES_ABOVE_HEADER]):
         delimiter = max(_DELIMITERS, key=line.count)
         if delimiter in line and len(line) < _LONGEST_HEADER:
-            yield number, delimiter, next(split_rows(iter([line.rstrip("\r\n")]), delimiter)), end
+            yield number, delimiter, next(split_rows(iter([line.rstrip("\r\n")]), delimiter)), lines

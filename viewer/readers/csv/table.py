@@ -17,13 +17,12 @@ from viewer.readers.csv.columns import SCHEMAS, UNIT_SCALES, Column, Content, co
 from viewer.readers.csv.faults import Faults
 from viewer.readers.csv.layout import Layout, find_layout
 from viewer.readers.source import FileKind
-from viewer.readers.text_files import damaged, decode, read_head
+from viewer.readers.text_files import damaged, read_head
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
 from viewer.support.notice import Notice
 from viewer.support.progress import Progress
 
-HEAD_BYTES = 1 << 16
 MAX_ROWS = 100_000_000
 _LARGEST_AMOUNT = 1e15  # nanoseconds (eleven days) or bytes; sums of anything larger could overflow
 
@@ -62,7 +61,7 @@ class _Field:
 
 def read_table(path: Path, kind: FileKind, progress: Progress, only: Collection[str] | None = None) -> Table:
     plain = uncompressed(path, progress)
-    layout = find_layout(decode(read_head(plain, HEAD_BYTES)))
+    layout = find_layout(read_head(plain))
     if layout is None or layout.kind != kind:
         raise damaged(path, _("its header row is missing"))
     fields = {name: field for name, field in _fields(path, layout).items() if only is None or name in only}

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from viewer.model.record import CaptureRecord, Latency, LoadRecord, ServerRecord, ServingFigures
+from viewer.readers.text_files import decode
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
 from viewer.support.units import format_size
@@ -170,7 +171,7 @@ def _read_text(path: Path) -> str:
                 _("The file is larger than {size}.").format(size=format_size(MAX_BYTES)),
                 _("Save the result without --save-detailed."),
             )
-        return path.read_text(encoding="utf-8-sig", errors="replace")
+        return decode(path.read_bytes())
     except OSError as error:
         raise ViewerError(
             path,

@@ -71,7 +71,7 @@ def read_analysis_database(path: Path, progress: Progress) -> pd.DataFrame | Non
     return _transfers(times, links)
 
 
-def _decoded(path: Path, text: str) -> _Steps:
+def _decoded(path: Path, text: bytes) -> _Steps:
     with suppress(msgspec.MsgspecError, RecursionError):
         return msgspec.json.decode(text, type=_Steps)
     try:

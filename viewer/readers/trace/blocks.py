@@ -1,14 +1,16 @@
 """A trace file as consecutive blocks of text, whether it is plain, gzipped or UTF-16."""
 
 import codecs
+import json
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
+from viewer.readers.text_files import is_gzip
 from viewer.readers.trace.limits import check_trace_size
-from viewer.readers.trace.unzipping import GZIP_MAGIC, Corrupt, unzip
+from viewer.readers.trace.unzipping import Corrupt, unzip
 
 _PIECE_BYTES = 1 << 16
 _TYPICAL_GZIP_RATIO = 15
@@ -37,9 +39,10 @@ class TraceFile:
         self.number = number
         self.size = path.stat().st_size
         self.corrupt = False  # set once decompression has failed
+        self._gzipped = is_gzip(path)
         with path.open("rb") as stream:
-            self._gzipped = stream.read(len(GZIP_MAGIC)) == GZIP_MAGIC
-            self._wide_encoding = _wide_encoding(next(self._pieces(stream, 0), (0, b""))[1])
+            self._encoding = json.detect_encoding(next(self._pieces(stream, 0), (0, b""))[1])
+        self._wide = not self._encoding.startswith("utf-8")
 
     @property
     def likely_text_size(self) -> int:
@@ -47,13 +50,13 @@ class TraceFile:
 
     def blocks(self, size: int, start: int = 0) -> Generator[Block, None, None]:
         check_trace_size(self.size, self.size)
-        if not self._gzipped and not self._wide_encoding:
+        if not self._gzipped and not self._wide:
             for offset in range(start, self.size, size):
                 yield Block(self.path, self.number, offset, size, min(1, (offset + size) / self.size))
             return
         with self.path.open("rb") as stream:
-            if self._wide_encoding:
-                pieces = _transcoded(self._pieces(stream, 0), self._wide_encoding)
+            if self._wide:
+                pieces = _transcoded(self._pieces(stream, 0), self._encoding)
             else:
                 pieces = self._pieces(stream, start)
             text = bytearray()
@@ -78,26 +81,6 @@ class TraceFile:
         else:
             stream.seek(start)
             yield from zip(count(start, _PIECE_BYTES), iter(lambda: stream.read(_PIECE_BYTES), b""))
-
-
-def as_utf8(text: bytes) -> bytes:
-    """Editors on Chinese Windows save GBK. Bytes that are neither are replaced."""
-    if text.isascii():
-        return text
-    for encoding in ("utf-8", "gb18030"):
-        try:
-            return text.decode(encoding).encode()
-        except UnicodeDecodeError:
-            continue
-    return text.decode(errors="replace").encode()
-
-
-def _wide_encoding(head: bytes) -> str | None:
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    return {(False, True): "utf-16-le", (True, False): "utf-16-be"}.get(
-        (head[:1] == b"\0", head[1:2] == b"\0")
-    )
 
 
 def _transcoded(pieces: Iterator[tuple[int, bytes]], encoding: str) -> Iterator[tuple[int, bytes]]:

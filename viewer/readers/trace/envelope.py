@@ -6,8 +6,9 @@ import re
 from contextlib import closing
 from typing import Any
 
+from viewer.readers.text_files import as_utf8
 from viewer.readers.trace import limits
-from viewer.readers.trace.blocks import TraceFile, as_utf8
+from viewer.readers.trace.blocks import TraceFile
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
 

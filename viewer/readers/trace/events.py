@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from viewer.readers.trace.blocks import as_utf8
+from viewer.readers.text_files import as_utf8
 
 Identifier = int | str | None
 _LARGEST_ID = 10**40

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 import msgspec
 import numpy as np
 
+from viewer.readers.text_files import as_utf8
 from viewer.readers.trace import limits
-from viewer.readers.trace.blocks import Block, as_utf8
+from viewer.readers.trace.blocks import Block
 from viewer.readers.trace.columns import ColumnMaker
 from viewer.readers.trace.events import decode_events, repaired
 from viewer.readers.trace.origins import LONGEST_RUN, origin_of

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from viewer.readers.text_files import reading
 from viewer.readers.trace import limits
 from viewer.readers.trace.blocks import Block, TraceFile
 from viewer.readers.trace.envelope import read_closing, read_opening
@@ -13,7 +14,6 @@ from viewer.readers.trace.origins import origin_of
 from viewer.readers.trace.scanning import Scan, scan_block, scan_text
 from viewer.readers.trace.table import EventTable
 from viewer.readers.trace.times import LATEST_NS
-from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
 from viewer.support.progress import Progress
 from viewer.support.workers import core_count, map_in_workers
@@ -50,15 +50,10 @@ def read_file(path: Path, number: int, frontend: bool, table: EventTable, progre
 @contextmanager
 def explained(path: Path) -> Iterator[None]:
     try:
-        yield
+        with reading(path):
+            yield
     except limits.PastLimit as error:
         raise error.about(path) from None
-    except OSError as error:
-        raise ViewerError(
-            path,
-            _("The file could not be read: {reason}.").format(reason=error.strerror or error),
-            _("Check that the file exists and that you may read it."),
-        ) from error
 
 
 def _base_time(metadata: dict[str, Any]) -> int:

@@ -7,7 +7,8 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any, BinaryIO
 
-GZIP_MAGIC = b"\x1f\x8b"
+from viewer.readers.text_files import GZIP_MAGIC
+
 BOOKMARK_BYTES = 16_000_000
 _GZIP_WINDOW = zlib.MAX_WBITS | 16
 # A step expands at most a thousandfold, which bounds the memory.

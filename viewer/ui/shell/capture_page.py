@@ -134,7 +134,7 @@ class CapturePage(QWidget):
             workspace.show_view("overview")
 
     def _show_failure(self, error: ViewerError) -> None:
-        from viewer.readers.diagnosis import RawCaptureError
+        from viewer.readers.discovery import RawCaptureError
 
         _log.warning("Not opened: %s", error)
         self.error = error

@@ -21,6 +21,12 @@ def is_device(folder: Path) -> bool:
     return bool(_DEVICE.fullmatch(folder.name))
 
 
+def device_numbers(path: Path) -> set[int]:
+    """Those in the names of msprof's folders."""
+    folders = list(path.iterdir()) if is_msprof(path) and path.is_dir() else [path]
+    return {int(folder.name.removeprefix("device_")) for folder in folders if is_device(folder)}
+
+
 def is_worker(folder: Path) -> bool:
     """Whether torch_npu made the folder for one process, whatever it is called now."""
     return (

@@ -24,7 +24,7 @@ from tests.readers.samples import (
     write,
 )
 from viewer.model.record import CaptureRecord
-from viewer.readers.search import scan
+from viewer.readers.discovery import listing
 from viewer.readers.source import FileKind
 from viewer.store.records import write_record
 from viewer.support.errors import ViewerError
@@ -215,9 +215,9 @@ def test_a_link_back_to_a_parent_is_followed_once(tmp_path):
 
 
 def test_limits_on_depth_and_on_the_number_of_files(tmp_path, monkeypatch):
-    worker(tmp_path.joinpath(*"d" * scan.MAX_DEPTH, "w"))
+    worker(tmp_path.joinpath(*"d" * listing.MAX_DEPTH, "w"))
     with pytest.raises(ViewerError, match="levels deep were not searched"):
         runs_of(tmp_path)
-    monkeypatch.setattr(scan, "MAX_ENTRIES", 10)
+    monkeypatch.setattr(listing, "MAX_ENTRIES", 10)
     with pytest.raises(ViewerError, match="limit of 10 files"):
         runs_of(tmp_path)

@@ -6,7 +6,7 @@ import pickle
 import pytest
 
 from tests.readers.samples import OUTPUT, raw_worker, runs_of, said, trace_events, worker, write
-from viewer.readers.diagnosis import RawCaptureError, diagnose
+from viewer.readers.discovery import RawCaptureError, diagnose
 from viewer.support.check import Status
 from viewer.support.errors import ViewerError
 

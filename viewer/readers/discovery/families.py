@@ -3,8 +3,8 @@
 import re
 from collections import defaultdict
 
-from viewer.readers.search.folders import MSPROF_OUTPUT
-from viewer.readers.search.recognition import Recognised
+from viewer.readers.discovery.folders import MSPROF_OUTPUT
+from viewer.readers.discovery.recognition import Recognised
 
 Family = list[Recognised]  # one file, or the slices of one in order
 
