@@ -55,7 +55,7 @@ def load(key: str, kind: type[T], verify: bool = True) -> T | None:
 def store(key: str, value: object) -> bool:
     """False when the entry could not be written, which costs only time."""
     try:
-        with replacing(_entry(key)) as temporary, temporary.open("wb") as stream:
+        with replacing(_entry(key), read_meanwhile=True) as temporary, temporary.open("wb") as stream:
             pack(value, stream)
     except ViewerError:
         return False

@@ -1,11 +1,12 @@
 """The list of pulled captures. It only points at them: removing an entry deletes no capture."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from viewer.store.documents import read_document, write_document
+from viewer.store.documents import change_document, read_document
 from viewer.store.folders import data_folder
 
 _VERSION = 1
@@ -44,11 +45,11 @@ def library_entries() -> list[LibraryEntry]:
 
 def add_to_library(entry: LibraryEntry) -> None:
     """Add it, or replace the entry for the same path."""
-    _write([entry, *(other for other in library_entries() if other.path != entry.path)])
+    _change(lambda entries: (entry, *(other for other in entries if other.path != entry.path)))
 
 
 def remove_from_library(path: str) -> None:
-    _write([entry for entry in library_entries() if entry.path != path])
+    _change(lambda entries: tuple(entry for entry in entries if entry.path != path))
 
 
 def new_capture_folder(label: str = "", parent: Path | None = None) -> Path:
@@ -63,8 +64,8 @@ def new_capture_folder(label: str = "", parent: Path | None = None) -> Path:
     return folder
 
 
-def _write(entries: list[LibraryEntry]) -> None:
-    write_document(_path(), _Library(tuple(entries)), _VERSION)
+def _change(change: Callable[[tuple[LibraryEntry, ...]], tuple[LibraryEntry, ...]]) -> None:
+    change_document(_path(), _Library(), _VERSION, lambda library: _Library(change(library.entries)))
 
 
 def _path() -> Path:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from viewer.store.documents import read_document, write_document
+from viewer.store.documents import change_document, read_document
 from viewer.store.folders import data_folder
 
 MARKERS_VERSION = 1
@@ -41,8 +41,12 @@ def change_markers(
     capture: Path, *, add: Sequence[Marker] = (), remove: Sequence[Marker] = ()
 ) -> list[Marker]:
     """Apply a change to what is stored, which another window may have added to, and return the result."""
-    kept = [marker for marker in read_markers(capture) if marker not in remove]
-    markers = sorted([*kept, *add], key=lambda marker: marker.start_ns)
     name = str(capture).encode(errors="replace").decode()
-    write_document(markers_path(capture), _MarkerFile(name, tuple(markers)), MARKERS_VERSION)
-    return markers
+
+    def change(stored: _MarkerFile) -> _MarkerFile:
+        kept = [marker for marker in stored.markers if marker not in remove]
+        return _MarkerFile(name, tuple(sorted([*kept, *add], key=lambda marker: marker.start_ns)))
+
+    return list(
+        change_document(markers_path(capture), _MarkerFile(name, ()), MARKERS_VERSION, change).markers
+    )

@@ -1,11 +1,12 @@
 """How to reach a server, and the list of saved ones. Secrets are kept by `store.secrets` alone."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 
-from viewer.store.documents import read_document, write_document
+from viewer.store.documents import change_document, read_document
 from viewer.store.folders import data_folder
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
@@ -85,16 +86,16 @@ def find_server(name: str) -> Server | None:
 def save_server(server: Server) -> Server:
     """Add it, or replace the one of that name. Without a name it goes by its address."""
     server = replace(storable(server), name=server.title)
-    _write([server, *(other for other in saved_servers() if other.name != server.name)])
+    _change(lambda servers: (server, *(other for other in servers if other.name != server.name)))
     return server
 
 
 def remove_server(name: str) -> None:
-    _write([server for server in saved_servers() if server.name != name])
+    _change(lambda servers: tuple(server for server in servers if server.name != name))
 
 
-def _write(servers: list[Server]) -> None:
-    write_document(_path(), _SavedServers(tuple(servers)), _VERSION)
+def _change(change: Callable[[tuple[Server, ...]], tuple[Server, ...]]) -> None:
+    change_document(_path(), _SavedServers(), _VERSION, lambda saved: _SavedServers(change(saved.servers)))
 
 
 def _path() -> Path:

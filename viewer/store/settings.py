@@ -1,10 +1,11 @@
 """The user's preferences, recent captures and window layout."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from viewer.store.documents import read_document, write_document
+from viewer.store.documents import change_document, read_document, write_document
 from viewer.store.folders import data_folder
 from viewer.support.errors import ViewerError
 
@@ -35,6 +36,10 @@ def read_settings() -> Settings:
 
 def write_settings(settings: Settings) -> None:
     write_document(_path(), settings, _VERSION)
+
+
+def change_settings(change: Callable[[Settings], Settings]) -> Settings:
+    return change_document(_path(), Settings(), _VERSION, change)
 
 
 def preferred_language() -> str | None:

@@ -1,13 +1,14 @@
 """The settings as the window uses them."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from viewer.store.settings import RecentCapture, Settings, read_settings, write_settings
+from viewer.store.settings import RecentCapture, Settings, change_settings, read_settings
 from viewer.support.errors import ViewerError
 
 _MOST_RECENT = 10
@@ -29,25 +30,31 @@ class Preferences(QObject):
         self._read()
 
     def update(self, **changes: Any) -> None:
-        self._read()  # another window may have changed the rest
-        self.settings = replace(self.settings, **changes)
-        if self._stored:
-            try:
-                write_settings(self.settings)
-            except ViewerError as error:
-                self._give_up(error)
-        self.changed.emit()
+        self._change(lambda settings: replace(settings, **changes))
 
     def add_recent(self, path: Path, label: str) -> None:
-        self._read()
-        self.update(recent=(RecentCapture(str(path), label), *self._recent_without(path))[:_MOST_RECENT])
+        self._change_recent(path, RecentCapture(str(path), label))
 
     def remove_recent(self, path: Path) -> None:
-        self._read()
-        self.update(recent=self._recent_without(path))
+        self._change_recent(path)
 
-    def _recent_without(self, path: Path) -> tuple[RecentCapture, ...]:
-        return tuple(entry for entry in self.settings.recent if Path(entry.path) != path)
+    def _change_recent(self, removed: Path, *added: RecentCapture) -> None:
+        def change(settings: Settings) -> Settings:
+            others = (entry for entry in settings.recent if Path(entry.path) != removed)
+            return replace(settings, recent=(*added, *others)[:_MOST_RECENT])
+
+        self._change(change)
+
+    def _change(self, change: Callable[[Settings], Settings]) -> None:
+        """Applied to what is stored, since another window may have changed the rest."""
+        if self._stored:
+            try:
+                self.settings = change_settings(change)
+            except ViewerError as error:
+                self._give_up(error)
+        if not self._stored:
+            self.settings = change(self.settings)
+        self.changed.emit()
 
     def _read(self) -> None:
         if self._stored:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import asyncssh
 
+from viewer.store.documents import locked
 from viewer.store.folders import data_folder
 from viewer.support.errors import ViewerError
 from viewer.support.files import replacing
@@ -47,8 +48,8 @@ class HostKeys:
 
     def trust(self, key: asyncssh.SSHKey) -> None:
         path = _own_file()
-        earlier = path.read_bytes() if path.exists() else b""
-        with replacing(path) as temporary:
+        with locked(path), replacing(path, read_meanwhile=True) as temporary:
+            earlier = path.read_bytes().rstrip() + b"\n" if path.exists() else b""
             temporary.write_bytes(earlier + f"{self.name} ".encode() + key.export_public_key("openssh"))
         self.trusted.append(key)
 
