@@ -90,7 +90,7 @@ def measure_queries(window: MainWindow, path: Path) -> dict:
     """The slowest of each kind. Sorting and filtering are timed on the table of single kernels."""
     from viewer.analysis.operators.table import kernel_table
     from viewer.model.arrays import Span
-    from viewer.ui.widgets.columns import Column, Kind
+    from viewer.present.sheet import Column, Kind, Sheet
     from viewer.ui.widgets.table import DataTable
 
     measure_open(window, path)
@@ -109,10 +109,11 @@ def measure_queries(window: MainWindow, path: Path) -> dict:
         "start_ns": Kind.TIME,
         "duration_ns": Kind.DURATION,
     }
-    table = DataTable([Column(key, key, kind) for key, kind in kinds.items()])
+    table = DataTable()
     table.resize(*SIZE)
     table.show()
-    timed(table.set_frame, kernel_table(document.profile))
+    columns = [Column(key, key, kind) for key, kind in kinds.items()]
+    timed(table.set_sheet, Sheet(kernel_table(document.profile), columns))
     return ranges | {
         "sort_ms": max(timed(table.sort_by, key, True) for key in kinds),
         "filter_ms": max(timed(table.model.set_filter, text) for text in ("a", "matmul", "")),

@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 from tests.analysis.simulated import small
-from viewer.cli.export import GroupBy, Table
 from viewer.cli.main import main
 from viewer.demo import generate
 from viewer.model.causes import StepKind
+from viewer.present.tables import TABLES
 
 
 def run(*arguments):
@@ -38,7 +38,11 @@ def test_gaps_of_all_ranks_add_up_to_the_vendors_free_time(export, captures):
     assert set(export(captures / "train-text-level1", "--table", "kernels", "--rank", 1)["rank"]) == {1}
 
 
-@pytest.mark.parametrize("options", [("--table", t) for t in Table] + [("--group-by", g) for g in GroupBy])
+@pytest.mark.parametrize(
+    "options",
+    [("--table", table) for table in ("kernels", "gaps", "steps")]
+    + [("--group-by", grouping) for grouping in TABLES["operators"].options[0].choices],
+)
 def test_every_table_survives_excel_and_holds_no_minus_one(export, captures, options):
     table = export(captures / "train-text-level1", *options)
     numbers = table.select_dtypes("number")

@@ -27,7 +27,9 @@ def summary(capsys):
 
 def test_every_real_capture_gives_the_promised_and_documented_keys(captures, summary, request):
     page = (request.config.rootpath / "docs/cli.md").read_text(encoding="utf-8")
-    for folder in sorted(path for path in captures.iterdir() if path.is_dir()):
+    # llm-rows is a shelf of unrelated captures, not one capture.
+    folders = [*captures.iterdir(), *(captures / "llm-rows").iterdir()]
+    for folder in sorted(path for path in folders if path.is_dir() and path.name != "llm-rows"):
         status, output = summary(folder, "--json")
         document = json.loads(output)
         assert (status, document["schema"]) == (0, 1)
@@ -55,7 +57,7 @@ def test_the_text_leads_with_the_sentence_and_the_findings(captures, summary):
         < output.index("host-bound")
         < output.index("MatMulV2")
     )
-    assert "not recorded" in output
+    assert "Not recorded: Garbage collection" in output
 
 
 @pytest.mark.parametrize(("name", "cause"), [("missing", "no such"), ("", "empty")])

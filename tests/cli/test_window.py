@@ -94,7 +94,7 @@ def test_without_a_window_there_is_an_error_and_no_abort(conditions, expected):
 def test_of_the_heavy_libraries_only_pyqtgraph_comes_before_the_window():
     report = "print([name for name in ('pandas', 'pyqtgraph', 'pyarrow') if name in sys.modules], flush=True)"
     before = (
-        "import os, sys\nfrom viewer.ui.main_window import MainWindow\n"
+        "import os, sys\nfrom viewer.ui.shell.main_window import MainWindow\n"
         f"MainWindow.showEvent = lambda self, event: ({report}, os._exit(0))"
     )
     assert run("--demo", before=before, QT_QPA_PLATFORM="offscreen").stdout.strip() == "['pyqtgraph']"

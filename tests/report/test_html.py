@@ -9,9 +9,9 @@ import pytest
 from tests.report.simulated import load, rename, simulate
 from viewer.analysis.steps.statistics import step_span
 from viewer.analysis.totals import totals
+from viewer.present.overview import Scope
 from viewer.report import page
 from viewer.report.html import MOST_RANKS_IN_DETAIL, write_report
-from viewer.report.overview import Scope
 from viewer.report.rank_section import rank_section
 from viewer.report.timeline import Detail, timeline_data
 from viewer.support.errors import Cancelled

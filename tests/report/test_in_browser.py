@@ -7,6 +7,7 @@ import pytest
 from tests.report.browser import browser_tab
 from tests.report.simulated import FORMULA, HOSTILE, hostile_capture, load, side, simulate
 from viewer.analysis.compare.comparison import compare
+from viewer.analysis.idle.overview import split_frame
 from viewer.cli.main import main
 from viewer.model.causes import Cause, ExecutionMode, Phase
 from viewer.report import rank_section
@@ -85,15 +86,15 @@ def check_figures(page, rank):
     assert [row[:4] for row in rows(page, "operators-type")] == [
         [each["type"], each["core"], each["count"], each["total_ns"]] for each in rank["operators"]
     ]
-    assert {row[0]: row[1] for row in rows(page, "causes")} == {
+    assert {row[0]: row[1] for row in rows(page, "idle_causes")} == {
         Cause(cause).label: time for cause, time in rank["idle_causes_ns"].items() if time
     }
     assert {row[0]: row[1:3] for row in rows(page, "phases")} == {
         Phase(phase).label: [times["host_ns"], times["idle_ns"]]
         for phase, times in (rank["phases"] or {}).items()
     }
-    functions = [[each["name"], each["idle_ns"]] for each in rank["idle_functions"]]
-    named = [row[:2] for row in rows(page, "functions") if row[0] != "(no recorded call)"]
+    functions = [[split_frame(each["name"])[0], each["idle_ns"]] for each in rank["idle_functions"]]
+    named = [[row[0], row[-2]] for row in rows(page, "idle_functions") if row[0] != "(no recorded call)"]
     assert named[: len(functions)] == functions
     shown = page.locator(".finding h3").all_inner_texts()
     assert [title for title in shown if title in {each["title"] for each in rank["findings"]}] == [

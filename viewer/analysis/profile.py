@@ -101,6 +101,7 @@ class Profile:
     clock_skew_ns: int  # the most that a task started before its launch call
     notices: tuple[Notice, ...]  # the reader's and the analysis's
     record: CaptureRecord | None = None  # set after the cache, which never holds it
+    label: str = ""  # likewise: the rank's name among the others. Show it through `present.labels`
 
     @property
     def simulated(self) -> bool:

@@ -5,9 +5,11 @@
 """
 
 from viewer.api.capture import Capture, find_runs, open_capture
-from viewer.api.tables import TABLES
 from viewer.model.arrays import Span
+from viewer.present import tables
 from viewer.support.errors import Cancelled, ViewerError
 from viewer.support.progress import Progress
+
+TABLES = tuple(tables.TABLES)
 
 __all__ = ["TABLES", "Cancelled", "Capture", "Progress", "Span", "ViewerError", "find_runs", "open_capture"]

@@ -14,9 +14,9 @@ import pandas as pd
 
 from viewer.analysis.profile import Profile
 from viewer.api.loading import load_profile, text_size
-from viewer.api.tables import table_of
 from viewer.model.arrays import Span
 from viewer.model.record import CaptureRecord
+from viewer.present.tables import entry_of, fill
 from viewer.readers import discovery
 from viewer.readers.formats import read_args
 from viewer.readers.source import Run
@@ -110,7 +110,11 @@ class Capture:
             if profile := self._loaded.get(index):
                 return profile
             try:
-                profile = replace(load_profile(self.sources[index], progress), record=self.record)
+                profile = replace(
+                    load_profile(self.sources[index], progress),
+                    record=self.record,
+                    label=self.sources[index].label,
+                )
             except ViewerError as error:
                 self._failed[index] = ViewerError(error.subject, error.cause, error.remedy)
                 raise
@@ -146,9 +150,12 @@ class Capture:
         sound = [future for future in futures if not isinstance(future.exception(), ViewerError)]
         return [future.result() for future in sound or futures]
 
-    def table(self, name: str, index: int = 0, span: Span | None = None) -> pd.DataFrame:
-        """One of TABLES for a rank, whole or within a time range."""
-        return table_of(self.load(index), name, span)
+    def table(
+        self, name: str, index: int = 0, span: Span | None = None, **options: str | None
+    ) -> pd.DataFrame:
+        """A copy of one of TABLES, whole or within a time range. A table of all ranks ignores `index`."""
+        profiles = self.load_all() if entry_of(name).per_capture else [self.load(index)]
+        return fill(name, profiles, span and Span(int(span[0]), int(span[1])), **options).rows.copy()
 
     def summary(self) -> dict[str, Any]:
         """What `ascend-viewer summary --json` prints."""

@@ -4,8 +4,8 @@ from rich.cells import cell_len
 
 from viewer.analysis.compare.comparison import Comparison
 from viewer.cli.console import printable, say
-from viewer.report.comparison_content import comparison_content
-from viewer.report.tables import Cell, Table
+from viewer.present.cells import Cell, Table
+from viewer.present.comparison_content import comparison_content
 from viewer.support.i18n import _
 from viewer.support.prose import labelled
 

@@ -1,13 +1,13 @@
 """`ascend-viewer export`: one table of a capture as CSV."""
 
-from enum import StrEnum
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from viewer.cli.console import progress_bar, say, warn
-from viewer.model.causes import StepKind
+from viewer.present.tables import TABLES
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import N_, _, ngettext
 
@@ -22,47 +22,19 @@ HELP = N_(
 )
 
 
-class Table(StrEnum):
-    OPERATORS = "operators"
-    KERNELS = "kernels"
-    GAPS = "gaps"
-    STEPS = "steps"
-
-
-class GroupBy(StrEnum):
-    """`analysis.operators.table.Grouping` and the host lanes, named here so that --help needs no pandas."""
-
-    TYPE = "type"
-    SHAPE = "shape"
-    CORE = "core"
-    OPERATOR = "operator"
-    MODULE = "module"
-    COLLECTIVE = "collective"
-    PYTHON = "python"
-    FRAMEWORK = "framework"
-    RUNTIME = "runtime"
-
-
 def command(
     path: Annotated[Path, typer.Argument(help=_("A capture: a folder, an archive or a file."))],
     output: Annotated[Path, typer.Option("--output", "-o", help=_("The CSV file to write."))],
-    table: Annotated[Table, typer.Option(help=_("The table to write."))] = Table.OPERATORS,
-    group_by: Annotated[
-        GroupBy | None,
-        typer.Option(
-            help=_("How to group operators; by type unless given. The last three list calls on the host.")
-        ),
-    ] = None,
-    step_kind: Annotated[
-        StepKind | None, typer.Option(help=_("Only what ran in steps of this kind."))
-    ] = None,
+    table: Annotated[
+        str, typer.Option(help=_("The table to write: {tables}.").format(tables=", ".join(TABLES)))
+    ] = "operators",
     rank: Annotated[int | None, typer.Option(help=_("Only this rank, instead of all."))] = None,
     run: Annotated[str | None, typer.Option(help=_("The run to read, if the folder holds several."))] = None,
+    **options: str | None,
 ) -> None:
-    if group_by and table is not Table.OPERATORS:
-        raise typer.BadParameter(_("It applies only to --table operators."), param_hint="--group-by")
+    _check_choices(table, options)
     from viewer.api import open_capture
-    from viewer.present.export_tables import export_table
+    from viewer.report.csv import export_table
     from viewer.report.destination import refuse_inside
     from viewer.support.csv_export import write_csv
 
@@ -71,7 +43,7 @@ def command(
         try:
             refuse_inside(output, capture)
             profiles = capture.load_all(progress) if rank is None else [_load_rank(capture, rank, progress)]
-            rows, problems = export_table(profiles, table, group_by or GroupBy.TYPE, step_kind)
+            rows, problems = export_table(profiles, table, **options)
         finally:
             capture.close()
     for notice in dict.fromkeys([*capture.notices, *(n for profile in profiles for n in profile.notices)]):
@@ -85,6 +57,27 @@ def command(
     say(written.format(count=f"{len(rows):,}", file=output))
 
 
+def _check_choices(table: str, options: dict[str, str | None]) -> None:
+    if table not in TABLES:
+        problem = _("There is no table {table}. Choose one of these: {tables}.")
+        raise typer.BadParameter(problem.format(table=table, tables=", ".join(TABLES)), param_hint="--table")
+    for name, value in options.items():
+        takers = [key for key, entry in TABLES.items() if name in (each.name for each in entry.options)]
+        if value is not None and table not in takers:
+            problem = _("It applies only to --table {tables}.").format(tables=", ".join(takers))
+            raise typer.BadParameter(problem, param_hint="--" + name.replace("_", "-"))
+
+
+def _with_table_options(fixed: Signature) -> Signature:
+    """Typer reads its flags from a signature, so the registry's options take the place of `**options`."""
+    *parameters, _options = fixed.parameters.values()
+    for option in dict.fromkeys(option for entry in TABLES.values() for option in entry.options):
+        values: Any = Literal[option.choices] if option.choices else str
+        flag = Annotated[values | None, typer.Option(help=_(option.help))]
+        parameters.append(Parameter(option.name, Parameter.KEYWORD_ONLY, default=None, annotation=flag))
+    return fixed.replace(parameters=parameters)
+
+
 def _load_rank(capture: "Capture", number: int, progress: "Progress") -> "Profile":
     numbers = [source.number for source in capture.sources]
     if number in numbers:
@@ -95,3 +88,6 @@ def _load_rank(capture: "Capture", number: int, progress: "Progress") -> "Profil
     )
     cause = _("The capture has no rank {rank}.").format(rank=number)
     raise ViewerError(capture.path, cause, remedy.format(ranks=known))
+
+
+command.__signature__ = _with_table_options(signature(command))  # type: ignore[attr-defined]

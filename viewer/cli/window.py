@@ -27,6 +27,7 @@ class ViewName(StrEnum):
     STEPS = "steps"
     RANKS = "ranks"
     MEMORY = "memory"
+    TABLES = "tables"
 
 
 class ThemeName(StrEnum):

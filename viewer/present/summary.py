@@ -12,7 +12,9 @@ from viewer.analysis.ranks.comparison import rank_findings
 from viewer.analysis.steps.phases import phase_table
 from viewer.analysis.totals import headline, totals
 from viewer.model.causes import Phase, StepKind
+from viewer.present.labels import rank_labels
 from viewer.support.i18n import _
+from viewer.support.prose import labelled
 
 SCHEMA = 1
 _MOST_FUNCTIONS = 100
@@ -47,13 +49,11 @@ def collect_warnings(profiles: Sequence[Profile], notices: Iterable[object] = ()
     if any(profile.simulated for profile in profiles):
         warnings.insert(0, _("This capture is simulated: nothing in it was measured on hardware."))
     by_rank = [[str(notice) for notice in profile.notices] for profile in profiles]
-    for profile, texts in zip(profiles, by_rank, strict=True):
+    for profile, label, texts in zip(profiles, rank_labels(profiles), by_rank, strict=True):
         warnings += profile.record.warnings if profile.record else ()
         for text in texts:
-            everywhere = profile.rank.number is None or all(text in others for others in by_rank)
-            warnings.append(
-                text if everywhere else _("Rank {rank}: {text}").format(rank=profile.rank.number, text=text)
-            )
+            everywhere = all(text in others for others in by_rank)
+            warnings.append(text if everywhere else labelled(label, text))
     return list(dict.fromkeys(warnings))
 
 

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from pathlib import PureWindowsPath
 
 from viewer.model.causes import Phase, StepKind
 
@@ -153,4 +154,4 @@ def is_own_code(frame: str) -> bool:
 def short_function(name: str) -> str:
     """`vllm/v1/sample/sampler.py(73): forward` reads `forward (sampler.py)`."""
     match = _FRAME.fullmatch(name)
-    return f"{match['function']} ({match['file'].rpartition('/')[2]})" if match else name
+    return f"{match['function']} ({PureWindowsPath(match['file']).name})" if match else name

@@ -71,7 +71,7 @@ class Anonymiser:
             self._learn_record(record)
         self._word_pattern = _any_of(self._words, r"(?<![A-Za-z0-9])(?i:{})(?![A-Za-z0-9])")
         self._path_pattern = _any_of(self._paths, r"(?<![A-Za-z0-9_/])(?:{})")
-        self._frame_pattern = _any_of(self._frame_folders, r"(?<![A-Za-z0-9_/])(?:{})(?=[^/\\]*\(\d+\))")
+        self._frame_pattern = _any_of(self._frame_folders, r"(?<![A-Za-z0-9_/])(?:{})(?=[^/\\]*[(:]\d)")
 
     def text(self, text: str) -> str:
         text = self._frame_pattern.sub(lambda match: _public_part(match[0]), text)

@@ -7,8 +7,8 @@ from typing import Any
 from viewer.analysis.compare.comparison import Comparison
 from viewer.analysis.compare.side import Side
 from viewer.model.arrays import Span
+from viewer.present.comparison_content import comparison_content
 from viewer.report.anonymous import Anonymiser
-from viewer.report.comparison_content import comparison_content
 from viewer.report.page import render_within_limit
 from viewer.report.public_settings import public_setting
 from viewer.report.timeline import Detail, timeline_data

@@ -6,9 +6,10 @@ from typing import Any
 
 from viewer.analysis.profile import Profile
 from viewer.model.arrays import Span
+from viewer.present.overview import Scope
+from viewer.present.shown import further_tables
 from viewer.present.summary import collect_warnings
 from viewer.report.anonymous import Anonymiser
-from viewer.report.overview import Scope
 from viewer.report.page import render_within_limit
 from viewer.report.public_settings import public_profile
 from viewer.report.rank_section import rank_section
@@ -21,6 +22,7 @@ from viewer.support.progress import Progress
 MOST_RANKS_IN_DETAIL = 16
 
 _LEADING_ALLOWANCE = 0.4
+_FURTHER_ROWS = 200
 
 
 def write_report(
@@ -54,6 +56,9 @@ def write_report(
             "sections": sections,
             "rank_count": len(profiles),
             "ranks": scope.ranks_table(),
+            "further": further_tables(
+                scope.profiles, scope.spans[0], max(int(_FURTHER_ROWS * detail), 10), per_capture=True
+            ),
             "warnings": collect_warnings(scope.profiles, notices),
             "definitions": definitions(),
         }

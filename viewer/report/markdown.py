@@ -4,23 +4,23 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from viewer import __version__
-from viewer.analysis.operators.table import Grouping
 from viewer.analysis.profile import Profile
 from viewer.analysis.provenance import capture_facts
 from viewer.analysis.totals import headline
 from viewer.model.arrays import Span
+from viewer.present.cells import Cell, Table, facts_table
+from viewer.present.figures import total_figures
+from viewer.present.overview import Scope, serving_table
+from viewer.present.shown import further_tables, shown
 from viewer.present.summary import collect_warnings
-from viewer.report import rank_tables
 from viewer.report.anonymous import Anonymiser
-from viewer.report.overview import Scope, serving_table, tiles
 from viewer.report.page import cleaned
 from viewer.report.public_settings import public_profile
-from viewer.report.tables import Cell, Table
 from viewer.support.i18n import _
 from viewer.support.notice import Notice
 from viewer.support.prose import join_sentences
 
-_TOP_OPERATORS = 5
+_TOP_ROWS = 5
 _ESCAPED = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=](?!\d)")
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 # A joiner that takes no room keeps a site from making a link or a mention of the text.
@@ -46,20 +46,20 @@ def summary_markdown(
 
     marks = [
         _("Simulated data") if profile.simulated else "",
-        scope.rank_name(first) if len(profiles) > 1 else "",
+        scope.labels[first] if len(profiles) > 1 else "",
         scope.range_text(),
     ]
     figures = [
         (tile.title, f"{tile.text} ({tile.detail})" if tile.detail else tile.text)
-        for tile in tiles(profile, span)
+        for tile in total_figures(profile, span)
     ]
     blocks = [
         "## " + text(_("Profile summary")),
         text(" · ".join(filter(None, marks))),
         f"**{text(headline(profile, span))}**",
     ]
-    blocks.append(_table(rank_tables.facts_table("", "", figures)))
-    if findings := scope.findings(first):
+    blocks.append(_table(facts_table("", "", figures)))
+    if findings := scope.verdict(first).findings:
         blocks.append(f"### {text(_('Findings'))}")
     for number, finding in enumerate(findings, 1):
         gain = finding.gain and _("Gain: {gain}").format(gain=finding.gain)
@@ -69,11 +69,13 @@ def summary_markdown(
             blocks.append(_code(cleaned(finding.command, anonymiser)))
     tables = [
         serving_table(profile, span),
-        rank_tables.causes_table(profile, span),
-        rank_tables.steps_table(profile, span),
-        rank_tables.operators_table(profile, span, Grouping.TYPE, _TOP_OPERATORS),
+        shown("idle_causes", [profile], span),
+        shown("step_times", [profile], span),
+        shown("operators", [profile], span, _TOP_ROWS),
+        *further_tables([profile], span, _TOP_ROWS, per_capture=False, brief=True),
         scope.ranks_table(),
-        rank_tables.facts_table("environment", _("Environment"), capture_facts(profile)),
+        *further_tables(scope.profiles, scope.spans[0], _TOP_ROWS, per_capture=True, brief=True),
+        facts_table("environment", _("Environment"), capture_facts(profile)),
     ]
     blocks += _sections(cleaned([table for table in tables if table and table.rows], anonymiser))
     if warnings := collect_warnings(scope.profiles, notices):

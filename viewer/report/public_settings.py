@@ -25,7 +25,7 @@ def public_profile(profile: Profile) -> Profile:
     info = profile.rank.info
     info = replace(info, host=None, environment=_public_settings(info.environment))
     record = profile.record and _public_record(profile.record)
-    return replace(profile, rank=replace(profile.rank, info=info, source=PATH), record=record)
+    return replace(profile, rank=replace(profile.rank, info=info, source=PATH), record=record, label="")
 
 
 def public_setting(name: str, value: str) -> str:

@@ -1,5 +1,6 @@
 """Everything that the HTML report shows for one rank."""
 
+from dataclasses import replace
 from typing import Any
 
 from viewer.analysis.findings.finding import Finding
@@ -13,14 +14,19 @@ from viewer.analysis.steps.statistics import step_span, steps_in, typical_and_sl
 from viewer.analysis.totals import headline, totals
 from viewer.model.arrays import Span
 from viewer.model.causes import StepKind
-from viewer.report import rank_tables
+from viewer.present.cells import Segment, Table, facts_table
+from viewer.present.figures import total_figures
+from viewer.present.overview import Scope, Verdict, serving_table
+from viewer.present.shown import as_cells, further_tables, shown
+from viewer.present.tables import fill
+from viewer.present.tables.idle import functions_sheet
+from viewer.present.tables.operators import DEVICE_TABLES
 from viewer.report.flame import flame_data
-from viewer.report.overview import Scope, serving_table, tiles
 from viewer.report.step_chart import step_chart
-from viewer.report.tables import Segment
 from viewer.report.timeline import Detail, timeline_data
 from viewer.support.i18n import _
 from viewer.support.palette import ACTIVITY_COLOURS, CAUSE_COLOURS
+from viewer.support.units import format_count, format_duration
 
 # What a report can hold in all, within its size limit. Ranks share it.
 _SLICES = 190_000
@@ -32,45 +38,64 @@ _OTHER_ROWS = 300
 def rank_section(scope: Scope, index: int, allowance: float) -> dict[str, Any]:
     """`allowance` is the rank's share of the report, from 0 to 1."""
     profile, span = scope.profiles[index], scope.spans[index]
-    findings = scope.findings(index)
-    stacks, split = with_remainder(idle_stacks(profile, span)), totals(profile, span)
+    verdict = scope.verdict(index)
+    stacks = with_remainder(idle_stacks(profile, span))
     rows = max(int(_OTHER_ROWS * allowance), 10)
-    details = [*_step_details(profile, span), *_evidence_details(scope, index, findings)]
+    details = [*_step_details(profile, span), *_evidence_details(verdict)]
     timeline = timeline_data(profile, span, details, int(_SLICES * allowance))
     windows = {window["key"] for window in timeline["windows"]} if timeline else set()
     return {
         "index": index,
-        "name": scope.rank_name(index),
+        "name": scope.labels[index],
         "verdict": headline(profile, span),
-        "tiles": tiles(profile, span),
+        "tiles": total_figures(profile, span),
         "split": _split(profile, span),
-        "findings": [_finding(scope, index, finding, windows) for finding in findings],
+        "findings": [_finding(scope, verdict, finding, windows) for finding in verdict.findings],
         "serving": serving_table(profile, span),
-        "causes": rank_tables.causes_table(profile, span),
-        "phases": rank_tables.phases_table(profile, span),
+        "causes": shown("idle_causes", [profile], span),
+        "phases": shown("phases", [profile], span),
         "flame": flame_data(merge_layers(stacks.flame), max(int(_FLAME_NODES * allowance), 10)),
-        "functions": rank_tables.functions_table(stacks.functions, split.idle_ns if split else 0, rows),
-        "steps": rank_tables.steps_table(profile, span),
+        "functions": as_cells(
+            "idle_functions", _("Idle time by function"), functions_sheet(profile, stacks), rows
+        ),
+        "steps": shown("step_times", [profile], span),
         "step_chart": step_chart(profile, span),
         "timeline": timeline,
-        "operators": rank_tables.operators_table(profile, span, Grouping.TYPE, 8 * rows),
+        "operators": _operators(profile, span, Grouping.TYPE, 8 * rows),
         "more_operators": [
-            rank_tables.operators_table(profile, span, grouping, rows)
-            for grouping in (Grouping.SHAPE, Grouping.COLLECTIVE)
+            _operators(profile, span, grouping, rows) for grouping in (Grouping.SHAPE, Grouping.COLLECTIVE)
         ],
-        "recurring": rank_tables.recurring_table(profile, span, rows),
-        "gaps": rank_tables.gaps_table(profile, span, max(int(_GAP_ROWS * allowance), 10)),
-        "environment": rank_tables.facts_table(
+        "recurring": shown("recurring_gaps", [profile], span, rows),
+        "gaps": _longest_gaps(profile, span, max(int(_GAP_ROWS * allowance), 10)),
+        "further": further_tables([profile], span, rows, per_capture=False),
+        "environment": facts_table(
             "environment", _("Environment"), [*capture_facts(profile), *_variables(profile)]
         ),
     }
 
 
-def _finding(scope: Scope, index: int, finding: Finding, windows: set[str]) -> dict[str, Any]:
-    home, key = _evidence_rank(scope, index, finding), _evidence_key(finding)
-    shown = finding.span is not None and (home != index or key in windows)
+def _operators(profile: Profile, span: Span | None, grouping: Grouping, limit: int) -> Table:
+    table = shown("operators", [profile], span, limit, group_by=grouping)
+    return replace(table, key=f"operators-{grouping}", title=_(DEVICE_TABLES[grouping]), searchable=True)
+
+
+def _longest_gaps(profile: Profile, span: Span | None, limit: int) -> Table:
+    sheet = fill("gaps", [profile], span)
+    gaps, longest = sheet.rows, sheet.rows.nlargest(limit, "duration_ns")
+    notes = []
+    if len(longest) < len(gaps):
+        rest = format_duration(int(gaps["duration_ns"].sum() - longest["duration_ns"].sum()))
+        note = _("These are the {shown} longest of {total} gaps. The others add up to {rest}.")
+        notes.append(note.format(shown=format_count(limit), total=format_count(len(gaps)), rest=rest))
+    return as_cells("gaps", _("Longest gaps"), replace(sheet, rows=longest, notes=notes))
+
+
+def _finding(scope: Scope, verdict: Verdict, finding: Finding, windows: set[str]) -> dict[str, Any]:
+    scene, key = verdict.scene_of(finding), _evidence_key(finding)
+    home = next(index for index, each in enumerate(scope.profiles) if each is scene)
+    placed = finding.span is not None and (scene is not verdict.profile or key in windows)
     wording = ("title", "evidence", "gain", "remedy", "command", "alarm")
-    return {"key": key if shown else "", "rank": home, **{name: getattr(finding, name) for name in wording}}
+    return {"key": key if placed else "", "rank": home, **{name: getattr(finding, name) for name in wording}}
 
 
 def _variables(profile: Profile) -> list[tuple[str, str]]:
@@ -106,18 +131,12 @@ def _step_details(profile: Profile, span: Span | None) -> list[Detail]:
     return [Detail(key, title, step_span(profile, row)) for row, (key, title) in details.items()]
 
 
-def _evidence_details(scope: Scope, index: int, findings: list[Finding]) -> list[Detail]:
+def _evidence_details(verdict: Verdict) -> list[Detail]:
     return [
         Detail(_evidence_key(finding), _("Finding {number}").format(number=number), finding.span)
-        for number, finding in enumerate(findings, 1)
-        if finding.span and _evidence_rank(scope, index, finding) == index
+        for number, finding in enumerate(verdict.findings, 1)
+        if finding.span and verdict.scene_of(finding) is verdict.profile
     ]
-
-
-def _evidence_rank(scope: Scope, index: int, finding: Finding) -> int:
-    """The evidence for a finding about all ranks lies on the one that the others wait for."""
-    ranks = scope.ranks
-    return ranks.late.rank if ranks and ranks.late and finding in ranks.findings else index
 
 
 def _evidence_key(finding: Finding) -> str:

@@ -5,18 +5,16 @@ from collections.abc import Iterator, Sequence
 from rich.cells import cell_len
 
 from viewer.analysis.findings import Finding, find
-from viewer.analysis.idle.gaps import cause_totals
-from viewer.analysis.operators.table import operator_table
 from viewer.analysis.profile import Profile
 from viewer.analysis.provenance import serving_facts
 from viewer.analysis.ranks.comparison import rank_findings
-from viewer.analysis.steps.phases import phase_table
-from viewer.analysis.steps.statistics import step_statistics
 from viewer.analysis.totals import headline, totals
-from viewer.model.causes import Phase, StepKind
+from viewer.present.cells import Table
+from viewer.present.labels import rank_labels
+from viewer.present.shown import further_tables, shown
 from viewer.support.i18n import _
 from viewer.support.prose import wrap
-from viewer.support.units import format_count, format_duration, format_share, not_recorded
+from viewer.support.units import format_duration, format_share
 
 _WIDTH = 100
 _TOP = 8
@@ -28,9 +26,11 @@ def summary_text(label: str, profiles: Sequence[Profile]) -> str:
     if facts := serving_facts(profiles[0].record):
         lines += _table([_("Serving"), ""], facts, numbers=False)
     lines += _findings(_("Across ranks"), rank_findings(profiles))
-    for profile in profiles:
+    for table in further_tables(profiles, None, _TOP, per_capture=True, brief=True):
+        lines += _cells(table)
+    for profile, name in zip(profiles, rank_labels(profiles), strict=True):
         if len(profiles) > 1:
-            lines += ["", "== " + _("Rank {rank}").format(rank=profile.rank.number) + " =="]
+            lines += ["", f"== {name} =="]
         lines += ["", headline(profile), *_findings(_("Findings"), find(profile)), *_figures(profile)]
     return "\n".join(lines)
 
@@ -50,8 +50,7 @@ def _findings(heading: str, findings: Sequence[Finding]) -> Iterator[str]:
 
 
 def _figures(profile: Profile) -> Iterator[str]:
-    split, causes = totals(profile), cause_totals(profile)
-    if split and causes:
+    if split := totals(profile):
         parts = {
             _("Computing"): split.computing_ns,
             _("Exposed communication"): split.communication_exposed_ns,
@@ -61,51 +60,23 @@ def _figures(profile: Profile) -> Iterator[str]:
         if split.serving_share not in (None, split.operator_share):
             rows.append((_("Operator share while serving"), "", format_share(split.serving_share)))
         yield from _table([_("Window"), format_duration(split.window_ns), ""], rows)
-        rows = [
-            (cause.label, format_duration(ns), format_share(ns / split.idle_ns))
-            for cause, ns in sorted(causes.items(), key=lambda item: -item[1])
-            if ns
-        ]
-        rows += [(cause.label, not_recorded(), "") for cause in profile.causes_not_recorded]
-        yield from _table([_("Idle cause"), _("Time"), _("Share")], rows)
-    yield from _table(
-        [_("Steps"), _("Count"), _("Wall p50"), _("Wall p99"), _("Device p50"), _("Idle p50")],
-        [
-            (
-                StepKind(row["kind"]).label,
-                format_count(row["count"]),
-                *(
-                    format_duration(row[f"{key}_ns"])
-                    for key in ("wall_p50", "wall_p99", "device_p50", "idle_p50")
-                ),
-            )
-            for row in step_statistics(profile).to_dict("records")
-        ],
-    )
-    yield from _table(
-        [_("Phase (inferred)") if profile.phases_inferred else _("Phase"), _("Host time"), _("Idle")],
-        [
-            (Phase(row["phase"]).label, format_duration(row["host_ns"]), format_duration(row["idle_ns"]))
-            for row in phase_table(profile).to_dict("records")
-        ],
-    )
-    yield from _table(
-        [
-            _("Operator (inferred)") if profile.rank.info.types_inferred else _("Operator"),
-            _("Count"),
-            _("Time"),
-            _("Share"),
-        ],
-        [
-            (
-                row["type"],
-                format_count(row["count"]),
-                format_duration(row["total_ns"]),
-                format_share(row["share"]),
-            )
-            for row in operator_table(profile).head(_TOP).to_dict("records")
-        ],
-    )
+    percentiles = ("kind", "count", "wall_p50_ns", "wall_p99_ns", "device_p50_ns", "idle_p50_ns")
+    for table in (
+        shown("idle_causes", [profile]),
+        shown("step_times", [profile], only=percentiles),
+        shown("phases", [profile], only=("phase", "host_ns", "idle_ns")),
+        shown("operators", [profile], limit=_TOP, only=("type", "count", "total_ns", "share")),
+        *further_tables([profile], None, _TOP, per_capture=False, brief=True),
+    ):
+        yield from _cells(table)
+
+
+def _cells(table: Table) -> Iterator[str]:
+    """The table's title stands over its first column."""
+    if table.rows:
+        heading = [table.title, *(column.title for column in table.columns[1:])]
+        yield from _table(heading, [[cell.text for cell in row] for row in table.rows])
+        yield from (f"  {line}" for line in wrap(table.note, _WIDTH - 2) if line)
 
 
 def _table(heading: Sequence[str], rows: Sequence[Sequence[str]], numbers: bool = True) -> Iterator[str]:

@@ -11,12 +11,16 @@ _FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
     """UTF-8 with a byte-order mark, without which Excel garbles Chinese."""
+    with replacing(path) as temporary:
+        spreadsheet_safe(table).to_csv(temporary, index=False, encoding="utf-8-sig", lineterminator="\r\n")
+
+
+def spreadsheet_safe(table: pd.DataFrame) -> pd.DataFrame:
     safe = table.rename(columns=as_cell_text)
     for name in safe.columns:
         if not pd.api.types.is_numeric_dtype(safe[name]):
             safe[name] = safe[name].map(as_cell_text, na_action="ignore")
-    with replacing(path) as temporary:
-        safe.to_csv(temporary, index=False, encoding="utf-8-sig", lineterminator="\r\n")
+    return safe
 
 
 def as_cell_text(value: object) -> str:

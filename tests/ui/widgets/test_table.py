@@ -7,8 +7,9 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication
 
 from viewer.model.arrays import NONE
+from viewer.present.sheet import Column, Kind, Sheet
 from viewer.ui.widgets.columns import cells_of
-from viewer.ui.widgets.table import Column, DataTable, Kind
+from viewer.ui.widgets.table import DataTable
 from viewer.ui.widgets.theme import theme
 
 ORIGIN = 1_735_000_000_123_456_789
@@ -36,8 +37,8 @@ FRAME = pd.DataFrame(
 
 @pytest.fixture
 def table(show):
-    table = show(DataTable(COLUMNS, empty_text="Nothing ran."))
-    table.set_frame(FRAME, origin_ns=ORIGIN)
+    table = show(DataTable())
+    table.set_sheet(Sheet(FRAME, COLUMNS, ORIGIN))
     return table
 
 
@@ -55,7 +56,7 @@ def test_the_model_satisfies_qt(table, qtmodeltester):
     qtmodeltester.check(table.model)
     table.sort_by("name")
     table.filter_box.setText("a")
-    table.set_frame(FRAME[:1], COLUMNS[:2])
+    table.set_sheet(Sheet(FRAME[:1], COLUMNS[:2]))
     assert texts(table, 0) == ["MatMul"]
 
 
@@ -83,7 +84,7 @@ def test_the_filter_wants_every_word_and_says_when_nothing_is_left(table, qtbot)
     assert table.view.empty_text == "No row matches the filter."
     qtbot.keyClick(table.filter_box, Qt.Key.Key_Escape)
     assert len(texts(table, 0)) == 4
-    table.set_frame(FRAME[:0])
+    table.set_sheet(Sheet(FRAME[:0], COLUMNS, empty="Nothing ran."))
     assert table.view.empty_text == "Nothing ran."
 
 
@@ -104,22 +105,20 @@ def test_copying_gives_the_selection_and_keeps_formulas_as_text(table, qtbot):
     table.set_current_row(2)
     qtbot.keyClick(table.view, Qt.Key.Key_C, Qt.KeyboardModifier.ControlModifier)
     assert QApplication.clipboard().text().splitlines() == [
-        "Name\tCause\tStart (µs)\tTotal (µs)\tShare (%)",
-        "'=1+cmd\t\t3000000.0\t2000.0\t75.0",
+        "name\tcause\tstart_ns\ttotal_ns\tshare",
+        "'=1+cmd\t\t3000000000\t2000000\t0.75",
     ]
 
 
-def test_export_writes_what_is_shown_to_the_nanosecond(table, settle, tmp_path):
-    table.set_column_visible("count", True)
-    table.set_column_visible("share", False)
+def test_export_writes_the_rows_shown_in_the_commands_units(table, settle, tmp_path):
     table.filter_box.setText("host")
     table.sort_by("start_ns")
     table.export_csv(tmp_path / "out.csv")
     settle()
     assert (tmp_path / "out.csv").read_text(encoding="utf-8-sig").splitlines() == [
-        "Name,Cause,Start (µs),Total (µs),Count",
-        "算子,Host,0.004,0.03,4",
-        "MatMul,Host,1.001,1.5,1200",
+        "name,cause,start_ns,total_ns,share,count",
+        "算子,host,4,30,0.0,4",
+        "MatMul,host,1001,1500,0.25,1200",
     ]
 
 

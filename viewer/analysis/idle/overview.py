@@ -27,14 +27,13 @@ class IdleOverview:
     phases: pd.DataFrame  # `phases.phase_table`
     gaps: pd.DataFrame  # `gaps.gaps_in`
     bins: pd.DataFrame
-    recurring: pd.DataFrame  # `gaps.recurring`, with a `sentence` and a `share` of idle time
+    recurring: pd.DataFrame  # `described_recurring`
 
 
 def idle_overview(profile: Profile, span: Span | None = None) -> IdleOverview:
-    gaps, pieces, repeats = gaps_in(profile, span), pieces_in(profile, span), recurring(profile, span)
+    gaps, pieces = gaps_in(profile, span), pieces_in(profile, span)
     guessed = (pieces.time.end - pieces.time.start)[pieces.inferred]
     inferred = sum_per_group(pieces.cause[pieces.inferred], guessed, len(CAUSES))
-    parts = repeats[["previous", "next", "culprit", "count", "mean_ns"]].itertuples(index=False)
     return IdleOverview(
         totals=totals(profile, span),
         causes=cause_totals(profile, span) or {},
@@ -42,10 +41,17 @@ def idle_overview(profile: Profile, span: Span | None = None) -> IdleOverview:
         phases=phase_table(profile, span),
         gaps=gaps,
         bins=histogram(gaps["duration_ns"]),
-        recurring=repeats.assign(
-            sentence=pd.Categorical([recurring_sentence(*part) for part in parts]),
-            share=repeats["total_ns"] / np.maximum(gaps["duration_ns"].sum(), 1),
-        ),
+        recurring=described_recurring(profile, span),
+    )
+
+
+def described_recurring(profile: Profile, span: Span | None = None) -> pd.DataFrame:
+    """`gaps.recurring`, with a `sentence` and a `share` of idle time."""
+    repeats = recurring(profile, span)
+    parts = repeats[["previous", "next", "culprit", "count", "mean_ns"]].itertuples(index=False)
+    return repeats.assign(
+        sentence=pd.Categorical([recurring_sentence(*part) for part in parts]),
+        share=repeats["total_ns"] / np.maximum(gaps_in(profile, span)["duration_ns"].sum(), 1),
     )
 
 

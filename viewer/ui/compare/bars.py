@@ -4,8 +4,8 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from viewer.report.comparison_content import Bar
-from viewer.report.tables import Segment
+from viewer.present.cells import Segment
+from viewer.present.comparison_content import Bar
 from viewer.ui.widgets.text import Label
 from viewer.ui.widgets.theme import GAP, SPACING
 

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QComboBox, QFrame, QStackedWidget, QTabBar, QWidge
 
 from viewer.analysis.compare.comparison import Comparison
 from viewer.model.arrays import Span
-from viewer.report.comparison_content import BreakdownContent, ComparisonContent, comparison_content
+from viewer.present.comparison_content import BreakdownContent, ComparisonContent, comparison_content
 from viewer.report.comparison_html import write_comparison
 from viewer.report.destination import refuse_inside
 from viewer.support.errors import ViewerError

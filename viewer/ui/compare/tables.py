@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from viewer.report.tables import Cell, Table
+from viewer.present.cells import Cell, Table
 from viewer.support.csv_export import as_cell_text
 from viewer.support.i18n import _
 from viewer.ui.widgets.cards import Card

@@ -139,7 +139,7 @@ class Workspace(QWidget):
         self.notices.set_notices(list(dict.fromkeys(notices)))
 
     def _update_chip(self) -> None:
-        from viewer.ui.widgets.columns import format_time  # late, as it brings in pandas
+        from viewer.present.sheet import format_time  # late, as it brings in pandas
 
         span, profile = self.document.range, self.document.profile
         self.range_chip.setVisible(span is not None)

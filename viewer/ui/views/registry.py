@@ -36,6 +36,7 @@ VIEWS = {
     "steps": ViewEntry(N_("Steps"), "StepsView"),
     "ranks": ViewEntry(N_("Ranks"), "RanksView", _has_ranks),
     "memory": ViewEntry(N_("Memory"), "MemoryView", _has_memory),
+    "tables": ViewEntry(N_("Tables"), "TablesView"),
 }
 
 

@@ -1,9 +1,6 @@
-"""How the columns of a DataFrame are shown, sorted, searched and exported."""
+"""How the columns of a DataFrame are shown, sorted and searched in the window."""
 
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
@@ -12,73 +9,42 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from viewer.model.arrays import NONE, Bools, Int64s, Ints
-from viewer.support.units import MS, SECOND, US, format_duration, format_share, format_size, not_recorded
-
-MISSING = "–"
-
-
-class Kind(StrEnum):
-    TEXT = "text"
-    COUNT = "count"
-    NUMBER = "number"
-    DURATION = "duration"  # nanoseconds
-    TIME = "time"  # nanoseconds since the epoch, shown from the table's origin
-    SHARE = "share"  # 0 to 1, drawn with a bar
-    SIZE = "size"  # bytes
-
-
-@dataclass(frozen=True)
-class Column:
-    """NaN, and NONE in a column of integers, read as not recorded."""
-
-    key: str
-    title: str
-    kind: Kind = Kind.TEXT
-    tooltip: str = ""
-    visible: bool = True
-    label: Callable[[str], str] | None = None  # for text: what to show for a stored value other than ""
-    colours: Mapping[str, str] | None = None  # for text: a swatch for each stored value
-
-
-def format_time(ns: float) -> str:
-    """A place in a capture, to the microsecond."""
-    return f"{ns / SECOND:,.6f} s" if abs(ns) >= SECOND else f"{ns / MS:.3f} ms"
-
-
-_FORMATS: dict[Kind, Callable[[Any], str]] = {
-    Kind.COUNT: "{:,.0f}".format,
-    Kind.NUMBER: lambda value: f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}",
-    Kind.DURATION: format_duration,
-    Kind.TIME: format_time,
-    Kind.SHARE: format_share,
-    Kind.SIZE: format_size,
-}
-_EXPORT_UNITS = {
-    Kind.DURATION: ("µs", US),
-    Kind.TIME: ("µs", US),
-    Kind.SHARE: ("%", 0.01),
-    Kind.SIZE: ("B", 1),
-}
+from viewer.present.sheet import MISSING, Column, Kind
+from viewer.support.i18n import _
+from viewer.support.units import US, not_recorded
 
 
 class TextCells:
     """Works on the distinct values, which are few even where the rows are many."""
 
-    def __init__(self, column: Column, series: pd.Series) -> None:
+    def __init__(self, column: Column, series: pd.Series, guessed: pd.Series | None) -> None:
         self.column = column
-        self._series = series
+        self._series, self._guessed = series, guessed
         self._shown: dict[int, tuple[str, str | None]] = {}  # by code: a look-up in an Index is slow
 
     @cached_property
     def _coded(self) -> tuple[Ints, pd.Index]:
-        """A missing value has the code -1, which picks the "" at the end."""
+        """A missing value has the code -1, which picks the "" at the end. Guesses have codes of their own."""
         values = pd.Categorical(self._series)
-        return values.codes, values.categories.astype(str).append(pd.Index([""]))
+        codes, names = (
+            values.codes,
+            values.categories.astype(str if self.column.kind is Kind.TEXT else object),
+        )
+        if self._guessed is not None:
+            guessed = self._guessed.to_numpy(bool) & (codes >= 0)
+            codes, names = codes + len(names) * guessed, names.append(names)
+        return codes, names.append(pd.Index([""]))
 
     @cached_property
     def _labels(self) -> pd.Index:
-        label = self.column.label
-        return pd.Index([value and label(value) for value in self._coded[1]]) if label else self._coded[1]
+        column, values = self.column, self._coded[1]
+        if column.kind is Kind.TEXT and not (column.label or column.inferred_by):
+            return values
+        labels = [column.text(value) for value in values]
+        if self._guessed is not None:
+            guesses = slice(len(labels) // 2, -1)
+            labels[guesses] = [_("{cause} (inferred)").format(cause=label) for label in labels[guesses]]
+        return pd.Index(labels)
 
     @cached_property
     def _folded(self) -> pd.Index:
@@ -102,9 +68,6 @@ class TextCells:
         ranks[self._folded.argsort()] = np.arange(len(ranks))
         return _order(ranks[self._coded[0]], np.asarray(self._folded == "")[self._coded[0]], descending)
 
-    def exported(self, rows: Int64s) -> pd.Series:
-        return pd.Series(self._labels.take(self._coded[0][rows]), name=self.column.title)
-
     def _look(self, row: int) -> tuple[str, str | None]:
         code, colours = self._coded[0].item(row), self.column.colours
         if code not in self._shown:
@@ -116,7 +79,7 @@ class TextCells:
 class NumberCells:
     def __init__(self, column: Column, series: pd.Series, origin_ns: int) -> None:
         self.column = column
-        self._origin = origin_ns if column.kind == Kind.TIME else 0
+        self._origin = column.zero(origin_ns)
         self._whole = isinstance(series.dtype, np.dtype) and series.dtype.kind in "iub"
         self._values = series.to_numpy(np.int64) if self._whole else series.to_numpy(float, na_value=np.nan)
 
@@ -126,7 +89,7 @@ class NumberCells:
 
     def text(self, row: int) -> str:
         value = self.value(row)
-        return MISSING if value is None else _FORMATS[self.column.kind](value)
+        return MISSING if value is None else self.column.text(value)
 
     def tooltip(self, row: int) -> str:
         value = self.value(row)
@@ -137,14 +100,6 @@ class NumberCells:
     def order(self, descending: bool) -> Int64s:
         return _order(self._values, self._missing(self._values), descending)
 
-    def exported(self, rows: Int64s) -> pd.Series:
-        unit, size = _EXPORT_UNITS.get(self.column.kind, ("", 1))
-        values = self._values[rows]
-        series = pd.Series(values - self._origin, dtype="Int64" if self._whole and size == 1 else float)
-        series = series if size == 1 else (series / size).round(6)
-        title = f"{self.column.title} ({unit})" if unit else self.column.title
-        return series.mask(self._missing(values)).rename(title)
-
     def _missing(self, values: NDArray[Any]) -> Bools:
         return np.asarray(values == NONE if self._whole else np.isnan(values))
 
@@ -154,7 +109,9 @@ Cells = TextCells | NumberCells
 
 def cells_of(column: Column, frame: pd.DataFrame, origin_ns: int) -> Cells:
     series = frame[column.key]
-    return TextCells(column, series) if column.kind == Kind.TEXT else NumberCells(column, series, origin_ns)
+    if column.numeric:
+        return NumberCells(column, series, origin_ns)
+    return TextCells(column, series, frame.get(column.inferred_by))
 
 
 def _order(values: NDArray[Any], missing: Bools, descending: bool) -> Int64s:

@@ -1,6 +1,7 @@
 """A table with a filter, sorting, a column chooser, copying and CSV export."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -10,11 +11,14 @@ from PySide6.QtCore import QModelIndex, QPoint, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu, QWidget
 
-from viewer.model.arrays import NONE, Int64s
-from viewer.support.csv_export import as_cell_text, write_csv
+from viewer.analysis.profile import Profile
+from viewer.model.arrays import NONE
+from viewer.present.sheet import Kind, Sheet
+from viewer.report.csv import csv_rows
+from viewer.support.csv_export import spreadsheet_safe, write_csv
 from viewer.support.i18n import _, ngettext, pgettext
 from viewer.ui.runtime.jobs import Job
-from viewer.ui.widgets.columns import Cells, Column, Kind
+from viewer.ui.widgets.columns import Cells
 from viewer.ui.widgets.controls import IconButton, SearchBox
 from viewer.ui.widgets.layout import STRETCH, column, holding, row
 from viewer.ui.widgets.saving import ask_where_to_save
@@ -22,8 +26,6 @@ from viewer.ui.widgets.table_model import FrameModel
 from viewer.ui.widgets.table_view import FrameView
 from viewer.ui.widgets.text import Label, without_mnemonics
 from viewer.ui.widgets.toast import show_toast
-
-__all__ = ["Column", "DataTable", "Kind"]
 
 _ROWS_COPIED_AT_ONCE = 2000
 
@@ -35,9 +37,7 @@ class DataTable(QWidget):
     columns_chosen = Signal(object)  # by key, whether the user has shown or hidden it
     activated = Signal(int)  # by a double click or Enter
 
-    def __init__(
-        self, columns: Sequence[Column] = (), *, empty_text: str = "", name: str = "table", tools: bool = True
-    ) -> None:
+    def __init__(self, *, name: str = "table", tools: bool = True) -> None:
         """`name` is that of the exported file. Without `tools`, the context menu still offers them."""
         super().__init__()
         self.name = name
@@ -46,8 +46,8 @@ class DataTable(QWidget):
         self.filter_box = SearchBox(_("Filter"))
         self.count_label = Label("", "caption")
         self.controls = row()  # for a view's own controls, left of the filter
-        self._columns = list(columns)
-        self._empty_text = empty_text
+        self._sheet = Sheet(pd.DataFrame(), ())
+        self._as_csv = partial(csv_rows)
         self._chosen: dict[str, bool] = {}  # the columns that the user has shown or hidden
         self._export_job, self._copy_job = Job(self), Job(self)
         self._columns_menu = QMenu(_("Columns"), self)
@@ -68,22 +68,16 @@ class DataTable(QWidget):
         index = self.view.currentIndex()
         return int(self.model.rows[index.row()]) if index.isValid() else NONE
 
-    def set_frame(
-        self, frame: pd.DataFrame, columns: Sequence[Column] | None = None, origin_ns: int = 0
-    ) -> None:
-        """Columns that the frame lacks are left out. Sorting, the filter and chosen columns are kept."""
+    def set_sheet(self, sheet: Sheet, profiles: Sequence[Profile] = (), per_capture: bool = False) -> None:
+        """`profiles` are those that it is about. Sorting, the filter and chosen columns are kept."""
         had_current = self.current_row != NONE
-        if columns is not None:
-            self._columns = list(columns)
-        self.model.set_frame(frame, self._columns, origin_ns)
+        self._sheet = replace(sheet, rows=sheet.rows.iloc[:0]) if sheet.missing else sheet
+        self._as_csv = partial(csv_rows, profiles=profiles, per_capture=per_capture)
+        self.model.set_frame(self._sheet.rows, sheet.telling_columns, sheet.origin_ns)
         self._show_columns()
         self._describe()
         if had_current:
             self.current_changed.emit(NONE)
-
-    def set_empty_text(self, text: str) -> None:
-        self._empty_text = text
-        self._describe()
 
     def set_current_row(self, row: int) -> None:
         """Select a row and scroll to it, if it passes the filter."""
@@ -101,19 +95,25 @@ class DataTable(QWidget):
         self.columns_chosen.emit(dict(self._chosen))
 
     def copy(self) -> None:
-        """The selected rows, or else all, as a spreadsheet takes them."""
-        rows = self.view.selected_rows()
-        work = partial(_as_text, self._visible_cells(), rows if len(rows) else self.model.rows)
-        if (len(rows) or len(self.model.rows)) <= _ROWS_COPIED_AT_ONCE:
+        """The columns in sight of the selected rows, or else of all, with the CSV's names and units."""
+        selected = self.view.selected_rows()
+        rows = selected if len(selected) else self.model.rows
+        sheet, keys = self._sheet, [cells.column.key for cells in self._visible_cells()]
+
+        def work() -> str:
+            frame = csv_rows(replace(sheet, rows=sheet.rows[keys].iloc[rows]))
+            return spreadsheet_safe(frame).to_csv(sep="\t", index=False, lineterminator="\n")
+
+        if len(rows) <= _ROWS_COPIED_AT_ONCE:
             self._put_on_clipboard(work())
         else:
             self._copy_job.start(lambda progress: work(), self._put_on_clipboard)
 
     def export_csv(self, path: Path) -> None:
-        """Write what is shown, in the background."""
-        cells, rows = self._visible_cells(), self.model.rows
+        """Write the rows that are shown, with the columns of `ascend-viewer export`, in the background."""
+        sheet, rows, as_csv = self._sheet, self.model.rows, self._as_csv
         self._export_job.start(
-            lambda progress: write_csv(_as_frame(cells, rows), path),
+            lambda progress: write_csv(as_csv(replace(sheet, rows=sheet.rows.iloc[rows])), path),
             lambda result: show_toast(self, _("Saved {file}.").format(file=path.name)),
         )
 
@@ -202,7 +202,9 @@ class DataTable(QWidget):
         else:
             text = ngettext("{shown} of {total} row", "{shown} of {total} rows", total)
         self.count_label.setText(text.format(shown=f"{shown:,}", total=f"{total:,}"))
-        self.view.empty_text = _("No row matches the filter.") if total else self._empty_text
+        self.view.empty_text = (
+            _("No row matches the filter.") if total else self._sheet.missing or self._sheet.empty
+        )
         self.view.viewport().update()
         key, descending = self.model.sorting or (None, False)
         section = next((index for index, each in enumerate(self.model.columns) if each.key == key), NONE)
@@ -223,15 +225,3 @@ class DataTable(QWidget):
     def _ask_where_to_export(self) -> None:
         if path := ask_where_to_save(self, _("Export as CSV"), Path(f"{self.name}.csv")):
             self.export_csv(path)
-
-
-def _as_frame(cells: list[Cells], rows: Int64s) -> pd.DataFrame:
-    return pd.concat([each.exported(rows) for each in cells], axis=1) if cells else pd.DataFrame()
-
-
-def _as_text(cells: list[Cells], rows: Int64s) -> str:
-    frame = _as_frame(cells, rows)
-    for position, each in enumerate(cells):
-        if each.column.kind == Kind.TEXT:
-            frame.isetitem(position, frame.iloc[:, position].map(as_cell_text).array)
-    return frame.to_csv(sep="\t", index=False, lineterminator="\n")

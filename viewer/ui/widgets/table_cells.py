@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath
 
-from viewer.ui.widgets.columns import Cells, Kind, NumberCells
+from viewer.present.sheet import Kind
+from viewer.ui.widgets.columns import Cells, NumberCells
 from viewer.ui.widgets.theme import faded, theme
 
 SWATCH_WIDTH = 16

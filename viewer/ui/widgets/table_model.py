@@ -7,7 +7,8 @@ import pandas as pd
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 
 from viewer.model.arrays import Int64s
-from viewer.ui.widgets.columns import Cells, Column, Kind, TextCells, cells_of
+from viewer.present.sheet import Column
+from viewer.ui.widgets.columns import Cells, TextCells, cells_of
 from viewer.ui.widgets.text import plain_tooltip
 
 Index = QModelIndex | QPersistentModelIndex
@@ -74,7 +75,7 @@ class FrameModel(QAbstractTableModel):
             return None
         column = self.cells[section].column
         if role == _ALIGNMENT:
-            return _LEFT if column.kind == Kind.TEXT else _RIGHT
+            return _RIGHT if column.numeric else _LEFT
         if role == _TOOLTIP:
             return plain_tooltip(column.tooltip)
         return column.title if role == _DISPLAY else None

@@ -6,7 +6,7 @@ from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter, QPaintEvent, QResiz
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from viewer.model.arrays import Bools, Int64s
-from viewer.ui.widgets.columns import Kind
+from viewer.present.sheet import Kind
 from viewer.ui.widgets.table_cells import SWATCH_WIDTH, paint_column
 from viewer.ui.widgets.table_model import FrameModel
 from viewer.ui.widgets.theme import MARGIN, theme

@@ -13,7 +13,7 @@ from tests.ui.views.driving import (
     shown_rows,
 )
 from viewer.model.causes import StepKind
-from viewer.ui.views.operators.tables import DEVICE_TABLES, HOST_TABLES
+from viewer.present.tables.operators import DEVICE_TABLES, HOST_TABLES
 from viewer.ui.views.operators.view import OperatorsView
 
 

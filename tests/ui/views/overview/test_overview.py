@@ -8,7 +8,7 @@ from tests.ui.driving import button, click, words
 from viewer.analysis.findings import find
 from viewer.analysis.totals import headline
 from viewer.model.arrays import Span
-from viewer.ui.views.overview.content import judge
+from viewer.present.overview import judge
 from viewer.ui.views.overview.metrics import MetricsPlot
 from viewer.ui.views.overview.ranking import Ranking
 from viewer.ui.views.overview.usage import UsagePlot

@@ -26,7 +26,7 @@ def test_real_ranks_and_their_collectives(open_view, captures):
     first = shown_rows(view.calls)[0]
     assert [first[title] for title in ("Waiting", "Last rank", "Size", "GB/s")] == [
         "5.61 ms",
-        "1",
+        "Rank 1",
         "28.6 MB",
         "15.8",
     ]

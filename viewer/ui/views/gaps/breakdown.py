@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 from viewer.analysis.idle.overview import IdleOverview
 from viewer.analysis.profile import Profile
 from viewer.model.causes import Cause, Phase
+from viewer.present.tables.steps import why_no_phases
 from viewer.support.i18n import _
 from viewer.support.units import MS, format_duration, format_share, not_recorded
 from viewer.ui.widgets.cards import Card
@@ -55,7 +56,7 @@ class Breakdown(QWidget):
         self.inferred_note.setVisible(inferred > 0)
         self.phases.set_lines(_phase_lines(overview.phases))
         self.phases_inferred.setVisible(profile.phases_inferred and not overview.phases.empty)
-        self.phase_note.setText(_why_no_phases(profile))
+        self.phase_note.setText(why_no_phases(profile))
         self.phase_note.setVisible(overview.phases.empty)
 
 
@@ -95,11 +96,3 @@ def _phase_lines(phases: pd.DataFrame) -> list[Line]:
         share = phase[keys[-1]] / whole if whole else 0
         lines.append(Line(Phase(phase["phase"]).label, figures, share=share, tooltip=totals))
     return lines
-
-
-def _why_no_phases(profile: Profile) -> str:
-    if not profile.is_vllm:
-        return _("Phases are the parts of a vLLM step, and this capture does not come from vLLM.")
-    if len(profile.phases):
-        return _("The selected range holds no phase.")
-    return _("Phases need the host's side. Open the whole capture with its trace_view.json.")

@@ -2,17 +2,18 @@
 
 from dataclasses import dataclass
 
-import pandas as pd
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QStackedWidget
 
 from viewer.analysis.absences import unrecorded_causes, why_no_gaps
 from viewer.analysis.idle.flame_graphs import merge_layers, with_remainder
-from viewer.analysis.idle.overview import IdleOverview, idle_overview, split_frame
+from viewer.analysis.idle.overview import IdleOverview, idle_overview
 from viewer.analysis.idle.stacks import idle_stacks
 from viewer.analysis.profile import Profile
 from viewer.model.arrays import Span
 from viewer.model.slices import LaneKind
+from viewer.present.sheet import Sheet
+from viewer.present.tables.idle import functions_sheet, recurring_sheet
 from viewer.support.i18n import _
 from viewer.support.progress import Progress
 from viewer.support.prose import join_sentences
@@ -21,14 +22,14 @@ from viewer.ui.views.document import Document
 from viewer.ui.views.gaps.breakdown import Breakdown
 from viewer.ui.views.gaps.flame_layout import FlameLayout
 from viewer.ui.views.gaps.flame_pane import FlamePane
-from viewer.ui.views.gaps.gap_list import GapList, cause_column, phase_column
+from viewer.ui.views.gaps.gap_list import GapList
 from viewer.ui.views.jumps import reveal_slice
 from viewer.ui.views.view import View
 from viewer.ui.widgets.cards import Card
 from viewer.ui.widgets.controls import Segments
 from viewer.ui.widgets.explained import Explained
 from viewer.ui.widgets.layout import column, holding, row, scrolling
-from viewer.ui.widgets.table import Column, DataTable, Kind
+from viewer.ui.widgets.table import DataTable
 from viewer.ui.widgets.text import ElidedLabel, Label
 from viewer.ui.widgets.theme import MARGIN
 
@@ -40,7 +41,7 @@ class _Stacks:
     profile: Profile
     merged: FlameLayout
     whole: FlameLayout
-    functions: pd.DataFrame
+    functions: Sheet
 
 
 class GapsView(View):
@@ -52,10 +53,8 @@ class GapsView(View):
         self.unrecorded = Label("", "caption", wrap=True, selectable=True)
         self.stacks_note = Label("", "caption", wrap=True, selectable=True)
         self.flame = FlamePane()
-        self.recurring = DataTable(
-            _recurring_columns(), name="recurring-gaps", empty_text=_("No gap recurs.")
-        )
-        self.functions = DataTable(_function_columns(), name="idle-functions")
+        self.recurring = DataTable(name="recurring-gaps")
+        self.functions = DataTable(name="idle-functions")
         self.gap_list = GapList()
         self.flame_area, self.functions_area = Explained(self.flame), Explained(self.functions)
         self._pages = QStackedWidget()
@@ -107,8 +106,8 @@ class GapsView(View):
         self.breakdown.show_overview(profile, overview)
         self.unrecorded.setText("  ".join(unrecorded_causes(profile)))
         self.unrecorded.setVisible(bool(profile.causes_not_recorded))
-        self.recurring.set_frame(overview.recurring)
-        self.gap_list.show_gaps(overview, profile.origin_ns)
+        self.recurring.set_sheet(recurring_sheet(profile, overview.recurring), [profile])
+        self.gap_list.show_gaps(overview, profile)
         if reason := why_no_gaps(profile):
             self.area.explain(_("Idle time is not known"), reason)
         else:
@@ -121,14 +120,14 @@ class GapsView(View):
     def _show_stacks(self, stacks: _Stacks) -> None:
         self._stacks = stacks
         self.flame.set_graphs(stacks.merged, stacks.whole)
-        self.functions.set_frame(stacks.functions)
-        slices, empty = stacks.profile.rank.slices, stacks.functions.empty
+        self.functions.set_sheet(stacks.functions, [stacks.profile])
+        slices, empty = stacks.profile.rank.slices, stacks.functions.rows.empty
         has_python = any(slices.lanes_of(LaneKind.PYTHON))
         setting = _(
             "For Python stacks, profile with with_stack=True; in vLLM, turn on torch_profiler_with_stack."
         )
         if any(slices.lanes_of(LaneKind.PYTHON, LaneKind.FRAMEWORK)):
-            reason = _("No recorded host call lies above this idle time.")
+            reason = stacks.functions.empty
         else:
             reason = _("The host's side was not recorded. Open the whole capture with its trace_view.json.")
         for area in (self.flame_area, self.functions_area):
@@ -136,7 +135,6 @@ class GapsView(View):
                 _("No stacks"),
                 (reason if has_python else join_sentences([reason, setting])) if empty else None,
             )
-        self.functions.set_column_visible("place", has_python)
         self.stacks_note.setText(join_sentences([_("Scopes and operators stand in for functions."), setting]))
         self.stacks_note.setVisible(not has_python and not empty)
         self.note.setText("")
@@ -163,35 +161,5 @@ class GapsView(View):
 
 def _weigh(profile: Profile, span: Span | None, progress: Progress) -> _Stacks:
     stacks = with_remainder(idle_stacks(profile, span, progress))
-    frames = [split_frame(name) for name in stacks.functions["name"]]
-    functions = stacks.functions.assign(
-        function=pd.Categorical([function for function, _place in frames]),
-        place=pd.Categorical([place for _function, place in frames]),
-        share=stacks.functions["idle_ns"] / max(int(stacks.flame.idle_ns[0]), 1),
-    )
+    functions = functions_sheet(profile, stacks)
     return _Stacks(profile, FlameLayout(merge_layers(stacks.flame)), FlameLayout(stacks.flame), functions)
-
-
-def _recurring_columns() -> list[Column]:
-    return [
-        Column("sentence", _("Place in the step")),
-        cause_column(),
-        phase_column(),
-        Column("culprit", _("Culprit"), visible=False),
-        Column("count", _("Count"), Kind.COUNT, visible=False),
-        Column("mean_ns", _("Mean"), Kind.DURATION, visible=False),
-        Column("per_step", _("Per step"), Kind.NUMBER, _("How often it occurs in one step."), visible=False),
-        Column("total_ns", _("Total"), Kind.DURATION),
-        Column("share", _("Share"), Kind.SHARE, _("Of all idle time.")),
-    ]
-
-
-def _function_columns() -> list[Column]:
-    return [
-        Column(
-            "function", _("Function"), tooltip=_("The innermost one outside torch and Python's built-ins.")
-        ),
-        Column("place", _("Defined in")),
-        Column("idle_ns", _("Idle beneath it"), Kind.DURATION),
-        Column("share", _("Share"), Kind.SHARE, _("Of all idle time.")),
-    ]

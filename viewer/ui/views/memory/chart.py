@@ -6,9 +6,9 @@ import numpy as np
 import pyqtgraph as pg
 
 from viewer.analysis.memory import ALLOCATED, RESERVED, MemoryUse
+from viewer.present.sheet import format_time
 from viewer.support.i18n import N_, _
 from viewer.support.units import format_size
-from viewer.ui.widgets.columns import format_time
 from viewer.ui.widgets.plot import TimePlot
 from viewer.ui.widgets.theme import faded
 

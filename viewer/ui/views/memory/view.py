@@ -1,13 +1,13 @@
 """Memory curves, their peaks and the largest allocations."""
 
-import numpy as np
-import pandas as pd
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter
 
 from viewer.analysis.memory import ALLOCATED, RESERVED, MemoryUse, memory_use, why_no_memory
 from viewer.analysis.profile import Profile
 from viewer.model.arrays import NONE, Span
+from viewer.present.sheet import format_time
+from viewer.present.tables.memory import allocations_sheet
 from viewer.support.i18n import _
 from viewer.support.units import format_size, not_recorded
 from viewer.ui.runtime.jobs import Job
@@ -16,11 +16,10 @@ from viewer.ui.views.jumps import timeline_button
 from viewer.ui.views.memory.chart import CURVES, MemoryChart
 from viewer.ui.views.view import View
 from viewer.ui.widgets.cards import Card, Figure
-from viewer.ui.widgets.columns import format_time
 from viewer.ui.widgets.explained import Explained
 from viewer.ui.widgets.layout import STRETCH, column, row
 from viewer.ui.widgets.legend import Legend
-from viewer.ui.widgets.table import Column, DataTable, Kind
+from viewer.ui.widgets.table import DataTable
 from viewer.ui.widgets.text import Label
 from viewer.ui.widgets.theme import GAP, MARGIN
 
@@ -38,7 +37,7 @@ class MemoryView(View):
         self.chart = MemoryChart()
         self.chart_area = Explained(self.chart)
         self.legend = Legend()
-        self.table = DataTable(_columns(), name="allocations")
+        self.table = DataTable(name="allocations")
         self._use: MemoryUse | None = None
         self._job = Job(self)
 
@@ -69,9 +68,8 @@ class MemoryView(View):
 
     def _show(self, result: tuple[Profile, MemoryUse]) -> None:
         profile, use = result
-        self._use, origin = use, profile.origin_ns
-        if not len(profile.rank.slices) and use.span:
-            origin = use.span.start
+        sheet = allocations_sheet(profile, use)
+        self._use, origin = use, sheet.origin_ns
         for name, figure in self.peaks.items():
             if curve := use.curves.get(name):
                 when = _("at {time}").format(time=format_time(curve.peak_ns - origin))
@@ -85,19 +83,7 @@ class MemoryView(View):
         self.legend.set_entries(
             {_(label): colour for name, (label, colour) in CURVES.items() if name in use.curves}
         )
-        if use.allocations is None:
-            self.table.set_empty_text(
-                _("Single allocations were not recorded. They come from operator_memory.csv.")
-            )
-            self.table.set_frame(pd.DataFrame())
-            return
-        rows = use.allocations
-        if "at_peak" in rows:
-            rows = rows.assign(
-                at_peak=pd.Categorical.from_codes(rows["at_peak"].astype(np.int8), pd.Index(["", _("Yes")]))
-            )
-        self.table.set_empty_text(_("No recorded allocation is alive in the selected range."))
-        self.table.set_frame(rows, origin_ns=origin)
+        self.table.set_sheet(sheet, [profile])
 
     def _lifetime(self, position: int) -> Span:
         """One that is never released lasts to the end of the chart."""
@@ -120,15 +106,3 @@ class MemoryView(View):
         if self._use and self._use.span:
             margin = max(int(self._use.span.length * _MOMENT_SHARE), 1)
             self.document.reveal(Span(time_ns - margin, time_ns + margin))
-
-
-def _columns() -> list[Column]:
-    kept = _("A dash means that it was still held when the capture ended.")
-    return [
-        Column("name", _("Allocated by")),
-        Column("size_bytes", _("Size"), Kind.SIZE),
-        Column("allocated_ns", _("Allocated at"), Kind.TIME),
-        Column("released_ns", _("Released at"), Kind.TIME, kept),
-        Column("lifetime_ns", _("Held for"), Kind.DURATION, kept),
-        Column("at_peak", _("Held at the peak")),
-    ]

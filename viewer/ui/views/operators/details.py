@@ -14,11 +14,11 @@ from viewer.analysis.operators.table import Grouping, main_parts
 from viewer.model.arrays import NONE
 from viewer.model.rank import COMMUNICATION_CORE
 from viewer.model.slices import LaneKind
+from viewer.present.sheet import MISSING
 from viewer.support.i18n import _, ngettext
 from viewer.support.units import format_count, format_shapes, format_share, not_recorded
 from viewer.ui.views.jumps import timeline_button
 from viewer.ui.views.operators.tables import Filled
-from viewer.ui.widgets.columns import MISSING
 from viewer.ui.widgets.figure_grid import FigureGrid, Line
 from viewer.ui.widgets.histogram import DurationHistogram
 from viewer.ui.widgets.layout import STRETCH, column, holding, row

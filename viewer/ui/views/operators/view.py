@@ -3,27 +3,18 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QSplitter
 
-from viewer.analysis.operators.host_calls import why_no_calls
-from viewer.analysis.operators.table import caveats, why_missing
 from viewer.analysis.profile import Profile
 from viewer.model.arrays import NONE
 from viewer.model.causes import StepKind
 from viewer.model.slices import LaneKind
+from viewer.present.tables.operators import DEVICE_TABLES, HOST_TABLES, Source
 from viewer.support.i18n import _
 from viewer.support.prose import join_sentences
 from viewer.ui.runtime.jobs import Job
 from viewer.ui.views.document import Document
 from viewer.ui.views.jumps import reveal_slice
 from viewer.ui.views.operators.details import DetailsPane, RowDetails, describe
-from viewer.ui.views.operators.tables import (
-    DEVICE_TABLES,
-    HOST_TABLES,
-    Filled,
-    Query,
-    Source,
-    columns_of,
-    fill,
-)
+from viewer.ui.views.operators.tables import Filled, Query, fill
 from viewer.ui.views.view import View
 from viewer.ui.widgets.cards import Card
 from viewer.ui.widgets.controls import Segments
@@ -112,20 +103,12 @@ class OperatorsView(View):
         self.thread_chooser.setVisible(len(threads) > 1)
 
     def _show(self, filled: Filled) -> None:
-        profile, source, frame = filled.profile, filled.source, filled.frame
+        profile, source, sheet = filled.profile, filled.source, filled.sheet
         kept = self._place_of_current(filled)
         self._filled = None
-        if isinstance(source, LaneKind):
-            missing, notes = why_no_calls(profile, source), []
-        else:
-            missing, notes = why_missing(profile, source), caveats(profile, source)
-        # A column that the capture never fills would be a blank stripe; the note says why it is gone.
-        blank = [name for name in frame.select_dtypes("category") if len(frame) and (frame[name] == "").all()]
-        columns = [each for each in columns_of(source) if each.key not in blank]
-        self.table.set_empty_text(missing or _("Nothing of this kind ran in the chosen range and steps."))
-        self.table.set_frame(frame.iloc[:0] if missing else frame, columns, profile.origin_ns)
-        self.note.setText(join_sentences(notes))
-        self.note.setVisible(bool(notes) and not missing)
+        self.table.set_sheet(sheet, [profile])
+        self.note.setText(join_sentences(sheet.notes))
+        self.note.setVisible(bool(sheet.notes) and not sheet.missing)
         has_calls = isinstance(source, LaneKind) or not profile.rank.kernels.empty
         self._details_card.setVisible(has_calls and not self.table.frame.empty)
         self._filled = filled

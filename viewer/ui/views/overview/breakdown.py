@@ -3,10 +3,10 @@
 from viewer.analysis.absences import unrecorded_causes, why_no_gaps
 from viewer.analysis.totals import Totals
 from viewer.model.causes import Phase
+from viewer.present.overview import Content
 from viewer.support.i18n import _
 from viewer.support.palette import ACTIVITY_COLOURS
 from viewer.support.units import format_duration
-from viewer.ui.views.overview.content import Content
 from viewer.ui.views.overview.ranking import Entry, Ranking
 from viewer.ui.widgets.cards import Card
 from viewer.ui.widgets.stacked_bar import Segment, StackedBar, cause_segments

@@ -4,8 +4,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from viewer.analysis.findings import Finding
+from viewer.present.overview import Content
 from viewer.support.i18n import _, ngettext
-from viewer.ui.views.overview.content import Content
 from viewer.ui.widgets.cards import Card
 from viewer.ui.widgets.controls import Button
 from viewer.ui.widgets.finding_card import FindingCard

@@ -5,10 +5,10 @@ from functools import partial
 from typing import Any
 
 from viewer.model.arrays import NONE
+from viewer.present.overview import Content
 from viewer.support.i18n import _, ngettext
 from viewer.support.palette import ACTIVITY_COLOURS
 from viewer.support.units import format_count, format_duration
-from viewer.ui.views.overview.content import Content
 from viewer.ui.views.overview.ranking import Entry, Ranking
 from viewer.ui.widgets.cards import Card
 

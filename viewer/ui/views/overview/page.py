@@ -7,19 +7,19 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from viewer.analysis.findings import Finding
+from viewer.present.figures import key_figures
+from viewer.present.overview import Content, Verdict
 from viewer.support.i18n import _
 from viewer.support.palette import ACTIVITY_COLOURS
 from viewer.ui.views.document import Document
 from viewer.ui.views.jumps import reveal_slice
 from viewer.ui.views.overview.breakdown import causes_card, phases_card, split_card
-from viewer.ui.views.overview.content import Content, Verdict
-from viewer.ui.views.overview.figures import key_figures
 from viewer.ui.views.overview.findings import FindingList
 from viewer.ui.views.overview.metrics import metrics_plot
 from viewer.ui.views.overview.operators import operators_card
 from viewer.ui.views.overview.other_ranks import OtherRanksOffer
 from viewer.ui.views.overview.usage import UsagePlot
-from viewer.ui.widgets.cards import Card, Facts
+from viewer.ui.widgets.cards import Card, Facts, Figure
 from viewer.ui.widgets.controls import Button
 from viewer.ui.widgets.layout import STRETCH, column, row
 from viewer.ui.widgets.legend import Legend
@@ -42,7 +42,9 @@ class OverviewPage(QWidget):
         self.content = content
         self._document = document
         self.headline = Label(content.headline, "title", wrap=True, selectable=True)
-        self.figures = key_figures(content)
+        self.figures = [
+            Figure(each.title, each.text, each.detail, each.meaning) for each in key_figures(content)
+        ]
         self._sections = column(self.headline, spacing=GAP, margin=MARGIN)
         self.setLayout(self._sections)
         if self.figures:

@@ -6,10 +6,10 @@ import pyqtgraph as pg
 from PySide6.QtCore import Signal
 
 from viewer.model.arrays import Span
+from viewer.present.sheet import format_time
 from viewer.support.i18n import _
 from viewer.support.palette import ACTIVITY_COLOURS
 from viewer.support.units import format_share
-from viewer.ui.widgets.columns import format_time
 from viewer.ui.widgets.plot import TimePlot, share_ticks
 
 

@@ -6,11 +6,11 @@ from itertools import pairwise
 from PySide6.QtCore import QCoreApplication, QEvent
 from PySide6.QtWidgets import QWidget
 
+from viewer.present.overview import Content, Verdict, gather, judge
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
 from viewer.ui.runtime.jobs import Job
 from viewer.ui.views.document import Document
-from viewer.ui.views.overview.content import Content, Verdict, gather, judge
 from viewer.ui.views.overview.page import OverviewPage
 from viewer.ui.views.view import View
 from viewer.ui.widgets.controls import Button

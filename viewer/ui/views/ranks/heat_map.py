@@ -15,10 +15,9 @@ from PySide6.QtWidgets import (
     QTableWidgetItem,
 )
 
+from viewer.present.sheet import MISSING, Column
 from viewer.support.i18n import _
 from viewer.support.units import format_duration, format_share, not_recorded
-from viewer.ui.widgets.columns import MISSING
-from viewer.ui.widgets.table import Column
 from viewer.ui.widgets.table_model import Index
 from viewer.ui.widgets.text import plain_tooltip
 from viewer.ui.widgets.theme import faded, theme

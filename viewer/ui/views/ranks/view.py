@@ -2,21 +2,20 @@
 
 from dataclasses import dataclass
 
-import pandas as pd
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QBoxLayout, QSplitter, QStackedWidget
 
 from viewer.analysis.findings.finding import Finding
 from viewer.analysis.profile import Profile
-from viewer.analysis.ranks.advice import missing_text, rank_name, remarks
+from viewer.analysis.ranks.advice import missing_text, remarks
 from viewer.analysis.ranks.collectives import Collectives, match_collectives
 from viewer.analysis.ranks.comparison import RankComparison, compare_ranks
 from viewer.model.arrays import NONE, Span
+from viewer.present.tables.ranks import collectives_sheet, heat_columns, ranks_sheet
 from viewer.support.i18n import _
 from viewer.ui.runtime.jobs import Job
 from viewer.ui.views.document import Document
 from viewer.ui.views.jumps import reveal_slice
-from viewer.ui.views.ranks.columns import call_columns, heat_columns, rank_columns
 from viewer.ui.views.ranks.heat_map import HeatMap
 from viewer.ui.views.view import View
 from viewer.ui.widgets.cards import Banner, Card, EmptyState
@@ -46,7 +45,7 @@ class RanksView(View):
         self.mode = Segments([_("Heat map"), _("Table")])
         self.heat_map = HeatMap()
         self.table = DataTable(name="ranks", tools=False)
-        self.calls = DataTable(name="collectives", empty_text=_("No collective ran in this stretch of time."))
+        self.calls = DataTable(name="collectives")
         self.missing = Banner("", "warning")
         self.remarks = Label("", "muted", wrap=True)
         self.loading = ProgressPane(_("Reading every rank"))
@@ -108,13 +107,13 @@ class RanksView(View):
     def _show(self, compared: _Compared) -> None:
         first, self._compared = self._compared is None, compared
         comparison, profiles = compared.comparison, compared.profiles
-        names = [rank_name(profile, index) for index, profile in enumerate(profiles)]
-        table, calls = comparison.table.assign(name=names), comparison.calls
-        self.heat_map.set_table(table, heat_columns(table))
-        self.table.set_frame(table, rank_columns(table))
-        last = pd.Categorical([*names, ""]).take(calls["last"].to_numpy())
+        ranks = ranks_sheet(profiles, comparison)
+        self.heat_map.set_table(ranks.rows, heat_columns(ranks.rows))
+        self.table.set_sheet(ranks, profiles, per_capture=True)
         origin = self.document.profile.origin_ns if self.document.profile else 0
-        self.calls.set_frame(calls.assign(last=last), call_columns(calls), origin)
+        self.calls.set_sheet(
+            collectives_sheet(profiles, comparison.calls, origin), profiles, per_capture=True
+        )
         self.missing.set_text(missing_text(comparison.missing) if comparison.missing else "")
         self.remarks.setText("\n\n".join(compared.remarks))
         clear_layout(self._findings)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from viewer.model.arrays import NONE
 from viewer.model.causes import StepKind
+from viewer.present.tables.steps import MEASURES
 from viewer.support.i18n import N_, _, ngettext
 from viewer.support.units import format_count, format_duration
 from viewer.ui.widgets.cards import Card
@@ -17,11 +18,6 @@ from viewer.ui.widgets.layout import STRETCH, column, holding, row
 from viewer.ui.widgets.text import Label
 from viewer.ui.widgets.theme import GAP
 
-MEASURES = {
-    "wall": (N_("Wall"), N_("From the step's start to the next one's, without waiting for requests.")),
-    "device": (N_("Device"), N_("Computing and exposed communication.")),
-    "idle": (N_("Idle"), N_("The device's idle time within the step.")),
-}
 _SPLITS = {
     "host": N_("Host: {name}"),
     "phase": N_("Idle in: {name}"),

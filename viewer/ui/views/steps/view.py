@@ -9,24 +9,26 @@ from PySide6.QtWidgets import QSplitter
 from viewer.analysis.absences import why_no_steps
 from viewer.analysis.profile import Profile
 from viewer.analysis.steps.comparison import step_differences
-from viewer.analysis.steps.statistics import step_span, step_statistics, steps_in, typical_and_slowest
-from viewer.analysis.steps.table import EVIDENCE_LABELS
+from viewer.analysis.steps.statistics import step_span, step_statistics, typical_and_slowest
 from viewer.model.arrays import NONE, Span
-from viewer.model.causes import ExecutionMode, StepKind
-from viewer.support.i18n import _, pgettext
+from viewer.model.causes import StepKind
+from viewer.present.sheet import Sheet
+from viewer.present.tables import fill
+from viewer.present.tables.steps import step_evidence
+from viewer.support.i18n import _
 from viewer.support.palette import ACTIVITY_COLOURS
 from viewer.support.prose import join_sentences
 from viewer.ui.runtime.jobs import Job
 from viewer.ui.views.document import Document
 from viewer.ui.views.steps.chart import BAR_COLOURS, StepChart
-from viewer.ui.views.steps.figures import MEASURES, Pair, StepFigures
+from viewer.ui.views.steps.figures import Pair, StepFigures
 from viewer.ui.views.view import View
 from viewer.ui.widgets.cards import Card
 from viewer.ui.widgets.controls import Segments
 from viewer.ui.widgets.explained import Explained
 from viewer.ui.widgets.layout import column, holding, row, scrolling
 from viewer.ui.widgets.legend import Legend
-from viewer.ui.widgets.table import Column, DataTable, Kind
+from viewer.ui.widgets.table import DataTable
 from viewer.ui.widgets.text import ElidedLabel
 from viewer.ui.widgets.theme import GAP, MARGIN
 
@@ -37,7 +39,7 @@ _FIGURES_WIDTH = 350
 @dataclass(frozen=True)
 class _Steps:
     profile: Profile
-    rows: pd.DataFrame
+    sheet: Sheet
     statistics: pd.DataFrame
     pair: Pair | None
 
@@ -50,7 +52,7 @@ class StepsView(View):
         self.chart_area = Explained(self.chart)
         self.legend = Legend()
         self.evidence = ElidedLabel("", "caption")
-        self.table = DataTable(name="steps", empty_text=_("No such step lies in the selected range."))
+        self.table = DataTable(name="steps")
         self.figures = StepFigures()
         self._shown: _Steps | None = None
         self._job = Job(self)
@@ -87,18 +89,18 @@ class StepsView(View):
             self._job.start(lambda progress: _gather(profile, span, kind), self._show)
 
     def _show(self, steps: _Steps) -> None:
-        profile, rows = steps.profile, steps.rows
+        profile, rows = steps.profile, steps.sheet.rows
         self._shown = steps
         self.chart.set_steps(rows, profile.origin_ns)
         self.chart_area.explain(_("No steps"), None if len(rows) else _("Widen or clear the selected range."))
         self.legend.set_entries(_legend(profile, rows))
         self.evidence.setText(_evidence(profile, len(self.chart.drawn) < len(rows)))
-        self.table.set_frame(rows.assign(number=rows.index + 1), _columns(profile.steps), profile.origin_ns)
+        self.table.set_sheet(steps.sheet, [profile])
         self.figures.show_figures(steps.statistics, steps.pair)
 
     def _mark_row(self, position: int) -> None:
         if self._shown:
-            rows = self._shown.rows.index
+            rows = self._shown.sheet.rows.index
             self.chart.highlight(None if position == NONE else step_span(self._shown.profile, rows[position]))
 
     def _reveal_row(self, position: int) -> None:
@@ -111,11 +113,11 @@ class StepsView(View):
 
 
 def _gather(profile: Profile, span: Span | None, kind: StepKind | None) -> _Steps:
-    rows, pair = steps_in(profile, span), None
+    sheet, pair = fill("steps", [profile], span, step_kind=kind), None
     found = typical_and_slowest(profile, kind, span)
     if found and found[0] != found[1]:
         pair = Pair(profile.steps.iloc[list(found)], step_differences(profile, *found))
-    return _Steps(profile, rows[rows["kind"] == kind] if kind else rows, step_statistics(profile, span), pair)
+    return _Steps(profile, sheet, step_statistics(profile, span), pair)
 
 
 def _legend(profile: Profile, rows: pd.DataFrame) -> dict[str, str]:
@@ -128,38 +130,9 @@ def _legend(profile: Profile, rows: pd.DataFrame) -> dict[str, str]:
 
 
 def _evidence(profile: Profile, merged: bool) -> str:
-    sentences = [_("Steps found from {evidence}.").format(evidence=_(EVIDENCE_LABELS[profile.step_evidence]))]
-    if profile.activity is None:
-        sentences.append(_("Device and idle time were not recorded: this trace shows the host only."))
-    elif profile.execution_mode is not ExecutionMode.UNKNOWN:
-        sentences.append(_("Execution mode: {mode}.").format(mode=profile.execution_mode.label))
+    sentences = step_evidence(profile)
     if merged:
         sentences.append(_("Each bar is the slowest of its steps; drag to narrow the range."))
     else:
         sentences.append(_("Click a bar to see it on the timeline."))
     return join_sentences(sentences)
-
-
-def _columns(steps: pd.DataFrame) -> list[Column]:
-    def known(key: str, unknown: object = NONE) -> bool:
-        return bool((steps[key] != unknown).any())
-
-    return [
-        Column("number", pgettext("a step's number", "No."), Kind.COUNT),
-        Column("kind", _("Kind"), label=lambda key: StepKind(key).label, colours=BAR_COLOURS),
-        Column("start_ns", _("Start"), Kind.TIME),
-        *(
-            Column(f"{key}_ns", _(name), Kind.DURATION, _(meaning))
-            for key, (name, meaning) in MEASURES.items()
-        ),
-        Column("tokens", _("Tokens"), Kind.COUNT, visible=known("tokens")),
-        Column("requests", _("Requests"), Kind.COUNT, visible=known("requests")),
-        Column("kernels", _("Kernels"), Kind.COUNT, visible=known("kernels")),
-        Column("replays", _("Graph replays"), Kind.COUNT, visible=False),
-        Column(
-            "mode",
-            _("Mode"),
-            visible=known("mode", ExecutionMode.UNKNOWN),
-            label=lambda key: ExecutionMode(key).label,
-        ),
-    ]

@@ -1,12 +1,9 @@
 """Tables ready to show. HTML, Markdown, the terminal and the window all present these."""
 
-import math
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
-from viewer.model.arrays import NONE, Span
-from viewer.support.units import format_count, format_duration, format_share, not_recorded
+from viewer.model.arrays import Span
+from viewer.support.units import not_recorded
 
 
 @dataclass(frozen=True)
@@ -24,6 +21,7 @@ class Cell:
 class Column:
     title: str
     numeric: bool = False
+    tooltip: str = ""
 
 
 @dataclass(frozen=True)
@@ -57,24 +55,10 @@ def text_cell(text: object) -> Cell:
     return Cell(str(text)) if text else Cell("–", tone="muted")
 
 
-def duration_cell(ns: Any) -> Cell:
-    return _number_cell(None if ns == NONE else ns, format_duration)
-
-
-def count_cell(count: Any) -> Cell:
-    return _number_cell(count, lambda value: format_count(int(value)))
-
-
-def share_cell(share: Any, colour: str = "") -> Cell:
-    cell = _number_cell(share, format_share)
-    return cell if cell.value is None else Cell(cell.text, cell.value, colour=colour, bar=cell.value)
-
-
 def missing_cell() -> Cell:
     return Cell(not_recorded(), tone="muted")
 
 
-def _number_cell(value: Any, formatter: Callable[[float], str]) -> Cell:
-    if value is None or math.isnan(value):
-        return missing_cell()
-    return Cell(formatter(value), int(value) if value == int(value) else round(float(value), 6))
+def facts_table(key: str, title: str, facts: list[tuple[str, str]], note: str = "") -> Table:
+    rows = [[Cell(name, tone="muted"), Cell(value) if value else missing_cell()] for name, value in facts]
+    return Table(key, title, [], rows, note)

@@ -1,15 +1,29 @@
 """The row of key figures under the first sentence."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import pandas as pd
 
+from viewer.analysis.profile import Profile
 from viewer.analysis.provenance import format_throughput
+from viewer.analysis.steps.statistics import steps_in
+from viewer.analysis.totals import totals
+from viewer.model.arrays import Span
 from viewer.model.causes import ExecutionMode, StepKind
+from viewer.present.overview import Content
 from viewer.support.i18n import _, ngettext
 from viewer.support.units import format_count, format_duration, format_share
-from viewer.ui.views.overview.content import Content
-from viewer.ui.widgets.cards import Figure
+
+
+@dataclass(frozen=True)
+class Figure:
+    title: str
+    text: str
+    detail: str = ""
+    meaning: str = ""
+    key: str = ""  # as in `summary --json`
+    value: float | None = None
 
 
 def key_figures(content: Content) -> list[Figure]:
@@ -94,3 +108,31 @@ def _mode(content: Content) -> Iterator[Figure]:
     if mode in notes and content.profile.is_vllm:
         meaning = _("How decode steps reach the device. Replaying a graph saves the host most of its work.")
         yield Figure(_("Execution mode"), mode.label, notes[mode], meaning)
+
+
+def total_figures(profile: Profile, span: Span | None) -> list[Figure]:
+    """Those that a report opens with, recorded or not."""
+    split = totals(profile, span)
+    share, serving = (split.operator_share, split.serving_share) if split else (None, None)
+    while_serving = ""
+    if serving is not None and format_share(serving) != format_share(share):
+        while_serving = _("{share} while serving").format(share=format_share(serving))
+    found = [
+        Figure(_("Operator share"), format_share(share), while_serving, key="operator_share", value=share)
+    ]
+    for key, title in (
+        ("window_ns", _("Window")),
+        ("computing_ns", _("Computing")),
+        ("communication_exposed_ns", _("Exposed communication")),
+        ("idle_ns", _("Idle")),
+    ):
+        time = getattr(split, key) if split else None
+        detail = ""
+        if split and key != "window_ns":
+            detail = _("{share} of the window").format(
+                share=format_share(getattr(split, key) / split.window_ns)
+            )
+        found.append(Figure(title, format_duration(time), detail, key=key, value=time))
+    count = len(steps_in(profile, span)) if len(profile.steps) else None
+    mode = profile.execution_mode.label if count and profile.execution_mode != "unknown" else ""
+    return [*found, Figure(_("Steps"), format_count(count), mode, key="steps", value=count)]

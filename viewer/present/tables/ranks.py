@@ -1,25 +1,60 @@
-"""The columns of the rank and collective tables."""
+"""The ranks side by side, and their collectives."""
+
+from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 
+from viewer.analysis.profile import Profile
+from viewer.analysis.ranks.advice import missing_text
+from viewer.analysis.ranks.collectives import match_collectives
+from viewer.analysis.ranks.comparison import RankComparison, compare_ranks
+from viewer.model.arrays import Span
 from viewer.model.causes import CAUSES
-from viewer.support.i18n import _
-from viewer.ui.widgets.table import Column, Kind
+from viewer.present.labels import rank_labels
+from viewer.present.sheet import Column, Kind, Sheet
+from viewer.present.tables.idle import cause_column
+from viewer.support.i18n import _, pgettext
 
 _SHOWN_CAUSE_SHARE = 0.001  # of a rank's window
 
 
-def rank_columns(table: pd.DataFrame) -> list[Column]:
+def ranks(profiles: Sequence[Profile], span: Span | None) -> Sheet:
+    return ranks_sheet(profiles, compare_ranks(profiles, match_collectives(profiles), span))
+
+
+def ranks_sheet(profiles: Sequence[Profile], comparison: RankComparison) -> Sheet:
+    table = comparison.table
+    idle = table[[f"idle_{cause}_ns" for cause in CAUSES]].set_axis([*map(str, CAUSES)], axis=1).fillna(0)
+    rows = table.assign(name=rank_labels(profiles), cause=idle.idxmax(axis=1).where(idle.any(axis=1), ""))
+    return Sheet(
+        rows, _rank_columns(), notes=[missing_text(comparison.missing)] if comparison.missing else []
+    )
+
+
+def collectives(profiles: Sequence[Profile], span: Span | None) -> Sheet:
+    comparison = compare_ranks(profiles, match_collectives(profiles), span)
+    return collectives_sheet(profiles, comparison.calls, profiles[0].origin_ns)
+
+
+def collectives_sheet(profiles: Sequence[Profile], calls: pd.DataFrame, origin_ns: int) -> Sheet:
+    rows = calls.assign(last=pd.Categorical([*rank_labels(profiles), ""]).take(calls["last"].to_numpy(int)))
+    return Sheet(rows, _call_columns(calls), origin_ns, empty=_("No collective ran in this stretch of time."))
+
+
+def _rank_columns() -> list[Column]:
     late = _("How long each of the other ranks waited, on average, where this one came last.")
     return [
-        Column("rank", _("Rank"), Kind.COUNT),
-        Column("source", _("Source"), visible=bool((table["rank"] < 0).any())),
-        Column("window_ns", _("Window"), Kind.DURATION),
+        Column("name", _("Rank")),
+        Column("rank", pgettext("a rank's number", "No."), Kind.COUNT, visible=False),
+        Column("source", _("Source"), visible=False),
         Column("operator_share", _("Operator share"), Kind.SHARE),
+        Column("window_ns", _("Window"), Kind.DURATION),
         *_activity_columns(),
         Column("last_count", _("Came last"), Kind.COUNT, _("At how many matched collectives.")),
         Column("caused_wait_ns", _("Held others up"), Kind.DURATION, late),
         Column("transfer_ns", _("Transfer"), Kind.DURATION, _transfer_meaning(), visible=False),
+        replace(cause_column(), title=_("Main idle cause"), visible=False),
         *(_cause_column(index, visible=False) for index in range(len(CAUSES))),
     ]
 
@@ -32,7 +67,7 @@ def heat_columns(table: pd.DataFrame) -> list[Column]:
     return [Column("name", _("Rank")), *_activity_columns(), *causes]
 
 
-def call_columns(calls: pd.DataFrame) -> list[Column]:
+def _call_columns(calls: pd.DataFrame) -> list[Column]:
     def known(key: str) -> bool:
         return bool(calls[key].notna().any())
 

@@ -9,8 +9,8 @@ from viewer.analysis.compare.operators import OperatorChange, Status
 from viewer.analysis.compare.settings import Difference, Group
 from viewer.analysis.compare.side import Side
 from viewer.analysis.compare.verdict import main_source
-from viewer.report.change_cells import change_cells, change_columns, outcome_cell
-from viewer.report.tables import Cell, Segment, Table, number_columns, text_cell, text_columns
+from viewer.present.cells import Cell, Segment, Table, number_columns, text_cell, text_columns
+from viewer.present.change_cells import change_cells, change_columns, outcome_cell
 from viewer.support.i18n import N_, _, ngettext
 from viewer.support.palette import ACTIVITY_COLOURS, CAUSE_COLOURS
 from viewer.support.prose import join_sentences

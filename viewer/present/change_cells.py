@@ -2,7 +2,7 @@
 
 from viewer.analysis.compare.figure import Outcome, Unit, format_relative
 from viewer.analysis.compare.noise import Change, Estimate
-from viewer.report.tables import Cell, Column, number_columns, text_columns
+from viewer.present.cells import Cell, Column, number_columns, text_columns
 from viewer.support.i18n import N_, _
 from viewer.support.units import not_recorded
 

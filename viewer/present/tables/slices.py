@@ -1,25 +1,26 @@
-"""A profile's tables by name, for notebooks."""
-
-from collections.abc import Callable
+"""Every event on the timeline."""
 
 import numpy as np
 import pandas as pd
 
-from viewer.analysis.idle.gaps import gaps_in, recurring
-from viewer.analysis.idle.stacks import idle_stacks
-from viewer.analysis.operators.table import kernel_table, operator_table
 from viewer.analysis.profile import Profile
-from viewer.analysis.steps.phases import phase_table
-from viewer.analysis.steps.statistics import steps_in
 from viewer.model.arrays import Span
 from viewer.model.slices import LaneKind
+from viewer.present.sheet import Column, Kind, Sheet
+from viewer.support.i18n import _
 
 
-def table_of(profile: Profile, name: str, span: Span | None = None) -> pd.DataFrame:
-    """A copy, which the caller may change."""
-    if name not in _MAKERS:
-        raise ValueError(f"no table {name!r}; choose from {', '.join(TABLES)}")
-    return _MAKERS[name](profile, span and Span(int(span[0]), int(span[1]))).copy()
+def slices(profile: Profile, span: Span | None) -> Sheet:
+    columns = [
+        Column("kind", _("Kind")),
+        Column("lane", _("Lane")),
+        Column("depth", _("Depth"), Kind.COUNT),
+        Column("name", _("Name")),
+        Column("start_ns", _("Start"), Kind.TIME),
+        Column("duration_ns", _("Duration"), Kind.DURATION),
+    ]
+    missing = None if len(profile.rank.slices) else _("This capture has no timed events.")
+    return Sheet(_slice_table(profile, span), columns, profile.origin_ns, missing)
 
 
 def _slice_table(profile: Profile, span: Span | None) -> pd.DataFrame:
@@ -42,16 +43,3 @@ def _slice_table(profile: Profile, span: Span | None) -> pd.DataFrame:
         start_ns=slices.start[index],
         duration_ns=slices.end[index] - slices.start[index],
     )
-
-
-_MAKERS: dict[str, Callable[[Profile, Span | None], pd.DataFrame]] = {
-    "operators": lambda profile, span: operator_table(profile, span=span),
-    "kernels": kernel_table,
-    "gaps": gaps_in,
-    "recurring_gaps": recurring,
-    "steps": steps_in,
-    "phases": phase_table,
-    "idle_functions": lambda profile, span: idle_stacks(profile, span).functions,
-    "slices": _slice_table,
-}
-TABLES = tuple(_MAKERS)

@@ -1,0 +1,1 @@
+"""The view of every registered table."""
