@@ -41,6 +41,16 @@ class ServingFigures:
 
 
 @dataclass(frozen=True)
+class EngineSample:
+    """The gauges of one data-parallel engine."""
+
+    engine: str = ""  # its label in /metrics, such as "0". Of a further server it reads "2:0"
+    running: float | None = None
+    waiting: float | None = None
+    kv_cache_usage: float | None = None
+
+
+@dataclass(frozen=True)
 class MetricsSample:
     """One reading of /metrics, summed over models and engines."""
 
@@ -54,6 +64,10 @@ class MetricsSample:
     preemptions: float | None = None
     prefix_cache_hits: float | None = None
     prefix_cache_queries: float | None = None
+    spec_drafts: float | None = None  # speculative decoding: proposals, their tokens, and those accepted
+    spec_draft_tokens: float | None = None
+    spec_accepted_tokens: float | None = None
+    engines: list[EngineSample] = field(default_factory=list)  # what the first three gauges sum up
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,9 @@ METRICS = {
     "preemptions": ("num_preemptions_total",),
     "prefix_cache_hits": ("prefix_cache_hits_total", "gpu_prefix_cache_hits_total"),
     "prefix_cache_queries": ("prefix_cache_queries_total", "gpu_prefix_cache_queries_total"),
+    "spec_drafts": ("spec_decode_num_drafts_total",),
+    "spec_draft_tokens": ("spec_decode_num_draft_tokens_total",),
+    "spec_accepted_tokens": ("spec_decode_num_accepted_tokens_total",),
     "finished": ("request_success_total",),
     **{
         f"{figure}_{part}": tuple(f"{name}_seconds_{part}" for name in names)
@@ -20,6 +23,8 @@ METRICS = {
             "time_to_first_token": ("time_to_first_token",),
             "time_per_token": ("inter_token_latency", "time_per_output_token"),
             "end_to_end": ("e2e_request_latency",),
+            "queue": ("request_queue_time",),
+            "prefill": ("request_prefill_time",),
         }.items()
         for part in ("sum", "count")
     },

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import wait
+from dataclasses import replace
 
 from viewer.model.record import MetricsSample
 from viewer.remote.load.clock import now_ns
@@ -21,6 +22,9 @@ _SAMPLED = (
     "preemptions",
     "prefix_cache_hits",
     "prefix_cache_queries",
+    "spec_drafts",
+    "spec_draft_tokens",
+    "spec_accepted_tokens",
 )
 
 
@@ -63,6 +67,11 @@ class Sampler:
         in_flight = None if before is None or after is None else min(before, after)
         if len(readings) == 1 and figures:
             self.readings.append((now, readings[0]))
+        engines = [
+            replace(engine, engine=f"{number}:{engine.engine}") if number > 1 else engine
+            for number, reading in enumerate(readings, 1)
+            for engine in reading.engines
+        ]
         if figures or in_flight is not None:
-            self.samples.append(MetricsSample(now, in_flight, **figures))
+            self.samples.append(MetricsSample(now, in_flight, engines=engines, **figures))
             self._observer.on_metrics(self.samples[-1])
