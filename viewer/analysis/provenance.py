@@ -64,6 +64,8 @@ def serving_facts(record: CaptureRecord | None) -> list[Fact]:
     ]
     if figures.failed_count:
         facts.append((_("Failed requests"), format_count(figures.failed_count)))
+    if figures.unfinished_count:
+        facts.append((_("Unfinished requests"), format_count(figures.unfinished_count)))
     if record.unprofiled:
         facts.append((_("Without the profiler"), format_throughput(record.unprofiled.tokens_per_second)))
     return [*facts, (_("Profiler overhead"), format_share(record.profiler_overhead))]
@@ -75,15 +77,22 @@ def format_throughput(tokens_per_second: float | None) -> str:
     return _("{rate} tokens/s").format(rate=f"{tokens_per_second:,.1f}")
 
 
+def format_statistic(latency: Latency | None, statistic: str) -> str:
+    """Such as "p99". One that failed or unfinished requests affect reads "at least"."""
+    seconds = latency.seconds(statistic) if latency else None
+    if latency is None or seconds is None:
+        return not_recorded()
+    time = format_duration(seconds * SECOND)
+    return _("at least {time}").format(time=time) if statistic in latency.at_least else time
+
+
 def _latency(latency: Latency | None) -> str:
     if latency is None:
         return not_recorded()
-    mean = format_duration(latency.mean_s * SECOND)
+    mean, p50, p99 = (format_statistic(latency, statistic) for statistic in ("mean", "p50", "p99"))
     if latency.p50_s is None or latency.p99_s is None:
         return _("mean {mean}").format(mean=mean)
-    return _("mean {mean}, p50 {p50}, p99 {p99}").format(
-        mean=mean, p50=format_duration(latency.p50_s * SECOND), p99=format_duration(latency.p99_s * SECOND)
-    )
+    return _("mean {mean}, p50 {p50}, p99 {p99}").format(mean=mean, p50=p50, p99=p99)
 
 
 def _steps(profile: Profile) -> str | None:

@@ -10,9 +10,9 @@ import numpy as np
 from viewer.demo.scenario import DEMO, Scenario
 from viewer.demo.scheduler import Scheduler
 from viewer.model.causes import ExecutionMode
+from viewer.model.latency import latency_of
 from viewer.model.record import (
     CaptureRecord,
-    Latency,
     LoadRecord,
     RequestRecord,
     ServerRecord,
@@ -175,13 +175,9 @@ def _figures(requests: Sequence[RequestRecord]) -> ServingFigures | None:
         prompt_tokens=int(prompt.sum()),
         output_tokens=int(output.sum()),
         tokens_per_second=int(output.sum()) / duration_s,
-        time_to_first_token=_latency((first - sent).tolist()),
-        time_per_token=_latency(((ended - first)[several] / (output[several] - 1)).tolist()),
-        end_to_end=_latency((ended - sent).tolist()),
+        time_to_first_token=latency_of((first - sent).tolist()),
+        time_per_token=latency_of(((ended - first)[several] / (output[several] - 1)).tolist()),
+        end_to_end=latency_of((ended - sent).tolist()),
+        unfinished_count=0,
+        requests_per_second=len(requests) / duration_s,
     )
-
-
-def _latency(times_ns: Sequence[float]) -> Latency | None:
-    if not times_ns:
-        return None
-    return Latency(*(float(ns) / 1e9 for ns in (np.mean(times_ns), *np.percentile(times_ns, (50, 99)))))

@@ -11,6 +11,16 @@ class Latency:
     mean_s: float
     p50_s: float | None = None
     p99_s: float | None = None
+    p90_s: float | None = None
+    p95_s: float | None = None
+    count: int | None = None  # the requests behind it
+    # These two name statistics: "mean", "p50", "p90", "p95" or "p99".
+    at_least: tuple[str, ...] = ()  # only lower bounds, since requests failed or did not finish
+    too_few: tuple[str, ...] = ()  # there were too few requests to tell them
+
+    def seconds(self, statistic: str) -> float | None:
+        value: float | None = getattr(self, f"{statistic}_s")
+        return value
 
 
 @dataclass(frozen=True)
@@ -25,6 +35,12 @@ class RequestRecord:
     error: str | None = None
     cut_short: bool = False  # still open when the capture ended
 
+    @property
+    def outcome(self) -> str:
+        if self.error:
+            return "failed"
+        return "unfinished" if self.cut_short or self.ended_ns is None else "ok"
+
 
 @dataclass(frozen=True)
 class ServingFigures:
@@ -38,6 +54,8 @@ class ServingFigures:
     time_to_first_token: Latency | None = None
     time_per_token: Latency | None = None
     end_to_end: Latency | None = None
+    unfinished_count: int | None = None  # of `request_count`, which also includes the failed
+    requests_per_second: float | None = None  # answered in full
 
 
 @dataclass(frozen=True)
@@ -78,6 +96,7 @@ class LoadRecord:
     prompt_tokens: int | None = None
     max_tokens: int | None = None
     delay_s: float | None = None  # how long the load ran before the profile began
+    rate: float | None = None  # requests a second, where they arrived at random in place of in turn
 
 
 @dataclass(frozen=True)

@@ -48,6 +48,7 @@ class Load:
     url: str = ""  # where requests go if not to the profiled servers, such as a prefill-decode proxy
     warm_up: bool = True
     baseline: bool | None = None  # the unprofiled run. None: for built-in load, but not for a command
+    rate: float | None = None  # requests a second that arrive at random, in place of `concurrency`
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from viewer.model.latency import recounted
 from viewer.model.record import CaptureRecord
 from viewer.store.documents import read_document, write_document
 
@@ -28,5 +29,5 @@ def find_record(source: Path) -> CaptureRecord | None:
             record = read_record(folder)
             # A stray record higher up must not lend its figures to another capture.
             if record and any(source.is_relative_to(folder / output) for output in record.outputs):
-                return record
+                return recounted(record)
     return None

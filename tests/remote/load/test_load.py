@@ -15,7 +15,6 @@ import pytest
 
 from tests.remote.helpers import QUICK, User
 from tests.standins.waiting import wait_until
-from viewer.model.record import Latency
 from viewer.remote.context import Context
 from viewer.remote.load.bodies import Bodies
 from viewer.remote.load.exchange import Exchange
@@ -212,7 +211,8 @@ def test_figures_worked_by_hand():
     figures = figures_of_requests([quick, slow], 0, 10 * SECOND)
 
     assert (figures.output_tokens, figures.prompt_tokens, figures.tokens_per_second) == (8, 20, 0.8)
-    assert figures.time_to_first_token == Latency(2, 2, pytest.approx(2.98))
+    first = figures.time_to_first_token
+    assert (first.mean_s, first.p50_s, first.p90_s, first.p99_s) == pytest.approx((2, 2, 2.8, 2.98))
     assert figures.time_per_token.mean_s == (0.5 + 3) / 2
     assert figures.end_to_end.mean_s == 6.5
 

@@ -1,20 +1,23 @@
-"""One streaming request, timed."""
+"""One request, timed."""
 
-import json
 from collections.abc import Iterator
 from typing import Any
 
+import msgspec
 import requests
 
 from viewer.model.record import RequestRecord
 from viewer.releases.routes import CONTENT_FIELDS
-from viewer.remote.load.bodies import Body
+from viewer.releases.serving_routes import Body
 from viewer.remote.load.clock import now_ns
 from viewer.remote.server.vllm import NoAnswer, Reply, VllmClient, error_in
 from viewer.remote.transport.wire import Wire
 from viewer.support.i18n import _
 
-_SILENCE_SECONDS = 300.0
+_SILENCE_SECONDS = 3600.0  # a request may queue for long. Whoever sends it cuts it sooner
+# /v1/responses and /v1/messages name their events, and have no choices.
+_LAST_EVENTS = ("response.completed", "response.incomplete", "message_stop")
+_NOT_JSON = (ValueError, AttributeError, TypeError, LookupError, msgspec.DecodeError)
 
 
 class Exchange:
@@ -59,44 +62,69 @@ class Exchange:
 
     def _stream(self, client: VllmClient, route: str, body: Body) -> str | None:
         with client.open("POST", route, self._wire, _SILENCE_SECONDS, body) as response:
-            if response.status_code != 200:
-                return Reply(response.status_code, response.content.decode(errors="replace")).complaint
+            kind = response.headers.get("Content-Type", "")
+            if response.status_code != 200 or not body.get("stream") or "html" in kind or "/json" in kind:
+                return self._whole(Reply.of(response))
             finished = False
-            for data in self._events(response):
+            for time_ns, data in self._events(response):
                 if data == b"[DONE]":
                     return None
                 try:
-                    event = json.loads(data)
-                    if error := error_in(event):
+                    event = msgspec.json.decode(data)
+                    if error := error_in(event) or error_in(event.get("response")):
                         return error[:300]
-                    self._note(event)
-                    finished |= any(choice.get("finish_reason") for choice in event.get("choices") or ())
-                except (ValueError, AttributeError, TypeError, LookupError):
+                    finished |= self._note(event, time_ns)
+                except _NOT_JSON:
                     return _("The stream held something other than a completion.")
         return None if finished else _("The stream ended early.")
 
-    def _events(self, response: requests.Response) -> Iterator[bytes]:
+    def _whole(self, reply: Reply) -> str | None:
+        """An answer that comes in one piece has no first token to time."""
+        if not reply.is_success:
+            return reply.complaint
+        try:
+            answer = msgspec.json.decode(reply.text)
+            self._count(answer.get("usage") or {})
+        except _NOT_JSON:
+            return reply.complaint
+        return reply.complaint if error_in(answer) else None
+
+    def _events(self, response: requests.Response) -> Iterator[tuple[int, bytes]]:
         unread, piece = b"", b"\n"
         while piece and not self.cut_short:
             # read1 returns what has come. Waiting for a full buffer would falsify every time.
             piece = response.raw.read1(1 << 16, decode_content=True)
+            time_ns = now_ns()
             *lines, unread = (unread + (piece or b"\n")).split(b"\n")
-            yield from (
-                line[5:].strip() for line in lines if line.startswith(b"data:") and not self.cut_short
-            )
+            for line in lines:
+                if line.startswith(b"data:") and not self.cut_short:
+                    yield time_ns, line[5:].strip()
 
-    def _note(self, event: dict[str, Any]) -> None:
-        earlier, counted = self.output_tokens or 0, None
-        usage = event.get("usage") or {}
-        if usage.get("prompt_tokens") is not None:
-            self.prompt_tokens = int(usage["prompt_tokens"])
-        if usage.get("completion_tokens") is not None:
-            self.output_tokens = counted = int(usage["completion_tokens"])
+    def _note(self, event: dict[str, Any], time_ns: int) -> bool:
+        """Returns whether the answer ends with this event."""
+        earlier = self.output_tokens or 0
+        if name := event.get("type"):
+            self._count((event.get("response") or event.get("message") or event).get("usage") or {})
+            if name.endswith((".delta", "block_delta")):
+                self.arrivals.append((time_ns, None))
+            return name in _LAST_EVENTS
+        counted = self._count(event.get("usage") or {})
         choices = event.get("choices") or ()
-        has_output = any(
-            choice.get("text") or any((choice.get("delta") or {}).get(name) for name in CONTENT_FIELDS)
-            for choice in choices
-        )
         # Special tokens have no text.
-        if has_output or (choices and counted is not None and counted > earlier):
-            self.arrivals.append((now_ns(), counted))
+        if choices and ((counted or 0) > earlier or any(map(_has_output, choices))):
+            self.arrivals.append((time_ns, counted))
+        return any(choice.get("finish_reason") for choice in choices)
+
+    def _count(self, usage: dict[str, Any]) -> int | None:
+        """Returns the output tokens so far, if this tells them."""
+        if (prompt := usage.get("prompt_tokens", usage.get("input_tokens"))) is not None:
+            self.prompt_tokens = int(prompt)
+        if (output := usage.get("completion_tokens", usage.get("output_tokens"))) is None:
+            return None
+        self.output_tokens = int(output)
+        return self.output_tokens
+
+
+def _has_output(choice: dict[str, Any]) -> bool:
+    delta = choice.get("delta") or {}
+    return bool(choice.get("text") or choice.get("token_ids")) or any(map(delta.get, CONTENT_FIELDS))

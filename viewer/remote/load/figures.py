@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
+from viewer.model.latency import latency_of, request_latencies
 from viewer.model.record import Latency, ServingFigures
 from viewer.remote.load.exchange import Exchange
 from viewer.remote.server.metrics import Reading
@@ -15,27 +14,31 @@ def figures_of_requests(exchanges: Sequence[Exchange], start_ns: int, end_ns: in
     exchanges = [
         item for item in exchanges if item.sent_ns <= end_ns and (item.ended_ns or end_ns) >= start_ns
     ]
-    begun = [item for item in exchanges if item.sent_ns >= start_ns]
+    records = [item.record() for item in exchanges]
+    outcomes = [record.outcome for record in records]
+    first_token, end_to_end = request_latencies(records, start_ns, end_ns)
     prefilled = [item for item in exchanges if item.arrivals and start_ns <= item.arrivals[0][0] <= end_ns]
     outputs, paces = [], []
     for exchange in exchanges:
         tokens, pace = _output_between(exchange, start_ns, end_ns)
         outputs.append(tokens)
         paces += [pace] if pace else []
-    output_tokens = _total(outputs)
+    # Answers that come in one piece, such as embeddings, have nothing but their counts.
+    whole = [item for item in exchanges if item.complete and not item.arrivals]
+    output_tokens = _total(outputs + [item.output_tokens or None for item in whole])
     duration = (end_ns - start_ns) / SECOND
     return ServingFigures(
         duration_s=duration,
         request_count=len(exchanges),
         failed_count=sum(bool(item.error) for item in exchanges),
-        prompt_tokens=_total([item.prompt_tokens for item in prefilled]),
+        prompt_tokens=_total([item.prompt_tokens for item in prefilled + whole]),
         output_tokens=output_tokens,
         tokens_per_second=output_tokens / duration if output_tokens is not None and duration else None,
-        time_to_first_token=_latency([item.arrivals[0][0] - item.sent_ns for item in begun if item.arrivals]),
-        time_per_token=_latency(paces),
-        end_to_end=_latency(
-            [item.ended_ns - item.sent_ns for item in begun if item.complete and item.ended_ns]
-        ),
+        time_to_first_token=first_token,
+        time_per_token=latency_of(paces),
+        end_to_end=end_to_end,
+        unfinished_count=outcomes.count("unfinished"),
+        requests_per_second=outcomes.count("ok") / duration if duration else None,
     )
 
 
@@ -66,6 +69,7 @@ def figures_of_counters(readings: Sequence[tuple[int, Reading]]) -> ServingFigur
         time_to_first_token=mean("time_to_first_token"),
         time_per_token=mean("time_per_token"),
         end_to_end=mean("end_to_end"),
+        requests_per_second=grown["finished"] / duration if "finished" in grown else None,
     )
 
 
@@ -94,10 +98,3 @@ def _output_between(exchange: Exchange, start_ns: int, end_ns: int) -> tuple[int
 
 def _total(counts: list[int | None]) -> int | None:
     return None if None in counts else sum(filter(None, counts))
-
-
-def _latency(durations_ns: Sequence[float]) -> Latency | None:
-    if not durations_ns:
-        return None
-    seconds = np.array(durations_ns) / SECOND
-    return Latency(float(seconds.mean()), *map(float, np.percentile(seconds, [50, 99])))

@@ -11,7 +11,7 @@ from viewer.remote.load.clock import now_ns
 from viewer.remote.load.figures import figures_of_counters, figures_of_requests
 from viewer.remote.load.sampler import Sampler
 from viewer.remote.load.traffic import Command, Requests, Target, Traffic
-from viewer.remote.options import CaptureOptions, LoadKind
+from viewer.remote.options import CaptureOptions, Load, LoadKind
 from viewer.remote.server.instance import Instance
 from viewer.remote.server.vllm import VllmClient
 from viewer.remote.transport.background import TICK_SECONDS
@@ -30,6 +30,13 @@ class Measurement:
     requests: tuple[RequestRecord, ...]
     metrics: tuple[MetricsSample, ...]
     capped: bool
+
+
+def load_record(load: Load, count: int | None, delay: float | None = None) -> LoadRecord:
+    """Of load that we send."""
+    lengths = (None, None) if load.kind is LoadKind.BODIES else (load.prompt_tokens, load.max_tokens)
+    concurrency = None if load.rate else load.concurrency
+    return LoadRecord(load.kind.value, count, concurrency, *lengths, delay, load.rate)
 
 
 class LoadRunner:
@@ -61,11 +68,7 @@ class LoadRunner:
         load, delay = self._load, self._options.delay or None
         if not load.kind.built_in:
             return LoadRecord(load.kind.value, delay_s=delay)
-        if load.kind is LoadKind.BODIES:
-            return LoadRecord(load.kind.value, self._count, load.concurrency, delay_s=delay)
-        return LoadRecord(
-            load.kind.value, self._count, load.concurrency, load.prompt_tokens, load.max_tokens, delay
-        )
+        return load_record(load, self._count, delay)
 
     def aim(self, instances: Sequence[Instance]) -> None:
         """Find each server's model, and where requests are to go."""
@@ -85,6 +88,8 @@ class LoadRunner:
             client = VllmClient(proxy, self._context)
             client.connect(first.ssh)
             self._targets = [(client, client.model())]
+        if self._bodies:
+            self._bodies.settle(self._targets[0][0].has_route)
 
     def warm_up(self) -> None:
         assert self._bodies
@@ -110,7 +115,8 @@ class LoadRunner:
 
     def new_traffic(self) -> Traffic:
         if self._bodies:
-            return Requests(self._targets, self._bodies, self._count, self._load.concurrency)
+            load = self._load
+            return Requests(self._targets, self._bodies, self._count, load.concurrency, rate=load.rate)
         return Command(self._load.command) if self._load.kind is LoadKind.COMMAND else Traffic()
 
     def lead_in(self, traffic: Traffic) -> None:

@@ -32,15 +32,25 @@ class Sampler:
     """Starts at once. Several servers are summed, as the requests in flight are."""
 
     def __init__(
-        self, clients: Sequence[VllmClient], in_flight: Callable[[], int | None], observer: Observer
+        self,
+        clients: Sequence[VllmClient],
+        in_flight: Callable[[], int | None],
+        observer: Observer,
+        first_interval: float = _INTERVAL_SECONDS,
     ) -> None:
+        """A shorter `first_interval` grows to the usual one, so that a brief run has several readings."""
         self.samples: list[MetricsSample] = []
         self.readings: list[tuple[int, Reading]] = []
         self._clients = clients
         self._in_flight = in_flight
         self._observer = observer
         self._ending = threading.Event()
+        self._has_read = threading.Event()
+        self._interval = first_interval
         self._running = in_background(self._run)
+
+    def await_first(self, patience: float) -> None:
+        self._has_read.wait(patience)
 
     def finish(self, patience: float = 0.0) -> None:
         """End after one more reading, waiting for it at most `patience` seconds."""
@@ -49,8 +59,10 @@ class Sampler:
 
     def _run(self) -> None:
         self._sample()
-        while not self._ending.wait(_INTERVAL_SECONDS):
+        self._has_read.set()
+        while not self._ending.wait(self._interval):
             self._sample()
+            self._interval = min(self._interval * 1.3, _INTERVAL_SECONDS)
         self._sample()
 
     def _sample(self) -> None:

@@ -97,7 +97,7 @@ class Switch:
                 self._await_server(deadline, error)
             if self.state is Profiling.STOPPED:
                 return _("{server} has restarted, which ended the profile.").format(server=self._client.url)
-        if reply.status in _TURNED_AWAY:
+        if reply.status in _TURNED_AWAY or reply.is_intercepted:
             self._note(Profiling.MAY_BE_ON)
             raise self._unsent(reply.complaint)
         if reply.status not in (502, 504):  # a proxy gave up waiting, while the server works on

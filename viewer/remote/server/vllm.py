@@ -1,7 +1,9 @@
 """vLLM's HTTP interface, reached directly, through an SSH tunnel or through a proxy."""
 
+import html
 import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -21,12 +23,17 @@ from viewer.remote.transport.background import in_background, result_of
 from viewer.remote.transport.ssh.connection import SshConnection
 from viewer.remote.transport.wire import Dial, Wire
 from viewer.store.secrets import SecretKind, held_secret, without_secrets
-from viewer.store.servers import Server, Tunnel
+from viewer.store.servers import Server, Tunnel, public_url
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
 
 _CONNECT_SECONDS = 5.0
 _ANSWER_SECONDS = 20.0
+_WANTS_LOGIN = (401, 403, 407, 511)
+_WEB_PAGE = re.compile(
+    r"[\s\ufeff]*<(!doctype|!--|\?xml|html|head|body|meta|script|title|form)", re.IGNORECASE
+)
+_TITLE = re.compile(r"<title[^>]{0,200}>([^<]{0,500})", re.IGNORECASE)
 
 
 class NoAnswer(ViewerError):
@@ -37,13 +44,39 @@ class NoAnswer(ViewerError):
 class Reply:
     status: int
     text: str
+    location: str = ""  # where a redirect leads
+
+    @classmethod
+    def of(cls, response: requests.Response) -> "Reply":
+        text = response.content.decode(errors="replace")
+        return cls(response.status_code, text, response.headers.get("Location", ""))
 
     @property
     def is_success(self) -> bool:
-        return 200 <= self.status < 300
+        return 200 <= self.status < 300 and not self.is_intercepted
+
+    @property
+    def is_web_page(self) -> bool:
+        return bool(_WEB_PAGE.match(self.text))
+
+    @property
+    def is_intercepted(self) -> bool:
+        """vLLM's routes answer with neither a web page nor a redirect, so something in front of it did."""
+        return self.status < 400 and (self.is_web_page or bool(self.location))
 
     @property
     def complaint(self) -> str:
+        if self.is_intercepted and self.location:
+            text = _("HTTP {status}, a redirect to {place}, as a proxy sends for its login page")
+            return text.format(status=self.status, place=public_url(self.location)[:200])
+        if self.is_web_page:
+            found = _TITLE.search(self.text)
+            title = " ".join(without_secrets(html.unescape(found[1] if found else "")).split())[:100]
+            if self.status < 400 or self.status in _WANTS_LOGIN:
+                text = _("HTTP {status}, an HTML page in place of vLLM's answer, as a proxy's login page is")
+            else:
+                text = _("HTTP {status}, a proxy's HTML error page")
+            return text.format(status=self.status) + (f" (“{title}”)" if title else "")
         try:
             message = error_in(json.loads(self.text)) or self.text
         except ValueError:
@@ -103,20 +136,23 @@ class VllmClient:
         self, method: str, route: str, wire: Wire | None = None, timeout: float = _ANSWER_SECONDS
     ) -> Reply:
         with self.open(method, route, wire or Wire(), timeout) as response:
-            return Reply(response.status_code, response.content.decode(errors="replace"))
+            return Reply.of(response)
 
     @contextmanager
     def open(
         self, method: str, route: str, wire: Wire, timeout: float, body: object = None
     ) -> Iterator[requests.Response]:
         key = self._secret and "".join(self._secret.value.split())
+        content: dict[str, Any] = {"json": body}
+        if isinstance(body, dict) and isinstance(upload := body.get("file"), tuple):  # sound goes as a form
+            content = {"data": {**body, "file": None}, "files": {"file": upload}}
         bundle = self._server.ca_file or os.environ.get("REQUESTS_CA_BUNDLE") or True
         try:
             with wire.request(
                 method,
                 self.url + route,
                 self._dial,
-                json=body,
+                **content,
                 headers={"Authorization": f"Bearer {key}".encode()} if key else {},
                 auth=None if key else self.address.login,
                 proxies=self._proxies,
@@ -148,6 +184,8 @@ class VllmClient:
         secrets = chain(untried, self._context.secrets_to_try(SecretKind.API_KEY, self.url, ask=ask))
         while reply.status in (401, 403):
             self._secret = next(secrets, None)
+            if self._secret is None and reply.is_web_page:
+                raise self._login_page(reply)
             if self._secret is None:
                 cause = _("The server wants an API key, and none that it accepts was given (HTTP {status}).")
                 raise ViewerError(
@@ -163,6 +201,8 @@ class VllmClient:
     def model(self, *, ask: bool = True) -> str:
         """The name to send requests for."""
         reply = self.authorise(ask=ask)
+        if reply.is_intercepted:
+            raise self._login_page(reply)
         listed = reply.field("data")
         names = [str(item.get("id")) for item in listed or () if isinstance(item, dict)]
         if self._server.model and (self._server.model in names or not names):
@@ -186,9 +226,15 @@ class VllmClient:
         reply = self.get("/health")
         if reply.status in (401, 403):  # a gateway that guards every route
             reply = self.authorise("/health")
-        if reply.status == 404 and (models := self.authorise()).field("data"):
+        if (reply.status == 404 or reply.is_intercepted) and (models := self.authorise()).field("data"):
             return models
+        if reply.is_intercepted:
+            raise self._login_page(reply)
         return reply
+
+    def has_route(self, route: str) -> bool:
+        """For a route that takes only POST. A GET sends no load, and gets 405 where it exists."""
+        return self.get(route).status != 404
 
     def can_profile(self) -> bool | None:
         """A GET starts nothing, and gets 405 where the route exists. None if only a POST could tell."""
@@ -204,6 +250,16 @@ class VllmClient:
             if reply.status == 200:
                 return parse_metrics(reply.text)
         return Reading()
+
+    def _login_page(self, reply: Reply) -> ViewerError:
+        return ViewerError(
+            self.url,
+            _("A proxy answered in place of vLLM: {reason}.").format(reason=reply.complaint),
+            _(
+                "Give vLLM's own URL, or an SSH host to tunnel through (--ssh). If the proxy takes a key or "
+                "a password, set VLLM_API_KEY or write the URL as http://USER:PASSWORD@HOST."
+            ),
+        )
 
     def _routes(self, ssh: SshConnection | None) -> list[tuple[Dial | None, dict[str, str]]]:
         address, direct = self.address, (None, dict[str, str]())
