@@ -60,6 +60,7 @@ class Level:
     rate: float | None = None  # requests a second
     serving: ServingFigures = field(default_factory=ServingFigures)
     engine: EngineFigures = field(default_factory=EngineFigures)
+    typical_gap_s: float | None = None  # the median time between two tokens, which prefills leave alone
     client_cpu_share: float | None = None  # of one core, used by the program that sent the load
     interruption: Interruption | None = None
     requests: tuple[RequestRecord, ...] = ()
