@@ -21,7 +21,9 @@ class StandInVllm:
     no_output, start_status, stop_status, stop_unanswered, health_status, accepts_second_start, version,
     stream_error="always"|"profiled", token_seconds, max_model_len, no_metrics, restarted_after, prefix,
     hidden_routes=["GET /health"] (as a gateway hides them), key_for_posts,
-    bare_streams (without token counts or [DONE]).
+    bare_streams (without token counts or [DONE]), slots (the rest queue), kv_per_request,
+    pooling=["/v1/embeddings"] (the routes of a model that generates nothing), login_page_at=["/health"],
+    login_status.
     """
 
     def __init__(
@@ -82,7 +84,7 @@ class StandInVllm:
         (self._control / "next.json").replace(self._control / "behaviour.json")
 
     def hold(self, step):
-        """Make "start", "stop", "analyse" or "tokens" (under the profiler) wait until released."""
+        """Make "start", "stop", "analyse", "tokens" (profiled) or "plain-tokens" wait until released."""
         (self._control / f"hold-{step}").touch()
 
     def release(self, step):

@@ -12,6 +12,7 @@ import ssl
 import threading
 import time
 from collections import Counter
+from contextlib import contextmanager
 from datetime import datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -19,6 +20,7 @@ from pathlib import Path
 CONTROL = Path(os.environ["STANDIN_CONTROL"])
 MAX_MODEL_LEN = 512
 CHAT_TEMPLATE_TOKENS = 31
+LOGIN_PAGE = "<!DOCTYPE html><html><head><title>Sign in</title></head><body><form></form></body></html>"
 
 parser = argparse.ArgumentParser(allow_abbrev=False)
 for option in ("--api-key", "--profiler-config", "--ssl-certfile"):
@@ -31,6 +33,8 @@ PROFILE_DIR = json.loads(OPTIONS.profiler_config or "{}").get("torch_profiler_di
 COUNTS = Counter()
 LOCK = threading.Lock()
 PROFILES = []  # the running profile's folders, if there is one
+TURNS = threading.Condition()
+ADMITTED = []  # requests in their order of arrival; the first few have the slots
 
 
 def note(event, **details):
@@ -46,6 +50,22 @@ def count(**amounts):
 def hold(step):
     while (CONTROL / f"hold-{step}").exists():
         time.sleep(0.01)
+
+
+@contextmanager
+def slot(slots):
+    """First come, first served, as in vLLM's scheduler."""
+    own, arrived = object(), time.monotonic()
+    with TURNS:
+        ADMITTED.append(own)
+        TURNS.wait_for(lambda: own in ADMITTED[:slots])
+    count(request_queue_time_seconds_sum=time.monotonic() - arrived, request_queue_time_seconds_count=1)
+    try:
+        yield
+    finally:
+        with TURNS:
+            ADMITTED.remove(own)
+            TURNS.notify_all()
 
 
 def started():
@@ -108,7 +128,14 @@ class Handler(BaseHTTPRequestHandler):
         }
         key = OPTIONS.api_key if route.startswith("/v1") else None
         key = key or (self.command == "POST" and self.behaviour.get("key_for_posts"))
-        if key and self.headers["Authorization"] != f"Bearer {key}":
+        if self.behaviour.get("pooling"):
+            del routes["/v1/completions"], routes["/v1/chat/completions"]
+            routes |= dict.fromkeys(
+                self.behaviour["pooling"], ("POST", lambda: self.pool(json.loads(content)))
+            )
+        if route in self.behaviour.get("login_page_at", ()):
+            reply = self.behaviour.get("login_status", 200), LOGIN_PAGE, "text/html"
+        elif key and self.headers["Authorization"] != f"Bearer {key}":
             reply = 401, {"error": "Unauthorized"}
         elif route not in routes or f"{self.command} {route}" in self.behaviour.get("hidden_routes", ()):
             reply = 404, {"detail": "Not Found"}
@@ -138,7 +165,14 @@ class Handler(BaseHTTPRequestHandler):
         names = ["num_requests_running", "num_requests_waiting", "kv_cache_usage_perc", "prompt_tokens_total"]
         names += ["generation_tokens_total", "num_preemptions_total", "request_success_total"]
         names += ["inter_token_latency_seconds_sum", "inter_token_latency_seconds_count"]
-        lines = [f'vllm:{name}{{engine="0",model_name="smol"}} {float(COUNTS[name])}' for name in names]
+        names += ["request_queue_time_seconds_sum", "request_queue_time_seconds_count"]
+        admitted = len(ADMITTED)
+        running = min(admitted, self.behaviour.get("slots", admitted))
+        with LOCK:
+            values = COUNTS.copy()
+        values["num_requests_running"], values["num_requests_waiting"] = running, admitted - running
+        values["kv_cache_usage_perc"] = running * self.behaviour.get("kv_per_request", 0)
+        lines = [f'vllm:{name}{{engine="0",model_name="smol"}} {float(values[name])}' for name in names]
         lines.append(f"process_start_time_seconds {started() + self.behaviour.get('restarted_after', 0)}")
         text = "" if self.behaviour.get("no_metrics") else "\n".join(lines) + "\n"
         return 200, text, "text/plain; version=1.0.0; charset=utf-8"
@@ -170,6 +204,10 @@ class Handler(BaseHTTPRequestHandler):
         status = self.behaviour.get("stop_status", 200)
         return (200, None) if status == 200 else error(status, "InternalServerError", "A worker died.")
 
+    def pool(self, body):
+        note("request", body=body, route=self.path)
+        return 200, {"object": "list", "data": [], "usage": {"prompt_tokens": 3, "total_tokens": 3}}
+
     def complete(self, body):
         note("request", body=body, profiled=bool(PROFILES))
         tokens, chat = body.get("max_tokens", 16), "messages" in body
@@ -195,13 +233,13 @@ class Handler(BaseHTTPRequestHandler):
             }
 
         if body.get("stream"):
-            count(num_requests_running=1, prompt_tokens_total=prompt_tokens)
+            count(prompt_tokens_total=prompt_tokens)
             try:
                 head["object"] = "chat.completion.chunk" if chat else "text_completion"
-                self.stream(head, tokens, usage, body.get("stream_options", {}), chat)
+                with slot(self.behaviour.get("slots")):
+                    self.stream(head, tokens, usage, body.get("stream_options", {}), chat)
             except OSError:
                 note("aborted")
-            count(num_requests_running=-1)
             return None
         count(prompt_tokens_total=prompt_tokens, generation_tokens_total=tokens, request_success_total=1)
         text = " word" * tokens
@@ -229,8 +267,7 @@ class Handler(BaseHTTPRequestHandler):
         for done in range(1, tokens + 1):
             pause = self.behaviour.get("token_seconds", 0.001) * (2 if PROFILES else 1)
             time.sleep(pause)
-            if PROFILES:
-                hold("tokens")
+            hold("tokens" if PROFILES else "plain-tokens")
             if done == 2 and self.behaviour.get("stream_error") in ("always", "profiled" * len(PROFILES)):
                 send(error(500, "InternalServerError", "The engine failed mid-stream.")[1])
                 break

@@ -41,6 +41,21 @@ class RequestRecord:
             return "failed"
         return "unfinished" if self.cut_short or self.ended_ns is None else "ok"
 
+    @property
+    def ttft_ns(self) -> int | None:
+        return None if self.first_token_ns is None else self.first_token_ns - self.sent_ns
+
+    @property
+    def end_to_end_ns(self) -> int | None:
+        """Of one that failed or did not finish, how long it was open."""
+        return None if self.ended_ns is None else self.ended_ns - self.sent_ns
+
+    @property
+    def time_per_token_ns(self) -> float | None:
+        if self.first_token_ns is None or self.ended_ns is None or (self.output_tokens or 0) < 2:
+            return None
+        return (self.ended_ns - self.first_token_ns) / ((self.output_tokens or 0) - 1)
+
 
 @dataclass(frozen=True)
 class ServingFigures:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from viewer.model.record import MetricsSample
+from viewer.model.sweep import Sweep
 from viewer.store.secrets import SecretKind
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import N_, _
@@ -15,6 +16,7 @@ class Stage(Enum):
 
     CHECK = N_("Check the server")
     WARM_UP = N_("Warm up")
+    SWEEP = N_("Run the levels")
     BASELINE = N_("Run the load unprofiled")
     READY = N_("Wait for Start")
     START = N_("Start profiling")
@@ -77,6 +79,13 @@ class Observer:
 
     def on_metrics(self, sample: MetricsSample) -> None:
         """About twice a second while load runs, from a thread of its own."""
+
+    def on_sweep(self, sweep: Sweep) -> None:
+        """As it stands after each level, and after each of its captures."""
+
+    def confirm_load(self, plan: list[tuple[str, str]]) -> bool:
+        """What a sweep is about to send, as labelled texts. Whoever does not listen has agreed."""
+        return True
 
     def confirm_host_key(self, host: str, algorithm: str, fingerprint: str) -> bool:
         return False

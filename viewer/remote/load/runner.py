@@ -18,8 +18,8 @@ from viewer.remote.transport.background import TICK_SECONDS
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
 
-_WARM_UP_TOKENS = 8
-_WARM_UP_SECONDS = 300.0  # a first request may compile
+WARM_UP_TOKENS = 8
+WARM_UP_SECONDS = 300.0  # a first request may compile
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,26 @@ def load_record(load: Load, count: int | None, delay: float | None = None) -> Lo
     lengths = (None, None) if load.kind is LoadKind.BODIES else (load.prompt_tokens, load.max_tokens)
     concurrency = None if load.rate else load.concurrency
     return LoadRecord(load.kind.value, count, concurrency, *lengths, delay, load.rate)
+
+
+def proxy_target(behind: Instance, url: str) -> Target:
+    proxy = replace(behind.server, url=url, model=behind.server.model or behind.model or "")
+    client = VllmClient(proxy, behind.context)
+    client.connect(behind.ssh)
+    return client, client.model()
+
+
+def require_answers(traffic: Traffic, subject: str, context: Context) -> None:
+    """Load that only fails is no reason to go on burdening a shared server."""
+    trouble = traffic.trouble()
+    if trouble and all(exchange.error for exchange in traffic.exchanges):
+        raise ViewerError(
+            subject,
+            f"{trouble} {traffic.last_words}".strip(),
+            _("Make the load suit the model: its name, its lengths and its kind of input."),
+        )
+    if trouble:
+        context.warn(trouble)
 
 
 class LoadRunner:
@@ -83,22 +103,18 @@ class LoadRunner:
                     if sends_directly:
                         raise
         if self._load.kind.built_in and self._load.url:
-            first = instances[0]
-            proxy = replace(first.server, url=self._load.url, model=first.server.model or first.model or "")
-            client = VllmClient(proxy, self._context)
-            client.connect(first.ssh)
-            self._targets = [(client, client.model())]
+            self._targets = [proxy_target(instances[0], self._load.url)]
         if self._bodies:
             self._bodies.settle(self._targets[0][0].has_route)
 
     def warm_up(self) -> None:
         assert self._bodies
         count = max(self._load.concurrency, len(self._targets))
-        tokens = min(_WARM_UP_TOKENS, self._load.max_tokens)
+        tokens = min(WARM_UP_TOKENS, self._load.max_tokens)
         traffic = Requests(self._targets, self._bodies, count, self._load.concurrency, tokens)
         try:
             traffic.start()
-            self._wait(traffic, _WARM_UP_SECONDS, _("Warming up"))
+            self._wait(traffic, WARM_UP_SECONDS, _("Warming up"))
         finally:
             traffic.end()
         self._require_answers(traffic)
@@ -179,13 +195,4 @@ class LoadRunner:
         return False
 
     def _require_answers(self, traffic: Traffic) -> None:
-        """Load that only fails is no reason to profile a shared server."""
-        trouble = traffic.trouble()
-        if trouble and all(exchange.error for exchange in traffic.exchanges):
-            raise ViewerError(
-                self._targets[0][0].url if self._bodies else _("Load"),
-                f"{trouble} {traffic.last_words}".strip(),
-                _("Make the load suit the model: its name, its lengths and its kind of input."),
-            )
-        if trouble:
-            self._context.warn(trouble)
+        require_answers(traffic, self._targets[0][0].url if self._bodies else _("Load"), self._context)

@@ -73,7 +73,7 @@ class Sampler:
             name: sum(reading.figures[name] for reading in readings)
             / (len(readings) if name == "kv_cache_usage" else 1)
             for name in _SAMPLED
-            if all(name in reading.figures for reading in readings)
+            if readings and all(name in reading.figures for reading in readings)
         }
         # The lower count: a request that opened or closed meanwhile must not look stuck in the frontend.
         in_flight = None if before is None or after is None else min(before, after)

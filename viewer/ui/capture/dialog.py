@@ -100,6 +100,7 @@ def _stages_of(options: CaptureOptions) -> list[Stage]:
         Stage.WARM_UP: load.kind.built_in and load.warm_up,
         Stage.BASELINE: load.baseline and (load.kind.built_in or load.kind is LoadKind.COMMAND),
         Stage.READY: load.kind is LoadKind.MANUAL,
+        Stage.SWEEP: False,
         Stage.UPLOAD: False,
         **dict.fromkeys(COLLECTING_STAGES, options.collect),
     }

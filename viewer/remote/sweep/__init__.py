@@ -1,0 +1,1 @@
+"""Running one load at several levels, with the profiler off."""
