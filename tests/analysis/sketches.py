@@ -73,9 +73,9 @@ class Sketch:
     kept: tuple = (0, 1)  # the part of the time that is captured
 
 
-def write(folder, sketch):
+def write(folder, sketch, run_type=None):
     """Returns the run, for its `steps`, `kernels` and `stalled_us`."""
-    run = _Run(sketch)
+    run = (run_type or Run)(sketch)
     for entry in sketch.plan:
         run.turn(entry)
     low, high = (share * max(run.now, run.device_free) for share in sketch.kept)
@@ -116,7 +116,7 @@ def _write_table(path, kernels, shapes):
             rows.writerow([k["name"], k["type"], "AI_CORE", start, k["end"] - k["start"], shape])
 
 
-class _Run:
+class Run:
     def __init__(self, sketch):
         self.sketch = sketch
         self.events, self.kernels, self.steps = [], [], []
@@ -140,6 +140,7 @@ class _Run:
             with self.frame("schedule"):
                 self.now += sketch.between_us
         if entry == DUMMY:
+            self.steps.append(DUMMY)
             with self.frame("execute_dummy_batch"):
                 self.operators([("Cast", 1)])
                 self.forward(DUMMY, 1)

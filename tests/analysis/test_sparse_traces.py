@@ -145,7 +145,7 @@ def test_replays_keep_their_step_when_the_host_runs_ahead(sketched, mode, replay
 def test_a_rank_that_is_busy_with_dummy_batches_is_not_called_healthy(sketched):
     profile, run = sketched(plan=(PREFILL, DECODE, *[DUMMY] * 8, PREFILL, DECODE), frames=FRAMES, **BUSY)
     assert finding_ids(profile)[0] == "dummy_batches"
-    assert set(profile.steps["kernels"]) == {29}
+    assert set(profile.steps.loc[profile.steps["kind"] != DUMMY, "kernels"]) == {29}
     assert list(profile.steps["kind"]) == run.steps
 
 

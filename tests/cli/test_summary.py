@@ -45,7 +45,7 @@ def test_what_a_host_only_trace_cannot_tell_is_null(captures, summary):
     (rank,) = json.loads(summary(captures / "vllm-cpu-host-only", "--json")[1])["ranks"]
     for key in ("window_ns", "computing_ns", "idle_ns", "operator_share", "idle_causes_ns", "operators"):
         assert rank[key] is None
-    assert rank["steps"] == {"count": 5, "prefill": 2, "decode": 3, "evidence": "annotations"}
+    assert rank["steps"] == {"count": 5, "prefill": 2, "decode": 3, "dummy": 0, "evidence": "annotations"}
     assert rank["phases"]["forward"]["idle_ns"] is None
 
 

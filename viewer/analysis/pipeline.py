@@ -12,11 +12,20 @@ from viewer.analysis.profile import Profile
 from viewer.analysis.sanity import suspicious_share
 from viewer.analysis.steps.bounds import find_step_bounds, find_waits
 from viewer.analysis.steps.kernel_sequence import find_landmarks
+from viewer.analysis.steps.model_runs import layer_kernels
 from viewer.analysis.steps.phases import find_phases, no_phases
-from viewer.analysis.steps.table import build_steps, kernel_issue_times, overall_mode
+from viewer.analysis.steps.recorded import with_recorded_kinds
+from viewer.analysis.steps.table import (
+    KINDS_GUESSED,
+    build_steps,
+    kernel_issue_times,
+    kernel_replays,
+    overall_mode,
+)
 from viewer.model.arrays import NONE
 from viewer.model.intervals import Intervals
 from viewer.model.rank import Rank
+from viewer.model.record import CaptureRecord
 from viewer.support.i18n import N_, _
 from viewer.support.notice import Notice
 from viewer.support.progress import Progress
@@ -25,10 +34,6 @@ from viewer.support.units import format_duration
 _SKEW = N_(
     "Clock skew: some kernels start up to {skew} before their launch call. "
     "No time was shifted, so launch time may read long and device wait short."
-)
-_KINDS_GUESSED = N_(
-    "Prefill and decode are inferred from the length of each step, because shapes are not recorded. "
-    "Level1 records them."
 )
 
 
@@ -49,7 +54,11 @@ def analyse(rank: Rank, progress: Progress | None = None) -> Profile:
         is_vllm, thread = host.is_from_vllm(rank), host.find_main_thread(rank, chains)
         quiet = host.quiet_time(rank, thread, activity) if is_vllm else Intervals.empty()
         issued = kernel_issue_times(rank, chains)
-        landmarks = find_landmarks(rank, issued, quiet) if is_vllm and activity else None
+        landmarks = (
+            find_landmarks(rank, issued, quiet, kernel_replays(rank, chains))
+            if is_vllm and activity
+            else None
+        )
         bounds = find_step_bounds(slices, thread, landmarks, issued, is_vllm)
         waits, phases, phases_inferred = (Intervals.empty(), False), no_phases(), False
         if is_vllm and (extent := slices.extent):
@@ -82,7 +91,21 @@ def analyse(rank: Rank, progress: Progress | None = None) -> Profile:
     )
     doubts = (
         Notice(_SKEW, skew=format_duration(skew)) if skew else None,
-        Notice(_KINDS_GUESSED) if kinds_guessed else None,
+        Notice(KINDS_GUESSED) if kinds_guessed else None,
         suspicious_share(profile),
     )
     return replace(profile, notices=(*rank.notices, *filter(None, doubts)))
+
+
+def attach_record(
+    profile: Profile, record: CaptureRecord | None, progress: Progress | None = None
+) -> Profile:
+    """The cache never holds the record, so what it tells about the steps is added on opening."""
+    if record is None:
+        return profile
+    rank, version = profile.rank, record.server.versions.get("vllm")
+    if version and not profile.is_vllm and len(layer_kernels(rank)):
+        # Without stacks or scopes, nothing in the trace of a model that keeps no KV cache names vLLM.
+        info = replace(rank.info, versions={**rank.info.versions, "vllm": version})
+        profile = analyse(replace(rank, info=info), progress)
+    return with_recorded_kinds(replace(profile, record=record))

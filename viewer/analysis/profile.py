@@ -79,7 +79,8 @@ class Profile:
 
     `steps`, in time order: start_ns, end_ns, wall_ns (without waiting for requests), device_ns and idle_ns
     (NONE on a host-only trace), kind (StepKind), tokens and requests (NONE if unknown), mode (ExecutionMode),
-    kernels, replays.
+    kernels, replays, padded_tokens, drafts, speculative, inferred, lost, measured (see docs/steps.md).
+    Dummy batches are rows; empty steps are not.
 
     `phases`, in time order, for the main issuing thread: start_ns, end_ns, phase. Empty if not from vLLM.
     """

@@ -12,6 +12,7 @@ from typing import Any, Self
 
 import pandas as pd
 
+from viewer.analysis.pipeline import attach_record
 from viewer.analysis.profile import Profile
 from viewer.api.loading import load_profile, text_size
 from viewer.model.arrays import Span
@@ -110,11 +111,8 @@ class Capture:
             if profile := self._loaded.get(index):
                 return profile
             try:
-                profile = replace(
-                    load_profile(self.sources[index], progress),
-                    record=self.record,
-                    label=self.sources[index].label,
-                )
+                profile = attach_record(load_profile(self.sources[index], progress), self.record, progress)
+                profile = replace(profile, label=self.sources[index].label)
             except ViewerError as error:
                 self._failed[index] = ViewerError(error.subject, error.cause, error.remedy)
                 raise

@@ -54,6 +54,7 @@ class Phase(StrEnum):
 class StepKind(StrEnum):
     PREFILL = "prefill"
     DECODE = "decode"
+    DUMMY = "dummy"  # the model runs without a request, to keep step with other data-parallel ranks
     OTHER = "other"  # a training step, or one that the trace cannot tell
 
     @property
@@ -100,7 +101,12 @@ _PHASE_LABELS = {
     Phase.OUTPUT: N_("Returning output"),
     Phase.OTHER: N_("Other"),
 }
-_STEP_LABELS = {StepKind.PREFILL: N_("Prefill"), StepKind.DECODE: N_("Decode"), StepKind.OTHER: N_("Step")}
+_STEP_LABELS = {
+    StepKind.PREFILL: N_("Prefill"),
+    StepKind.DECODE: N_("Decode"),
+    StepKind.DUMMY: N_("Dummy batch"),
+    StepKind.OTHER: N_("Step"),
+}
 _MODE_LABELS = {
     ExecutionMode.EAGER: N_("Eager"),
     ExecutionMode.PIECEWISE: N_("Piecewise graph"),

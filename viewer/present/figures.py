@@ -51,6 +51,7 @@ def _steps(content: Content) -> Iterator[Figure]:
         StepKind.DECODE: _("Typical decode step"),
         StepKind.PREFILL: _("Typical prefill step"),
         StepKind.OTHER: _("Typical step"),
+        StepKind.DUMMY: _("Typical dummy batch"),
     }
     kinds = [kind for kind in names if kind in by_kind]
     for kind in kinds[: 1 if content.totals else 2]:

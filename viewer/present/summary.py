@@ -101,6 +101,7 @@ def _steps(profile: Profile) -> dict[str, int | str | None]:
         "count": len(kinds) or None,
         "prefill": int((kinds == StepKind.PREFILL).sum()) if told else None,
         "decode": int((kinds == StepKind.DECODE).sum()) if told else None,
+        "dummy": int((kinds == StepKind.DUMMY).sum()) if told else None,
         "evidence": profile.step_evidence or None,
     }
 

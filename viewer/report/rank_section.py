@@ -10,7 +10,7 @@ from viewer.analysis.idle.stacks import idle_stacks
 from viewer.analysis.operators.table import Grouping
 from viewer.analysis.profile import Profile
 from viewer.analysis.provenance import capture_facts
-from viewer.analysis.steps.statistics import step_span, steps_in, typical_and_slowest
+from viewer.analysis.steps.statistics import slowest_beside_typical, step_span, typical_and_slowest
 from viewer.analysis.totals import headline, totals
 from viewer.model.arrays import Span
 from viewer.model.causes import StepKind
@@ -124,9 +124,9 @@ def _step_details(profile: Profile, span: Span | None) -> list[Detail]:
     if rows is None:
         return []
     details = {rows[0]: ("typical", _("Typical step"))}
-    steps = steps_in(profile, span)
-    details.setdefault(steps.index[int(steps["wall_ns"].argmax())], ("slowest", _("Slowest step")))
-    if steps["kind"][rows[1]] == StepKind.DECODE:
+    slowest = (slowest_beside_typical(profile, None, span) or rows)[1]
+    details.setdefault(slowest, ("slowest", _("Slowest step")))
+    if profile.steps["kind"][rows[1]] == StepKind.DECODE:
         details.setdefault(rows[1], ("slowest-decode", _("Slowest decode step")))
     return [Detail(key, title, step_span(profile, row)) for row, (key, title) in details.items()]
 

@@ -21,4 +21,4 @@ CAUSE_COLOURS = {
     "unknown": "#7A808A",
 }
 
-STEP_COLOURS = {"prefill": "#CC79A7", "decode": "#4477AA", "other": "#8A919C"}
+STEP_COLOURS = {"prefill": "#CC79A7", "decode": "#4477AA", "dummy": "#999933", "other": "#8A919C"}

@@ -11,12 +11,14 @@ from viewer.analysis.lookup import (
     kernel_rows,
     largest_per_group,
     last_before,
-    matching,
 )
-from viewer.model.arrays import NONE, Int64s, take
+from viewer.analysis.steps.model_runs import find_model_runs, layer_kernels
+from viewer.model.arrays import NONE, Bools, Int64s, take
 from viewer.model.intervals import Intervals
 from viewer.model.rank import Rank
 from viewer.releases import vocabulary
+
+_FEWEST_ENCODER_LAYERS = 2
 
 
 @dataclass(frozen=True)
@@ -30,36 +32,38 @@ class Landmarks:
     draft: Int64s
     output: Int64s
     schedule: Int64s  # lasts until the next step starts
+    unsampled: Bools  # a whole run of the model that no sampling follows
+    samples: bool  # whether any run is followed by sampling
 
 
-def layer_kernels(rank: Rank) -> Int64s:
-    """Rows of the kernel that runs once in each layer of the language model."""
-    writes = kernel_rows(rank, vocabulary.KV_WRITE)
-    return writes if len(writes) else kernel_rows(rank, vocabulary.ATTENTION)
-
-
-def find_landmarks(rank: Rank, issued: Int64s, quiet: Intervals) -> Landmarks | None:
-    """`issued` is the host's time for each kernel row, and `quiet` is when it issued nothing."""
+def find_landmarks(rank: Rank, issued: Int64s, quiet: Intervals, replay: Int64s) -> Landmarks | None:
+    """`issued` and `replay` (its call, or NONE) are for each kernel row. In `quiet`, nothing was issued."""
 
     def rows(pattern: re.Pattern[str]) -> Int64s:
         return kernel_rows(rank, pattern)
 
     layers, samplers, embeddings = layer_kernels(rank), rows(vocabulary.SAMPLER), rows(vocabulary.EMBEDDING)
-    if not len(layers) or not len(markers := _step_markers(rank, layers, samplers, embeddings)):
+    if (runs := find_model_runs(rank, replay)) is None:
         return None
-    first_layer, last_layer = _model_runs(layers, markers)
+    first_layer, last_layer, markers = runs.first, runs.last, runs.markers
     norms, matrices, attention = rows(vocabulary.NORM), rows(vocabulary.MATRIX), rows(vocabulary.ATTENTION)
     limit = np.append(first_layer[1:], len(issued))
     # Pooling, dummy batches and early pipeline stages sample nothing: they end with the model itself.
     next_marker = np.append(last_before(markers, first_layer[1:]), len(issued))
     model_end = np.max([last_before(part, next_marker) for part in (layers, norms, matrices, attention)], 0)
+    model_end = np.maximum(model_end, last_layer)
     sampler = _within(first_from(samplers, last_layer), last_layer, limit, model_end)
     last = _within(last_before(samplers, limit), last_layer, limit, model_end)
     floor = np.append(last_before(samplers, first_layer[:1]), last[:-1]) + 1
 
     first_norm = _within(last_before(norms, first_layer), floor, first_layer, first_layer)
-    forward = _within(last_before(embeddings, first_layer), floor, first_layer, first_norm)
+    embedding = _within(last_before(embeddings, first_layer), floor, first_layer, np.full_like(floor, NONE))
+    forward = np.where(embedding != NONE, embedding, first_norm)
     has_encoder = count_between(attention, floor, forward) > 0
+    # Without the embedding, a hybrid model's first layers would pass for an encoder.
+    mixings = count_between(rows(vocabulary.ENCODER_MIXING), floor, forward)
+    layer_count = np.minimum(mixings, count_between(matrices, floor, forward) // 2)
+    has_encoder |= (embedding != NONE) & (layer_count >= _FEWEST_ENCODER_LAYERS)
     encoder = np.where(has_encoder, _within(first_from(matrices, floor), floor, forward, forward), forward)
     sample = _within(last_before(norms, sampler) + 1, last_layer, sampler, sampler)
     has_draft = count_between(layers, sampler + 1, last) > 0
@@ -79,44 +83,10 @@ def find_landmarks(rank: Rank, issued: Int64s, quiet: Intervals) -> Landmarks | 
         ]
     )
     # Several streams can run kernels out of the order in which they were issued.
-    return Landmarks(*np.maximum.accumulate(parts.ravel()).reshape(parts.shape).T)
-
-
-def _step_markers(rank: Rank, layers: Int64s, samplers: Int64s, embeddings: Int64s) -> Int64s:
-    """Rows of the kernels that stand between two runs of the model."""
-    both = np.union1d(samplers, embeddings)
-    if len(samplers):
-        # Only the embedding parts a dummy batch from the next step, but some models embed between layers too.
-        usual = _usual_size(_stretches(layers, both)[1])
-        return both if usual in _stretches(layers, samplers)[1] else samplers
-    if len(embeddings):
-        return embeddings
-    if len(transfers := np.flatnonzero(matching(rank.kernels["name"], vocabulary.PIPELINE_TRANSFER))):
-        return transfers
-    gathers = kernel_rows(rank, vocabulary.GATHER)
-    return gathers if 2 * len(gathers) <= len(layers) else gathers[:0]
-
-
-def _stretches(layers: Int64s, markers: Int64s) -> tuple[Int64s, Int64s]:
-    """The layer kernels split at the markers: where each stretch begins among them, and its size."""
-    firsts = np.flatnonzero(np.diff(np.searchsorted(markers, layers), prepend=-1))
-    return firsts, np.diff(firsts, append=len(layers))
-
-
-def _usual_size(sizes: Int64s) -> float:
-    """Weighted by size, the median is the main model's layer count however many draft runs there are."""
-    return float(np.median(np.repeat(sizes, sizes)))
-
-
-def _model_runs(layers: Int64s, markers: Int64s) -> tuple[Int64s, Int64s]:
-    """The first and last layer kernel of each run of the model. A draft model's short runs are left out."""
-    firsts, sizes = _stretches(layers, markers)
-    kept = sizes * 2 > _usual_size(sizes)
-    if kept[1:-1].all():
-        # There is no draft model, so a short run at either edge is a step that the capture cuts.
-        kept[0] = True
-        kept[-1] |= layers[-1] > markers[-1]
-    return layers[firsts[kept]], layers[(firsts + sizes - 1)[kept]]
+    times = np.maximum.accumulate(parts.ravel()).reshape(parts.shape).T
+    return Landmarks(
+        times[0], times[1], times[2], times[3], times[4], times[5], times[6], runs.unsampled, runs.samples
+    )
 
 
 def _within(rows: Int64s, low: Int64s, high: Int64s, otherwise: Int64s) -> Int64s:

@@ -1,15 +1,14 @@
-"""Telling prefill from decode, and eager steps from graph replays."""
+"""Telling prefill from decode."""
 
-from dataclasses import dataclass
+import re
 
 import numpy as np
-import pandas as pd
 
-from viewer.analysis.idle.host import has_lane
-from viewer.analysis.lookup import count_between, first_from, kernel_rows, last_before, named
-from viewer.analysis.steps.bounds import StepBounds
-from viewer.analysis.steps.kernel_sequence import layer_kernels
-from viewer.model.arrays import NONE, Bools, Int64s, take
+from viewer.analysis.lookup import first_from, kernel_rows, named
+from viewer.analysis.steps.annotations import Annotations
+from viewer.analysis.steps.contents import Batches, StepContents, main_model
+from viewer.analysis.steps.model_runs import layer_kernels
+from viewer.model.arrays import NONE, Bools, Int64s
 from viewer.model.causes import ExecutionMode, StepKind
 from viewer.model.rank import Rank
 from viewer.model.slices import LaneKind
@@ -19,128 +18,106 @@ from viewer.releases import vocabulary
 PREFILL_WORK_FACTOR = 1.5
 # In tokens, where the sampled rows are not known: 256 requests with three drafted tokens each.
 LARGEST_DECODE_BATCH = 1024
+# A count of tokens that repeats is a decode batch up to here. Beyond, it may be a benchmark's fixed prompt.
+LARGEST_LIKELY_DECODE_BATCH = 64
+_FEWEST_STEADY_STEPS = 3
+_MOST_PADDING = 4  # times the default
 
 
-@dataclass(frozen=True)
-class StepContents:
-    """For each step: its kernel rows from `first` up to `stop`, and its time on the host."""
-
-    first: Int64s
-    stop: Int64s
-    host_start: Int64s
-    host_end: Int64s
-
-    def count(self, rows: Int64s) -> Int64s:
-        return count_between(rows, self.first, self.stop)
-
-    def first_of(self, rows: Int64s) -> Int64s:
-        found = first_from(rows, self.first)
-        return np.where(found < self.stop, found, NONE)
-
-    def count_on_host(self, times: Int64s) -> Int64s:
-        return count_between(times, self.host_start, self.host_end)
+def in_frames(rank: Rank, steps: StepContents, pattern: re.Pattern[str], thread: int) -> Bools:
+    frames = named(rank.slices, pattern, LaneKind.PYTHON, thread=thread)
+    return steps.count_on_host(rank.slices.start[frames]) > 0
 
 
-def find_modes(rank: Rank, steps: StepContents, replayed: Bools | None, replays: Int64s) -> np.ndarray:
-    """`replayed` is given for each kernel row, or None where the capture cannot tell."""
-    if replayed is None:
-        visible = has_lane(rank.slices, LaneKind.PYTHON) or has_lane(rank.slices, LaneKind.RUNTIME)
-        in_graph, whole = replays > 0, replays == 1
-    else:
-        visible = True
-        attention = kernel_rows(rank, vocabulary.ATTENTION)
-        in_graph = steps.count(np.flatnonzero(replayed)) > 0
-        whole = np.where(
-            steps.count(attention) > 0, steps.count(attention[replayed[attention]]) > 0, replays == 1
-        )
-    without_graph = ExecutionMode.EAGER if visible else ExecutionMode.UNKNOWN
-    return np.where(
-        in_graph, np.where(whole, ExecutionMode.FULL_GRAPH, ExecutionMode.PIECEWISE), without_graph
+def told_kinds(
+    rank: Rank, steps: StepContents, batches: Batches, modes: np.ndarray, thread: int
+) -> np.ndarray:
+    """From shapes and names; OTHER where those do not tell."""
+    model, tokens, sampled = main_model(rank, steps), batches.tokens, batches.sampled
+    has_layers = steps.count(layer_kernels(rank)) > 0
+    full, shapes_tell = modes == ExecutionMode.FULL_GRAPH, (tokens != NONE) & (sampled != NONE)
+    room = np.where(modes == ExecutionMode.EAGER, sampled, padded(sampled))
+    overfull = shapes_tell & (tokens > room)
+    keeps_no_cache = not len(kernel_rows(rank, vocabulary.KV_WRITE)) and not len(
+        kernel_rows(rank, vocabulary.SAMPLER)
     )
 
+    def in_model(pattern: re.Pattern[str]) -> Bools:
+        return has_layers & (model.count(kernel_rows(rank, pattern)) > 0)
 
-def read_annotations(rank: Rank, bounds: StepBounds) -> tuple[np.ndarray, Int64s, Int64s] | None:
-    """Kind, tokens and requests as vLLM itself wrote them."""
-    if bounds.annotation is None:
-        return None
-    names, index = np.unique(rank.slices.name[bounds.annotation], return_inverse=True)
-    matches = (vocabulary.STEP_ANNOTATION.match(rank.slices.names[name]) for name in names)
-    counts = np.array([[int(count[:12]) for count in match.groups()] for match in matches if match])[index]
-    kind = np.where(counts[:, 0] > 0, StepKind.PREFILL, StepKind.DECODE)
-    return kind, counts[:, 1] + counts[:, 3], counts[:, 0] + counts[:, 2]
-
-
-def read_kernels(
-    rank: Rank, steps: StepContents, modes: np.ndarray, thread: int
-) -> tuple[np.ndarray, Int64s, Int64s]:
-    """Kind, tokens and requests from shapes and names; OTHER and NONE where those do not tell."""
-    rows_of = _leading_dimensions(rank.kernels["input_shapes"])
-    layers, samplers = layer_kernels(rank), kernel_rows(rank, vocabulary.SAMPLER)
-    first_layer, sampler = steps.first_of(layers), steps.first_of(samplers)
-    matrices = kernel_rows(rank, vocabulary.MATRIX)
-    logits, pools = last_before(matrices, sampler), np.zeros(len(sampler), bool)
-    if not len(samplers):
-        logits, pools = _heads(rank, steps, layers, matrices)
-    tokens, requests = take(rows_of, first_layer), take(rows_of, sampler)
-    attention = first_from(kernel_rows(rank, vocabulary.ATTENTION), first_layer)
-    lacking = (tokens == NONE) & (first_layer != NONE) & (attention < steps.stop)
-    tokens = np.where(lacking, take(rows_of, attention), tokens)
-    # With speculation there are logits for the drafted tokens too.
-    sampled = np.maximum(requests, np.where(logits > first_layer, take(rows_of, logits), NONE))
-    room = np.where(modes == ExecutionMode.EAGER, sampled, _padded(sampled))
-    shapes_tell = (tokens != NONE) & (sampled != NONE)
-
-    def in_model(rows: Int64s) -> Bools:
-        return np.where(first_layer != NONE, count_between(rows, first_layer, steps.stop), 0) > 0
-
-    def in_frames(kind: StepKind) -> Bools:
-        frames = named(rank.slices, vocabulary.KIND_FRAMES[kind], LaneKind.PYTHON, thread=thread)
-        return steps.count_on_host(rank.slices.start[frames]) > 0
-
+    # Pooling models get no full graphs, so this is a rank that ran nothing but dummy batches.
+    idle_rank = full & batches.ends_with_norm
     evidence = [
-        (modes == ExecutionMode.FULL_GRAPH, StepKind.DECODE),
-        (shapes_tell & (tokens > room), StepKind.PREFILL),
-        (in_model(kernel_rows(rank, vocabulary.PREFILL_ATTENTION)), StepKind.PREFILL),
+        (idle_rank & (idle_rank.sum() >= _FEWEST_STEADY_STEPS), StepKind.DUMMY),
+        (in_frames(rank, steps, vocabulary.POOL_FRAME, thread), StepKind.PREFILL),
+        (in_model(vocabulary.PREFILL_ATTENTION), StepKind.PREFILL),
+        (full & overfull & _beyond_padding(rank, full, tokens, sampled), StepKind.PREFILL),
+        (full, StepKind.DECODE),
+        (overfull, StepKind.PREFILL),
+        (keeps_no_cache & in_model(vocabulary.CACHELESS_ATTENTION), StepKind.PREFILL),
         (shapes_tell, StepKind.DECODE),
         (tokens > LARGEST_DECODE_BATCH, StepKind.PREFILL),
-        (in_frames(StepKind.PREFILL), StepKind.PREFILL),
-        (in_model(kernel_rows(rank, vocabulary.DECODE_ATTENTION)), StepKind.DECODE),
-        (in_frames(StepKind.DECODE), StepKind.DECODE),
-        (pools, StepKind.PREFILL),
+        (in_frames(rank, steps, vocabulary.KIND_FRAMES[StepKind.PREFILL], thread), StepKind.PREFILL),
+        (in_model(vocabulary.DECODE_ATTENTION), StepKind.DECODE),
+        (in_frames(rank, steps, vocabulary.KIND_FRAMES[StepKind.DECODE], thread), StepKind.DECODE),
+        (batches.ends_with_norm, StepKind.PREFILL),
     ]
-    kind = np.select([holds for holds, _kind in evidence], [str(k) for _holds, k in evidence], StepKind.OTHER)
-    unpadded = np.where((kind == StepKind.DECODE) & shapes_tell, np.minimum(tokens, sampled), tokens)
-    return kind, unpadded, requests
+    return np.select([holds for holds, _kind in evidence], [str(k) for _holds, k in evidence], StepKind.OTHER)
 
 
-def guess_kinds(work: Int64s, starts_request: Bools) -> np.ndarray:
+def annotated_kinds(notes: Annotations, told: np.ndarray, work: Int64s) -> np.ndarray:
+    """Where tokens are not counted, the later chunks of a prompt look like running requests."""
+    counted, starts = notes.starting_tokens != NONE, notes.starting > 0
+    light = ~starts & ~heavy(work)
+    position = np.arange(len(work))
+    last_start, last_light = (np.maximum.accumulate(np.where(m, position, NONE)) for m in (starts, light))
+    chunk = np.where(told == StepKind.OTHER, last_start > last_light, told == StepKind.PREFILL)
+    kind = np.where(starts | (~counted & chunk), StepKind.PREFILL, StepKind.DECODE)
+    return np.where(notes.starting != NONE, kind, told)
+
+
+def guess_from_work(work: Int64s, starts_request: Bools) -> np.ndarray:
     """The last resort: a step is prefill when it follows a wait, runs the encoder or is unusually heavy."""
-    heavy = work > PREFILL_WORK_FACTOR * np.quantile(work, 0.5, method="lower")
-    return np.where(starts_request | heavy, StepKind.PREFILL, StepKind.DECODE)
+    return np.where(starts_request | heavy(work), StepKind.PREFILL, StepKind.DECODE)
 
 
-def _heads(rank: Rank, steps: StepContents, layers: Int64s, matrices: Int64s) -> tuple[Int64s, Bools]:
-    """For a capture without a sampler: each step's logits kernel, and whether it pools instead.
-
-    The logits are the one matrix product after the final norm. A pooling model ends with that norm, and an
-    early pipeline stage with the two products of a layer.
-    """
-    norms = kernel_rows(rank, vocabulary.NORM)
-    closing_norms = count_between(norms, last_before(layers, steps.stop), steps.stop)
-    closing_norms[steps.count(layers) == 0] = 0
-    products = count_between(matrices, last_before(norms, steps.stop), steps.stop)
-    logits = np.where((closing_norms > 0) & (products == 1), last_before(matrices, steps.stop), NONE)
-    return logits, (closing_norms > 1) & (products == 0)
+def guess_from_tokens(tokens: Int64s, largest_decode_batch: int) -> np.ndarray:
+    """For a stage without logits: decode batches repeat, and a prompt makes a step larger than they are."""
+    repeats = (
+        (tokens != NONE) & (tokens <= largest_decode_batch) & ((run_lengths(tokens) > 1) | (tokens == 1))
+    )
+    if not repeats.any():
+        return np.full(len(tokens), StepKind.OTHER)
+    kind = np.where(tokens > PREFILL_WORK_FACTOR * tokens[repeats].max(), StepKind.PREFILL, StepKind.DECODE)
+    return np.where(tokens != NONE, kind, StepKind.OTHER)
 
 
-def _leading_dimensions(shapes: "pd.Series[str]") -> Int64s:
-    """The first dimension of each kernel's first input, or NONE."""
-    leading = shapes.cat.categories.astype(str).str.extract(r'^"?(\d{1,9})\b', expand=False)
-    numbers = np.array([int(text) if isinstance(text, str) else NONE for text in leading], np.int64)
-    return take(numbers, shapes.cat.codes.to_numpy())
+def heavy(work: Int64s) -> Bools:
+    return np.asarray(work > PREFILL_WORK_FACTOR * np.quantile(work, 0.5, method="lower"))
 
 
-def _padded(rows: Int64s) -> Int64s:
+def padded(rows: Int64s) -> Int64s:
     """vLLM's default graph sizes are 1, 2, 4, then multiples of 8, and of 16 from 256."""
     unit = np.select([rows <= 2, rows <= 4, rows <= 256], [1, 4, 8], 16)
     return np.asarray(-(-rows // unit) * unit)
+
+
+def run_lengths(values: Int64s) -> Int64s:
+    """For each value, how many equal ones stand together with it."""
+    run = np.cumsum(np.diff(values, prepend=values[:1]) != 0)
+    return np.bincount(run)[run]
+
+
+def _beyond_padding(rank: Rank, full: Bools, tokens: Int64s, sampled: Int64s) -> Bools:
+    """Whether a full graph is too large to be a padded decode batch. The user may have captured few sizes.
+
+    vLLM takes the smallest graph that fits, except that data-parallel ranks all take the largest one's.
+    """
+    steady = run_lengths(tokens) >= _FEWEST_STEADY_STEPS
+    smaller_fits = first_from(np.unique(tokens[full]), sampled) < tokens
+    may_follow_peers = bool(len(kernel_rows(rank, vocabulary.MOE_EXCHANGE)))
+    return (
+        (smaller_fits & ~(steady & may_follow_peers))
+        | (~steady & (tokens > _MOST_PADDING * padded(sampled)))
+        | (tokens > LARGEST_DECODE_BATCH)
+    )

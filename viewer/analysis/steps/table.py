@@ -4,16 +4,16 @@ import numpy as np
 import pandas as pd
 
 from viewer.analysis.idle.chains import replay_times
-from viewer.analysis.lookup import first_from, kernel_rows, last_before, named, positions
+from viewer.analysis.lookup import first_from, last_before, positions
 from viewer.analysis.profile import Activity, Chains
-from viewer.analysis.steps import kinds
-from viewer.analysis.steps.bounds import StepBounds
+from viewer.analysis.steps.bounds import StepBounds, call_starts
+from viewer.analysis.steps.contents import StepContents, find_modes
+from viewer.analysis.steps.description import Clues, Described, describe
+from viewer.analysis.steps.losses import find_losses
 from viewer.analysis.steps.phases import time_in_phase
 from viewer.model.arrays import NONE, Bools, Int64s, take
 from viewer.model.causes import ExecutionMode, Phase, StepKind
 from viewer.model.rank import Rank
-from viewer.model.slices import LaneKind
-from viewer.releases import vocabulary
 from viewer.support.i18n import N_
 from viewer.support.units import MS
 
@@ -24,15 +24,24 @@ EVIDENCE_LABELS = {
     "frames": N_("Python frames"),
     "kernels": N_("the kernel sequence (inferred)"),
 }
+KINDS_GUESSED = N_(
+    "Prefill and decode are inferred from the length of each step, because shapes are not recorded. "
+    "Level1 records them."
+)
 # The engine looks at its queue between any two steps; only a longer stay there ends a step.
 _SHORTEST_PAUSE = 5 * MS
-_FEWEST_STEPS_TO_GUESS = 3
 
 
 def kernel_issue_times(rank: Rank, chains: Chains) -> Int64s:
     """For each kernel row, when the host issued it; where that is unknown, when it started."""
     issued = take(chains.issued, positions(rank.tasks.slice, rank.kernels["slice"].to_numpy()))
     return np.where(issued != NONE, issued, rank.kernels["start_ns"].to_numpy())
+
+
+def kernel_replays(rank: Rank, chains: Chains) -> Int64s:
+    """For each kernel row, the call that replayed its graph, or NONE."""
+    call = np.where(chains.replayed, chains.launch, NONE).astype(np.int64)
+    return take(call, positions(rank.tasks.slice, rank.kernels["slice"].to_numpy()))
 
 
 def build_steps(
@@ -47,16 +56,16 @@ def build_steps(
     """The steps, and whether some of their kinds are guesses."""
     waits = time_in_phase(phases, Phase.WAITING_FOR_WORK)
     pauses = waits.where(waits.end - waits.start > _SHORTEST_PAUSE)
-    dummies = named(rank.slices, vocabulary.DUMMY_BATCH, LaneKind.PYTHON, thread=thread)
-    host_end = _host_ends(bounds, phases, np.union1d(pauses.start, rank.slices.start[dummies]))
+    calls = call_starts(rank.slices, thread, bounds.evidence)
+    host_end = _host_ends(bounds, phases, np.union1d(pauses.start, calls))
     start, end = bounds.start, host_end
     if activity:
         start, end = _once_device_is_done(rank, issued, np.stack([start, end])).clip(*activity.window)
     kernel_start = rank.kernels["start_ns"].to_numpy()
-    contents = kinds.StepContents(
+    contents = StepContents(
         np.searchsorted(kernel_start, start), np.searchsorted(kernel_start, end), bounds.start, host_end
     )
-    unknown = np.full(len(start), NONE, np.int64)
+    unknown, never = np.full(len(start), NONE, np.int64), np.zeros(len(start), bool)
     device, idle, wall = unknown, unknown, end - start - waits.covered(start, end)
     if activity:
         idle = activity.idle.minus(waits).covered(start, end)
@@ -64,19 +73,15 @@ def build_steps(
         wall = device + idle
 
     replays = contents.count_on_host(replay_times(rank))
-    mode = kinds.find_modes(rank, contents, _replayed_kernels(rank, chains), replays)
-    kind, tokens, requests = np.full(len(start), str(StepKind.OTHER), object), unknown, unknown
-    guessed = False
+    mode = find_modes(rank, contents, _replayed_kernels(rank, chains), replays)
+    lost, cut, batch = never, never, Described.nothing(len(start))
     if len(start) and bounds.evidence != "marks":
-        kind, tokens, requests = kinds.read_annotations(rank, bounds) or kinds.read_kernels(
-            rank, contents, mode, thread
-        )
-        untold = _worth_guessing(rank, contents, kind, requests)
-        if guessed := bool(untold.any()):
-            starts_request = time_in_phase(phases, Phase.ENCODER).covered(bounds.start, host_end) > MS
-            starts_request |= last_before(pauses.end, bounds.start + 1) > np.append(0, bounds.start[:-1])
-            work = tokens if (tokens != NONE).all() else device if activity else wall
-            kind = np.where(untold, kinds.guess_kinds(work, starts_request), kind)
+        if activity:
+            lost, cut = find_losses(rank, chains, contents, bounds.dummy)
+        starts_request = time_in_phase(phases, Phase.ENCODER).covered(bounds.start, host_end) > MS
+        starts_request |= last_before(pauses.end, bounds.start + 1) > np.append(0, bounds.start[:-1])
+        work = device if activity else wall
+        batch = describe(rank, contents, bounds, mode, thread, Clues(work, starts_request, lost))
 
     table = pd.DataFrame(
         {
@@ -85,15 +90,22 @@ def build_steps(
             "wall_ns": wall,
             "device_ns": device,
             "idle_ns": idle,
-            "kind": pd.Categorical(kind, [str(k) for k in StepKind]),
-            "tokens": tokens,
-            "requests": requests,
+            "kind": pd.Categorical(batch.kind, [str(k) for k in StepKind]),
+            "tokens": batch.tokens,
+            "requests": batch.requests,
             "mode": pd.Categorical(mode, [str(m) for m in ExecutionMode]),
             "kernels": contents.stop - contents.first if activity else unknown,
             "replays": replays,
+            "padded_tokens": batch.padded_tokens,
+            "drafts": batch.drafts,
+            "speculative": batch.speculative,
+            "inferred": batch.inferred,
+            "lost": lost,
+            # A step begins where the device finishes the one before, which a lost step does not show.
+            "measured": ~(lost | cut | np.append(False, lost)[:-1]),
         }
     )
-    return table[end > start].reset_index(drop=True), guessed
+    return table[end > start].reset_index(drop=True), batch.guessed_from_work
 
 
 def overall_mode(rank: Rank, chains: Chains, steps: pd.DataFrame) -> ExecutionMode:
@@ -105,17 +117,8 @@ def overall_mode(rank: Rank, chains: Chains, steps: pd.DataFrame) -> ExecutionMo
     return ExecutionMode.EAGER if replayed is not None and not replayed.any() else ExecutionMode.UNKNOWN
 
 
-def _worth_guessing(rank: Rank, steps: kinds.StepContents, kind: np.ndarray, requests: Int64s) -> Bools:
-    """The steps that sample and have no kind. Where shapes tell the rest, one or two stay untold."""
-    untold: Bools = kind == StepKind.OTHER
-    if len(rank.kernels):
-        untold &= steps.count(kernel_rows(rank, vocabulary.SAMPLER)) > 0
-    no_shapes = len(kind) > 1 and (requests == NONE).all()
-    return untold & bool(no_shapes or untold.sum() >= _FEWEST_STEPS_TO_GUESS)
-
-
 def _host_ends(bounds: StepBounds, phases: pd.DataFrame, out_of_work: Int64s) -> Int64s:
-    """A step lasts until the next one starts or the engine runs out of work."""
+    """A step lasts until the next one starts, be it an empty one, or the engine runs out of work."""
     if bounds.evidence == "marks" or not len(bounds.start):
         return bounds.done
     worked = phases.loc[phases["phase"].isin([Phase.SAMPLE, Phase.DRAFT, Phase.OUTPUT]), "end_ns"]

@@ -16,6 +16,7 @@ MEASURES = {
     "device": (N_("Device"), N_("Computing and exposed communication.")),
     "idle": (N_("Idle"), N_("The device's idle time within the step.")),
 }
+_PADDED = N_("The tokens that the model ran: a graph pads the batch to a size that it was captured for.")
 
 
 def steps(profile: Profile, span: Span | None, step_kind: str | None = None) -> Sheet:
@@ -35,6 +36,8 @@ def steps(profile: Profile, span: Span | None, step_kind: str | None = None) -> 
         ),
         Column("tokens", _("Tokens"), Kind.COUNT, visible=known("tokens")),
         Column("requests", _("Requests"), Kind.COUNT, visible=known("requests")),
+        Column("padded_tokens", _("Padded to"), Kind.COUNT, _(_PADDED), visible=False),
+        Column("drafts", _("Draft passes"), Kind.COUNT, visible=known("drafts", 0)),
         Column("kernels", _("Kernels"), Kind.COUNT, visible=known("kernels")),
         Column("replays", _("Graph replays"), Kind.COUNT, visible=False),
         Column(
@@ -69,6 +72,8 @@ def step_evidence(profile: Profile) -> list[str]:
         sentences.append(_("Device and idle time were not recorded: this trace shows the host only."))
     elif profile.execution_mode is not ExecutionMode.UNKNOWN:
         sentences.append(_("Execution mode: {mode}.").format(mode=profile.execution_mode.label))
+    if not profile.steps["measured"].all():
+        sentences.append(_("Steps that the trace holds only in part are left out of the percentiles."))
     return sentences
 
 

@@ -58,7 +58,7 @@ class StepFigures(QWidget):
         )
         self._percentile_card.setVisible(len(statistics) > 0)
         self.comparison.set_lines(_pair_lines(pair) if pair else [])
-        self.note.setText(_("A comparison needs two steps of one kind."))
+        self.note.setText(_("A comparison needs two steps."))
         self.note.setVisible(pair is None)
         self._buttons.setVisible(pair is not None)
 
@@ -85,9 +85,11 @@ def _pair_lines(pair: Pair) -> list[Line]:
     tooltip = _(
         "The typical step is #{typical}, with the median wall time. The slowest is #{slowest}."
     ).format(typical=steps.index[0] + 1, slowest=steps.index[1] + 1)
-    lines = [
-        Line(StepKind(steps["kind"].iloc[0]).label, [_("Typical"), _("Slowest")], True, True, tooltip=tooltip)
-    ]
+    kinds = [StepKind(kind).label for kind in steps["kind"]]
+    alike = kinds[0] == kinds[1]
+    lines = [Line(kinds[0] if alike else "", [_("Typical"), _("Slowest")], True, True, tooltip=tooltip)]
+    if not alike:
+        lines.append(Line(_("Kind"), kinds))
     for key, (name, meaning) in MEASURES.items():
         if NONE not in (times := steps[f"{key}_ns"].tolist()):
             lines.append(Line(_(name), [format_duration(time) for time in times], tooltip=_(meaning)))

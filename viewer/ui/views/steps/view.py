@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QSplitter
 from viewer.analysis.absences import why_no_steps
 from viewer.analysis.profile import Profile
 from viewer.analysis.steps.comparison import step_differences
-from viewer.analysis.steps.statistics import step_span, step_statistics, typical_and_slowest
+from viewer.analysis.steps.statistics import slowest_beside_typical, step_span, step_statistics
 from viewer.model.arrays import NONE, Span
 from viewer.model.causes import StepKind
 from viewer.present.sheet import Sheet
@@ -114,7 +114,7 @@ class StepsView(View):
 
 def _gather(profile: Profile, span: Span | None, kind: StepKind | None) -> _Steps:
     sheet, pair = fill("steps", [profile], span, step_kind=kind), None
-    found = typical_and_slowest(profile, kind, span)
+    found = slowest_beside_typical(profile, kind, span)
     if found and found[0] != found[1]:
         pair = Pair(profile.steps.iloc[list(found)], step_differences(profile, *found))
     return _Steps(profile, sheet, step_statistics(profile, span), pair)
