@@ -1,0 +1,60 @@
+"""What sets a step's pace: its critical path, summed by what runs on it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+import pandas as pd
+
+from viewer.analysis.replay.graph import StepGraph, Work
+from viewer.analysis.replay.schedule import Steady, critical_path
+from viewer.model.causes import PHASES
+
+
+class Resource(StrEnum):
+    HOST = "host"
+    LAUNCH = "launch"
+    KERNELS = "kernels"
+    COMMUNICATION = "communication"
+    COPIES = "copies"
+    DELAY = "delay"  # between a task being ready and its start, for no recorded reason
+
+
+_RESOURCES = {
+    Work.HOST: Resource.HOST,
+    Work.SYNC: Resource.HOST,
+    Work.LAUNCH: Resource.LAUNCH,
+    Work.KERNEL: Resource.KERNELS,
+    Work.COLLECTIVE: Resource.COMMUNICATION,
+    Work.COPY: Resource.COPIES,
+}
+
+
+@dataclass(frozen=True)
+class Limit:
+    resource: Resource
+    share: float  # of the step
+    part: str  # its largest: a phase of the host, a kernel type, or ""
+
+
+def path_table(graph: StepGraph, steady: Steady) -> pd.DataFrame:
+    """resource, part (as in `Limit`), time_ns and share; longest first. The times add up to the step."""
+    nodes, time = critical_path(steady)
+    delay = np.minimum(steady.network.hold[nodes], time)
+    phase = np.array([str(phase) if graph.is_vllm else "" for phase in PHASES], object)[graph.phase[nodes]]
+    table = pd.DataFrame(
+        {
+            "resource": [*(_RESOURCES[work] for work in graph.work[nodes].tolist()), Resource.DELAY],
+            "part": [*np.where(graph.on_host[nodes], phase, graph.operator[nodes]), ""],
+            "time_ns": [*(time - delay), delay.sum()],
+        }
+    )
+    table = table[table["time_ns"] > 0].groupby(["resource", "part"], as_index=False).sum()
+    table["share"] = table["time_ns"] / table["time_ns"].sum()
+    return table.sort_values("time_ns", ascending=False, ignore_index=True)
+
+
+def limit_of(path: pd.DataFrame) -> Limit:
+    shares = path.groupby("resource")["share"].sum()
+    resource = Resource(str(shares.idxmax()))
+    return Limit(resource, float(shares.max()), str(path.loc[path["resource"] == resource, "part"].iloc[0]))

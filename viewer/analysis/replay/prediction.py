@@ -1,0 +1,182 @@
+"""A few typical steps, replayed with and without some edits."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from viewer.analysis.profile import Profile
+from viewer.analysis.replay.building import GraphBuilder
+from viewer.analysis.replay.edits import Edit
+from viewer.analysis.replay.graph import Network, StepGraph
+from viewer.analysis.replay.schedule import Steady, run_steadily
+from viewer.analysis.replay.unprofiled import unprofiled_step_ns, without_profiler
+from viewer.analysis.steps.statistics import step_span, steps_in
+from viewer.model.arrays import Span
+from viewer.model.causes import Phase, StepKind
+from viewer.model.intervals import Intervals
+from viewer.support.units import SECOND
+
+WIDEST = 1.4  # a range whose high is more than this times its low is no prediction
+MOST_TASKS = 20_000  # in a step
+_MARGIN = 1.03  # two runs of one server differ by about this much
+_MOST_STEPS, _TASKS_IN_ALL = 3, 2_000
+_MOST_TRIES = 5
+# A step that comes out further than this from its measured length, when it is repeated, is not a steady one.
+_STEADY_WITHIN = 0.1
+
+
+@dataclass(frozen=True)
+class Gain:
+    """How many times as fast a step of `before_ns` becomes."""
+
+    before_ns: float
+    low: float
+    high: float
+
+    @property
+    def narrow(self) -> tuple[float, float] | None:
+        return (round(self.low, 3), round(self.high, 3)) if self.high <= WIDEST * self.low else None
+
+    @property
+    def after_ns(self) -> tuple[float, float]:
+        return self.before_ns / self.high, self.before_ns / self.low
+
+
+@dataclass(frozen=True)
+class Prediction:
+    edits: tuple[Edit, ...]
+    profiled: Gain
+    unprofiled: Gain | None  # None if the record has no unprofiled run
+
+    @property
+    def leading(self) -> Gain:
+        return self.unprofiled or self.profiled
+
+
+def typical_steps(profile: Profile, span: Span | None = None) -> pd.DataFrame:
+    """The steps that a prediction is about: of the commonest kind, in the mode that takes the most time."""
+    steps = steps_in(profile, span)
+    if not len(steps):
+        return steps
+    steps = steps[steps["kind"] == steps["kind"].mode().iloc[-1]]
+    mode = str(steps.groupby("mode", observed=True)["wall_ns"].sum().idxmax())
+    return steps[steps["mode"] == mode]
+
+
+class Replay:
+    """Holds the graphs of a few of these steps, so that each further prediction is quick."""
+
+    def __init__(self, profile: Profile, steps: pd.DataFrame | None = None) -> None:
+        self.profile = profile
+        self.steps = typical_steps(profile) if steps is None else steps
+
+    @property
+    def possible(self) -> bool:
+        return bool(self._samples)
+
+    @property
+    def graph(self) -> StepGraph:
+        """Of the step nearest the median."""
+        return self._samples[0][0]
+
+    @property
+    def step_ns(self) -> float:
+        return float(self.steps["wall_ns"].median())
+
+    @property
+    def kind(self) -> StepKind:
+        return StepKind(self.steps["kind"].iloc[0])
+
+    @property
+    def unprofiled_step_ns(self) -> float | None:
+        return unprofiled_step_ns(self.profile.record, self.step_ns, self._token_a_step)
+
+    @cached_property
+    def tokens_a_step(self) -> float | None:
+        """Output tokens of a decode step, prompt tokens of a prefill."""
+        count = float(self.steps["tokens" if self.kind is StepKind.PREFILL else "requests"].median())
+        if count <= 0 or self.kind not in (StepKind.PREFILL, StepKind.DECODE):
+            return None
+        if self.kind is StepKind.PREFILL or self._token_a_step:
+            return count
+        # With speculation, only the client knows how many drafts were accepted.
+        served = self.profile.record and self.profile.record.profiled
+        latency = served and served.time_per_token
+        return count * self.step_ns / (latency.mean_s * SECOND) if latency and latency.mean_s else None
+
+    def predict(self, edits: Iterable[Edit]) -> Prediction | None:
+        """None if no typical step can be replayed."""
+        if not self.possible:
+            return None
+        edits = tuple(edits)
+        ratios = np.array([_ratios(graph, graph.network, period, edits) for graph, period in self._samples])
+        profiled = _gain(self.step_ns, np.median(ratios, axis=0).tolist(), edits)
+        if (real_ns := self.unprofiled_step_ns) is None:
+            return Prediction(edits, profiled, None)
+        real = [ratio for each in self._unprofiled for ratio in _ratios(self.graph, *each, edits)]
+        return Prediction(edits, profiled, _gain(real_ns, real, edits))
+
+    def run(self, edits: Iterable[Edit], unprofiled: bool = False) -> Steady:
+        """The median step with these edits, and with each assumption in the middle of its range."""
+        network = self._unprofiled[0][0] if unprofiled and self._unprofiled else self.graph.network
+        return run_steadily(self.graph, _edited(self.graph, network, edits, 0.5))
+
+    @cached_property
+    def _token_a_step(self) -> bool:
+        steps, drafts = self.steps, (self.profile.phases["phase"] == Phase.DRAFT).any()
+        return (
+            self.kind is StepKind.DECODE
+            and not drafts
+            and not (steps["tokens"] >= 2 * steps["requests"].clip(1)).all()
+        )
+
+    @cached_property
+    def _samples(self) -> list[tuple[StepGraph, float]]:
+        """Graphs, each with its period when it is repeated unchanged."""
+        steps, samples = self.steps, list[tuple[StepGraph, float]]()
+        if self.profile.activity is None or not len(steps):
+            return samples
+        builder = GraphBuilder(
+            self.profile, Intervals.merged(steps["start_ns"].to_numpy(), steps["end_ns"].to_numpy())
+        )
+        # The capture's edges can cut the first and the last step.
+        whole = steps.drop([0, len(self.profile.steps) - 1], errors="ignore")
+        distance = ((whole if len(whole) else steps)["wall_ns"] - self.step_ns).abs()
+        tasks = 0
+        for row in distance.nsmallest(_MOST_TRIES).index:
+            span = step_span(self.profile, row)
+            tasks += (count := builder.timeline.count(span))
+            if len(samples) == _MOST_STEPS or count > MOST_TASKS or (samples and tasks > _TASKS_IN_ALL):
+                break
+            if graph := builder.build(span):
+                period = run_steadily(graph, graph.network).period_ns
+                if abs(period / span.length - 1) <= _STEADY_WITHIN:
+                    samples.append((graph, period))
+        return samples
+
+    @cached_property
+    def _unprofiled(self) -> list[tuple[Network, float]]:
+        if (real_ns := self.unprofiled_step_ns) is None:
+            return []
+        graph, period = self._samples[0]
+        networks = without_profiler(graph, period, period * real_ns / self.step_ns)
+        return [(network, run_steadily(graph, network).period_ns) for network in networks]
+
+
+def _edited(graph: StepGraph, network: Network, edits: Iterable[Edit], caution: float) -> Network:
+    if caution < 1:
+        network = replace(network, edges=network.edges.where(~network.edges.guessed))
+    for edit in sorted(edits, key=lambda edit: edit.stage):
+        network = edit.apply(graph, network, caution)
+    return network
+
+
+def _ratios(graph: StepGraph, network: Network, period_ns: float, edits: Sequence[Edit]) -> list[float]:
+    return [period_ns / run_steadily(graph, _edited(graph, network, edits, c)).period_ns for c in (0, 1)]
+
+
+def _gain(before_ns: float, ratios: Sequence[float], edits: Sequence[Edit]) -> Gain:
+    return Gain(before_ns, min(ratios) / _MARGIN, max(ratios) * _MARGIN) if edits else Gain(before_ns, 1, 1)
