@@ -1,4 +1,4 @@
-"""Version numbers, and which releases have a feature."""
+"""Version numbers, and the kinds of row that say what a release does."""
 
 import math
 import re
@@ -53,3 +53,36 @@ class Release:
 
     def lacks(self, feature: Feature) -> bool:
         return (version := self.version(feature.project)) is not None and not feature.is_in(version)
+
+    def may_have(self, feature: Feature) -> bool:
+        return not self.lacks(feature)
+
+
+@dataclass(frozen=True)
+class Option:
+    """A setting, with where each release reads it and what it is when left out.
+
+    A place is `VARIABLE`, `--option` or `--option.key.key`. The earlier of two places wins, and is written.
+    """
+
+    places: Mapping[str, Feature]
+    defaults: tuple[tuple[object, Feature], ...] = ()  # the first that the release has
+
+    def places_in(self, release: Release) -> list[str]:
+        return [place for place, feature in self.places.items() if release.may_have(feature)]
+
+    def default_in(self, release: Release) -> object:
+        """None where it depends on a release that is not known."""
+        for value, where in self.defaults:
+            if release.may_have(where):
+                return value if release.has(where) or not (where.since or where.before) else None
+        return None
+
+
+@dataclass(frozen=True)
+class Conflict:
+    """Traits of a launch line that fail at start-up together, or of which one is then ignored."""
+
+    traits: str  # names from `releases.conflicts.TRAITS`, separated by spaces
+    where: Feature
+    reason: str

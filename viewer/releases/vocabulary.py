@@ -175,6 +175,15 @@ NORM = _any(r"(?i:(rms|layer)_?norm)")
 MATRIX = _any(r"(?i:matmul|conv[23]?d|gemm|marlin)", r"^Cijk_")
 FORMAT_CONVERSION = _any(r"^(TransData|Cast)$")
 MOE_EXCHANGE = _any(r"MoeDistribute(Dispatch|Combine)|DispatchFFNCombine|DispatchGmmCombine")
+UNFUSED_EXCHANGE = _any(r"MoeDistribute(Dispatch|Combine)")
+EXPERT_PRODUCT = _any(r"GroupedMatmul")
+EXPERT_KERNEL = _any(MOE_EXCHANGE.pattern, EXPERT_PRODUCT.pattern, r"MoeGating|MoeInitRouting")
+QUANTISED_PRODUCT = _any(r"Quant\w*Matmul|Matmul\w*Quant")
+QUANTISING = _any(r"^(Dynamic|Ascend)Quant")
+GATED_ACTIVATION = _any(r"(?i:swiglu|situ)")
+TRANS_DATA = _any(r"^TransData$")
+ALL_REDUCE = _any(r"(?i:all_?reduce)")
+W8A8_INPUTS = _any(r"^(DT_)?INT8;(DT_)?INT8")
 AI_CPU_CORE = "AI_CPU"
 
 # Frames and operators inside an encoder: vLLM, model_executor/models. Sound is convolved along time alone.

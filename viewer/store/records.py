@@ -1,9 +1,12 @@
 """The serving record that is saved beside a capture."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from viewer.model.latency import recounted
-from viewer.model.record import CaptureRecord
+from viewer.model.record import CaptureRecord, ServerRecord
+from viewer.releases.launch import reread_flags
+from viewer.releases.version import Release
 from viewer.store.documents import read_document, write_document
 
 RECORD_NAME = "capture_record.json"
@@ -18,7 +21,10 @@ def write_record(folder: Path, record: CaptureRecord) -> None:
 
 
 def read_record(folder: Path) -> CaptureRecord | None:
-    return read_document(folder / RECORD_NAME, CaptureRecord, RECORD_VERSION)
+    record = read_document(folder / RECORD_NAME, CaptureRecord, RECORD_VERSION)
+    return record and replace(
+        record, server=_reread(record.server), other_servers=tuple(map(_reread, record.other_servers))
+    )
 
 
 def find_record(source: Path) -> CaptureRecord | None:
@@ -31,3 +37,7 @@ def find_record(source: Path) -> CaptureRecord | None:
             if record and any(source.is_relative_to(folder / output) for output in record.outputs):
                 return recounted(record)
     return None
+
+
+def _reread(server: ServerRecord) -> ServerRecord:
+    return replace(server, flags=server.flags and reread_flags(server.flags, Release(server.versions)))

@@ -36,7 +36,8 @@ SITUATIONS = {
     "exposed_communication": healthy(ranks=2, plant={"communication": 15}),
     "moe_wait": healthy(plant={"moe_wait": 40}),
 }
-FULL_DECODE = """--compilation-config '{"cudagraph_mode":"FULL_DECODE_ONLY"}'"""
+FULL_MODE = '{"cudagraph_mode":"FULL_DECODE_ONLY"}'
+FULL_DECODE = f"--compilation-config '{FULL_MODE}'"
 
 
 @pytest.fixture(scope="module")
@@ -88,8 +89,8 @@ def test_the_v0_engine_is_told_to_move_to_v1_before_graph_flags(tmp_path, has_re
     ("version", "flags", "advice", "command"),
     [
         ("0.18.0", {"--enforce-eager": ""}, "Remove --enforce-eager and add", FULL_DECODE),
-        ("0.18.0", {"--enforce-eager": "", "--compilation-config": FULL_DECODE}, "it overrides", ""),
-        ("0.18.0", {"--compilation-config.cudagraph_mode": "FULL_DECODE_ONLY"}, "fell back", ""),
+        ("0.18.0", {"--enforce-eager": "", "--compilation-config": FULL_MODE}, "it overrides", ""),
+        ("0.18.0", {"--compilation-config": FULL_MODE}, "fell back", ""),
         ("0.18.0", None, "if it is set", FULL_DECODE),
         ("0.10.0rc1", {"--enforce-eager": ""}, "piecewise", ""),
         ("0.10.0rc1", {}, "Upgrade", ""),
@@ -113,4 +114,5 @@ def test_every_finding_has_a_fallback_remedy_and_is_documented(request):
     page = (request.config.rootpath / "docs/definitions.md").read_text(encoding="utf-8")
     for name, remedies in REMEDIES.items():
         assert remedies[-1].when(None), name
+        assert (remedies[-1].needs, remedies[-1].edit) == ((), None), name
         assert f"| `{name}` |" in page

@@ -163,12 +163,24 @@ class Case:
         **remedy_values: object,
     ) -> Finding:
         """`of_window` measures the gain against the whole window, not against the time spent serving."""
-        remedy, command = choose_remedy(finding_id, self.server, **remedy_values)
+        advice = choose_remedy(finding_id, self.server, **remedy_values)
         gain = (
             gain_sentence(cost_ns, self.totals.window_ns if of_window else self.serving_ns) if alarm else ""
         )
         text = join_sentences(evidence)
-        return Finding(finding_id, title, text, gain, remedy, command, int(cost_ns), span, index, alarm)
+        return Finding(
+            finding_id,
+            title,
+            text,
+            gain,
+            advice.text,
+            advice.command,
+            int(cost_ns),
+            span,
+            index,
+            alarm,
+            advice.edits,
+        )
 
     @cached_property
     def _runs(self) -> Int64s:

@@ -1,6 +1,7 @@
 from dataclasses import dataclass
 
 from viewer.model.arrays import NONE, Span
+from viewer.releases.edits import Edit
 
 
 @dataclass(frozen=True)
@@ -17,3 +18,4 @@ class Finding:
     span: Span | None = None  # where the evidence lies on the timeline
     slice: int = NONE
     alarm: bool = True  # False for mere information
+    edits: tuple[Edit, ...] = ()  # what the remedy does to the launch line

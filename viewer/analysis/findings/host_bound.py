@@ -63,7 +63,7 @@ def graph_miss(case: Case) -> Finding | None:
         [evidence, batches],
         case.idle(mask),
         case.typical_span(missed, mask),
-        sizes=sizes or "...",
+        sizes=sorted(set(missed["tokens"].tolist()) - {NONE}),
     )
 
 

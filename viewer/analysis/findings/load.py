@@ -145,12 +145,14 @@ def host_only_findings(profile: Profile, span: Span | None) -> list[Finding]:
         finding_id, title, evidence, cost = _explain_waiting(waits, extent.length, profile.record)
         gain, remedy = gain_sentence(cost, extent.length), choose_remedy(finding_id, server)
         found.append(
-            Finding(finding_id, title, join_sentences(evidence), gain, *remedy, cost, longest_of(waits))
+            Finding(
+                finding_id, title, join_sentences(evidence), gain, remedy.text, "", cost, longest_of(waits)
+            )
         )
     title = _("Device data is missing, so idle time cannot be measured")
     missing = _("The trace holds the host's events and no kernel.")
     remedy = choose_remedy("device_data_missing", server)
-    return [*found, Finding("device_data_missing", title, missing, "", *remedy, alarm=False)]
+    return [*found, Finding("device_data_missing", title, missing, "", remedy.text, alarm=False)]
 
 
 def _no_request(waits: Intervals, whole_ns: int) -> str:

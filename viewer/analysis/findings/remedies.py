@@ -1,82 +1,77 @@
-"""What to change for each finding. The first entry that suits the server is used."""
+"""What to change for each finding. The first row that suits the server is used."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Iterator
+from typing import Any
 
+from viewer.analysis.findings.device_remedies import DEVICE_REMEDIES
+from viewer.analysis.findings.host_remedies import HOST_REMEDIES
+from viewer.analysis.findings.remedy import Advice, Remedy
 from viewer.analysis.findings.server import Server
-from viewer.releases import features
+from viewer.releases import deployment, features
+from viewer.releases.edits import Edit, apply_edit
+from viewer.releases.line import Line
+from viewer.releases.shell import changes_text, compare_lines
+from viewer.releases.vocabulary import short_function
 from viewer.support.i18n import N_, _
-
-_FULL_DECODE = """--compilation-config '{{"cudagraph_mode":"FULL_DECODE_ONLY"}}'"""
-_CPU_BINDING = """--additional-config '{{"enable_cpu_binding":true}}'"""
+from viewer.support.prose import join_sentences
 
 
-@dataclass(frozen=True)
-class Remedy:
-    text: str
-    command: str = ""
-    when: Callable[[Server], object] = lambda _server: True
+def choose_remedy(finding_id: str, server: Server, **given: Any) -> Advice:
+    """What a finding may give, beside the values that its texts name:
+
+    - `sizes`: the tokens of the decode steps that ran without a graph;
+    - `limit`: the batch size or token budget that would be enough;
+    - `modality` ("image" or "audio"), `quantised`, `function` and `uneven_engines`;
+    - `thinly_spread`: False where a faster host would not help.
+    """
+    values = _values(server, given)
+    line, texts, commands, edits = server.line, [], [], []
+    for remedy in REMEDIES[finding_id]:
+        values["unadvised"] = not texts
+        if not all(values.get(name) for name in remedy.needs) or not remedy.when(server):
+            continue
+        if edit := remedy.edit(server, values) if callable(remedy.edit) else remedy.edit:
+            if (changed := apply_edit(line, edit)) in (None, line):
+                continue
+            line = changed or line
+            edits.append(edit)
+        texts.append(_(remedy.text).format(**values))
+        commands.append(remedy.command)
+        if not remedy.goes_on:
+            break
+    command = changes_text(compare_lines(server.line, line)) or commands[-1]
+    return Advice(join_sentences([*texts, *_cautions(server.line, line, edits)]), command, tuple(edits))
 
 
-def choose_remedy(finding_id: str, server: Server, **values: object) -> tuple[str, str]:
-    """The advice and the line to copy."""
-    remedy = next(remedy for remedy in REMEDIES[finding_id] if remedy.when(server))
-    return _(remedy.text).format(**values), remedy.command.format(**values)
+def _values(server: Server, given: dict[str, Any]) -> dict[str, Any]:
+    modality = given.get("modality") or server.signs.load_media
+    return {
+        "thinly_spread": True,
+        **given,
+        "quantised": given.get("quantised") or server.has("--quantization") or server.signs.quantised,
+        "function": short_function(given.get("function") or ""),
+        "media": modality or "multimodal" in server.line.model_traits,
+        **({modality: True} if modality else {}),
+    }
 
 
-_LEAVE_V0 = (
-    Remedy(
-        N_(
-            "This server runs the V0 engine, which cannot use graphs. Start it with this variable set and "
-            "without --enforce-eager, or better, upgrade vllm-ascend to 0.12 or later."
-        ),
-        "VLLM_USE_V1=1",
-        lambda server: server.runs_v0,
-    ),
-    Remedy(
-        N_(
-            "This looks like the V0 engine of vllm-ascend 0.9.1 or older (inferred), which cannot use "
-            "graphs. Start it with this variable set and without --enforce-eager, or better, upgrade to "
-            "0.12 or later."
-        ),
-        "VLLM_USE_V1=1",
-        lambda server: server.may_run_v0,
-    ),
-)
-_LAUNCH_BLOCKING = Remedy(
-    N_("ASCEND_LAUNCH_BLOCKING makes the host wait for every kernel. Start the program without it."),
-    "unset ASCEND_LAUNCH_BLOCKING",
-    lambda server: server.environment.get("ASCEND_LAUNCH_BLOCKING") == "1",
-)
-_UPGRADE_FOR_GRAPHS = Remedy(
-    N_("Upgrade vllm-ascend to 0.12 or later, which can replay a whole decode step as one graph."),
-    when=lambda server: server.release.lacks(features.FULL_DECODE_GRAPHS),
-)
-_FASTER_HOST = (
-    Remedy(
-        N_(
-            "Make the host faster: bind each worker to cores near its NPU with this option, preload "
-            "libjemalloc.so.2, and set the CPU governor to performance."
-        ),
-        _CPU_BINDING,
-        lambda server: (
-            server.is_vllm
-            and server.is_ascend
-            and server.release.lacks(features.CPU_BINDING_BY_DEFAULT)
-            and not server.mentions("enable_cpu_binding")
-        ),
-    ),
-    Remedy(
-        N_(
-            "Make the host faster: pin the threads to cores with this variable, preload libjemalloc.so.2, "
-            "and set the CPU governor to performance."
-        ),
-        "CPU_AFFINITY_CONF=1",
-        lambda server: server.is_ascend and server.environment.get("CPU_AFFINITY_CONF", "0") in ("", "0"),
-    ),
-    Remedy(N_("Look for other load on the host's cores, and shorten the functions named under Idle gaps.")),
-)
-_ADD_GRAPHS = N_("Add this option, so that a decode step is one graph replay.")
+def _cautions(old: Line, new: Line, edits: list[Edit]) -> Iterator[str]:
+    """What an edit has brought along, and what pasting it could lose."""
+    names = {edit.name for edit in edits}
+    if old.number(features.TASK_QUEUE) == 2 != new.number(features.TASK_QUEUE):
+        yield _("Also set TASK_QUEUE_ENABLE=1: at 2, torch_npu refuses to capture a graph.")
+    was_blocking = old.is_on(features.LAUNCH_BLOCKING) and not new.is_on(features.LAUNCH_BLOCKING)
+    if was_blocking and "launch_blocking_off" not in names:
+        yield _("Also unset ASCEND_LAUNCH_BLOCKING, which makes the host wait for every kernel.")
+    if deployment.listed_sizes(old) != deployment.listed_sizes(new) and "graph_sizes" not in names:
+        yield _("The capture sizes are extended, so that a full batch has a graph.")
+    for name, value in new.options.items():
+        if not old.known and value.startswith("{"):
+            yield _(
+                "If your line has {option} already, add the key to it: a second one replaces the first."
+            ).format(option=name)
+
+
 _MORE_LOAD = N_("Send more requests at once, and capture again under steady load to see the server's limit.")
 
 _FOR_ANY_SERVER = {
@@ -104,13 +99,6 @@ _FOR_ANY_SERVER = {
         "Use an operator or a data type that the AI Core supports, such as int32 in place of int64, "
         "or try a newer CANN."
     ),
-    "format_conversion": N_(
-        "Convert weights once when they are loaded, and keep one data type through the model."
-    ),
-    "moe_wait": N_(
-        "Open all ranks and find the one that arrives last: its host or its experts are the limit."
-    ),
-    "device_busy": N_("Further gains must come from these operators: try quantisation or larger batches."),
     "device_data_missing": N_(
         "On Ascend, profile with the NPU activity and run analyse() where CANN is installed; "
         "ascend-viewer doctor says what is missing."
@@ -118,124 +106,34 @@ _FOR_ANY_SERVER = {
 }
 REMEDIES: dict[str, tuple[Remedy, ...]] = {
     **{finding: (Remedy(text),) for finding, text in _FOR_ANY_SERVER.items()},
-    "host_bound_eager": (
-        *_LEAVE_V0,
-        _LAUNCH_BLOCKING,
-        Remedy(
-            N_(
-                "Start the server without --enforce-eager, so that it replays piecewise graphs. "
-                "Full decode graphs gain more, and need vllm-ascend 0.12 or later."
-            ),
-            when=lambda server: (
-                _UPGRADE_FOR_GRAPHS.when(server) and (server.flags is None or server.has("--enforce-eager"))
-            ),
-        ),
-        _UPGRADE_FOR_GRAPHS,
-        Remedy(
-            N_("Remove --enforce-eager: it overrides the graph mode that the launch line asks for."),
-            when=lambda server: server.has("--enforce-eager") and server.mentions("FULL"),
-        ),
-        Remedy(
-            N_("Remove --enforce-eager and add this option, so that a decode step is one graph replay."),
-            _FULL_DECODE,
-            lambda server: server.has("--enforce-eager"),
-        ),
-        Remedy(
-            N_(
-                "The launch line asks for graphs, but none was replayed. Look in the server's start-up log "
-                "for why this model fell back to eager mode, and try a newer vllm-ascend."
-            ),
-            when=lambda server: server.mentions("FULL"),
-        ),
-        Remedy(_ADD_GRAPHS, _FULL_DECODE, lambda server: server.flags is not None),
-        Remedy(
-            N_(
-                "Remove --enforce-eager if it is set, and add this option (vllm-ascend 0.11 or later), "
-                "so that a decode step is one graph replay."
-            ),
-            _FULL_DECODE,
-        ),
-    ),
-    "host_bound_piecewise": (
-        _UPGRADE_FOR_GRAPHS,
-        Remedy(
-            N_(
-                "The launch line asks for full graphs, but piecewise ones ran. Look in the server's start-up "
-                "log for why this model fell back, and try a newer vllm-ascend."
-            ),
-            when=lambda server: server.mentions("FULL"),
-        ),
-        Remedy(_ADD_GRAPHS, _FULL_DECODE),
-    ),
-    "graph_miss": (
-        Remedy(
-            N_(
-                "Add these batch sizes to cudagraph_capture_sizes, beside those that you use now. "
-                "Too many sizes exhaust the device's streams."
-            ),
-            """--compilation-config '{{"cudagraph_capture_sizes":[{sizes}]}}'""",
-        ),
-    ),
-    **dict.fromkeys(("graph_update", "host_bound_prefill", "late_rank", "ranks_out_of_step"), _FASTER_HOST),
-    "host_bound": (
-        _LAUNCH_BLOCKING,
-        Remedy(
-            N_(
-                "Give each launch more work (larger batches, fused operators) or replay the work as a graph, "
-                "and shorten the functions named under Idle gaps."
-            )
-        ),
-    ),
-    "between_steps": (
-        *_LEAVE_V0,
-        Remedy(
-            N_(
-                "Upgrade vllm-ascend to 0.10.2 or later, which can prepare the next step while this one runs."
-            ),
-            when=lambda server: server.release.lacks(features.ASYNC_SCHEDULING),
-        ),
-        Remedy(
-            N_("Replace --no-async-scheduling with this option, so that the next step is prepared early."),
-            "--async-scheduling",
-            lambda server: server.has("--no-async-scheduling"),
-        ),
-        Remedy(
-            N_(
-                "Add this option, so that the next step is prepared while this one runs. "
-                "From vLLM 0.14 it is on by default."
-            ),
-            "--async-scheduling",
-            lambda server: (
-                not server.has("--async-scheduling") and not server.release.has(features.ASYNC_BY_DEFAULT)
-            ),
-        ),
-        *_FASTER_HOST,
-    ),
-    "encoder": (
-        Remedy(
-            N_(
-                "Send smaller images or cap their size with this option. Under tensor parallelism, "
-                "also try --mm-encoder-tp-mode data."
-            ),
-            """--mm-processor-kwargs '{{"max_pixels":401408}}'""",
-        ),
-    ),
+    **HOST_REMEDIES,
+    **DEVICE_REMEDIES,
     "frontend": (
         Remedy(
-            N_(
-                "Send smaller media, or cap images with max_pixels in --mm-processor-kwargs. With many "
-                "clients, spread preprocessing over more API server processes with this option."
-            ),
-            "--api-server-count 4",
-            lambda server: not server.has("--api-server-count") and not server.runs_v0,
+            N_("The cache of preprocessed media is off. Turn it on if the same media are sent again."),
+            needs=("media",),
+            edit=Edit("media_cache"),
+            goes_on=True,
         ),
-        Remedy(N_("Send smaller media, or cap images with max_pixels in --mm-processor-kwargs.")),
+        Remedy(
+            N_("With many clients, spread preprocessing over more API server processes."),
+            when=lambda server: not server.runs_v0 and not server.may_run_v0,
+            edit=Edit("api_servers"),
+            goes_on=True,
+        ),
+        Remedy(
+            N_("Send smaller media, or cap images with max_pixels in --mm-processor-kwargs."),
+            needs=("image",),
+        ),
+        Remedy(N_("Send shorter audio, or fewer clips in a request."), needs=("audio",)),
+        Remedy(N_("Send smaller requests, and look for other load on the cores of the API server.")),
     ),
     "batch_limit": (
         Remedy(
             N_("Let more requests run at once. This takes more KV cache, so watch for preemptions."),
-            "--max-num-seqs {limit}",
+            edit=lambda _server, values: Edit("batch_limit", int(values["limit"])),
         ),
+        Remedy(N_("Raise --max-num-batched-tokens and --max-num-seqs together, or add a copy of the model.")),
     ),
     "chunked_prefill": (
         Remedy(
@@ -243,53 +141,10 @@ REMEDIES: dict[str, tuple[Remedy, ...]] = {
                 "Allow larger chunks with this option, which costs memory. If prompts share a prefix, "
                 "keep prefix caching on (--enable-prefix-caching, the default from 0.11)."
             ),
-            "--max-num-batched-tokens {limit}",
-        ),
-    ),
-    "synchronisation": (
-        _LAUNCH_BLOCKING,
-        Remedy(
-            N_(
-                "Keep values on the device there: .item(), .tolist(), .cpu(), nonzero() and a tensor in an "
-                "if each make the host wait. If a wait follows every kernel, unset ASCEND_LAUNCH_BLOCKING."
-            ),
-            when=lambda server: server.is_ascend,
+            edit=lambda _server, values: Edit("token_budget", int(values["limit"])),
         ),
         Remedy(
-            N_(
-                "Keep values on the device there: .item(), .tolist(), .cpu(), nonzero() and a tensor in an "
-                "if each make the host wait."
-            )
-        ),
-    ),
-    "slow_launch": (
-        Remedy(
-            N_("The task queue is off, so Python makes every launch itself. Turn it on."),
-            "TASK_QUEUE_ENABLE=1",
-            lambda server: server.environment.get("TASK_QUEUE_ENABLE") == "0",
-        ),
-        *_FASTER_HOST,
-    ),
-    "garbage_collection": (
-        Remedy(
-            N_("After start-up, freeze long-lived objects as below, or raise the collector's thresholds."),
-            "import gc; gc.collect(); gc.freeze()",
-        ),
-    ),
-    "exposed_communication": (
-        Remedy(
-            N_(
-                "A collective's time includes waiting for the last rank, so open all ranks and rule out a "
-                "late one first. Then try running collectives on the vector cores."
-            ),
-            "HCCL_OP_EXPANSION_MODE=AIV",
-            lambda server: server.is_ascend and server.environment.get("HCCL_OP_EXPANSION_MODE") != "AIV",
-        ),
-        Remedy(
-            N_(
-                "A collective's time includes waiting for the last rank, so open all ranks and rule out a "
-                "late one first. Then try fewer devices for each model copy."
-            )
+            N_("Another limit than --max-num-batched-tokens cuts the prompts, or they are all this long.")
         ),
     ),
 }

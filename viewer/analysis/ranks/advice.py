@@ -7,7 +7,9 @@ import pandas as pd
 
 from viewer.analysis.findings.finding import Finding
 from viewer.analysis.findings.remedies import choose_remedy
+from viewer.analysis.findings.remedy import Advice
 from viewer.analysis.findings.server import Server
+from viewer.analysis.findings.signs import engines_are_uneven
 from viewer.analysis.profile import Profile
 from viewer.analysis.ranks.collectives import END_TOLERANCE_NS, Collectives
 from viewer.analysis.ranks.late_rank import LateRank
@@ -105,22 +107,23 @@ def _late(profiles: Sequence[Profile], late: LateRank, window: float) -> Finding
         matched=format_count(late.matched_count),
         wait=format_duration(late.caused_wait_ns),
     )
-    reason, remedy, command = _explain(profile, late)
+    reason, advice = _explain(profile, late)
     return Finding(
         id="late_rank",
         title=_("The other ranks wait for rank {rank}").format(rank=name),
         evidence=join_sentences([evidence, reason]),
         gain=_gain(late.caused_wait_ns, window),
-        remedy=remedy,
-        command=command,
+        remedy=advice.text,
+        command=advice.command,
+        edits=advice.edits,
         cost_ns=late.caused_wait_ns,
         span=late.span,
         alarm=late.caused_wait_ns >= WORTH_ALARM * window,
     )
 
 
-def _explain(profile: Profile, late: LateRank) -> tuple[str, str, str]:
-    """The reason, its remedy and the line to copy."""
+def _explain(profile: Profile, late: LateRank) -> tuple[str, Advice]:
+    """The reason, and its remedy."""
     if max(late.extra_idle_ns, late.extra_computing_ns) < EXPLAINS_LATENESS * late.lateness_ns:
         if late.late_start_ns >= EXPLAINS_LATENESS * late.lateness_ns:
             reason = _("Its host began late: its first kernel started {time} after theirs.")
@@ -128,8 +131,7 @@ def _explain(profile: Profile, late: LateRank) -> tuple[str, str, str]:
             reason = _("Its computing and idle time do not explain why.")
         return (
             reason.format(time=format_duration(late.late_start_ns)),
-            _("Capture several steps, so that the trace shows what this rank does between them."),
-            "",
+            Advice(_("Capture several steps, so that the trace shows what this rank does between them.")),
         )
     if late.extra_computing_ns > late.extra_idle_ns or late.cause is None:
         reason = _(
@@ -139,7 +141,7 @@ def _explain(profile: Profile, late: LateRank) -> tuple[str, str, str]:
             "Compare this rank's operators with another's. Larger shapes mean that work is shared unevenly; "
             "equal shapes point to a throttled or faulty device."
         )
-        return reason.format(time=format_duration(late.extra_computing_ns)), remedy, ""
+        return reason.format(time=format_duration(late.extra_computing_ns)), Advice(remedy)
     sentences = [
         _("On the way its device stood idle for {time} longer than theirs. Main cause: {cause}.").format(
             time=format_duration(late.extra_idle_ns), cause=late.cause.label
@@ -154,8 +156,10 @@ def _explain(profile: Profile, late: LateRank) -> tuple[str, str, str]:
             )
         )
     if late.cause in (Cause.HOST, Cause.LAUNCH):
-        return join_sentences(sentences), *choose_remedy("late_rank", Server.of(profile))
-    return join_sentences(sentences), _("Open this rank's overview, and act on its own findings first."), ""
+        return join_sentences(sentences), choose_remedy("late_rank", Server.of(profile))
+    return join_sentences(sentences), Advice(
+        _("Open this rank's overview, and act on its own findings first.")
+    )
 
 
 def _taking_turns(profiles: Sequence[Profile], table: pd.DataFrame, window: float) -> Finding | None:
@@ -163,7 +167,9 @@ def _taking_turns(profiles: Sequence[Profile], table: pd.DataFrame, window: floa
     if not len(waits) or waits.mean() < WORTH_ALARM * window:
         return None
     wait = round(waits.mean())
-    remedy, command = choose_remedy("ranks_out_of_step", Server.of(profiles[0]))
+    advice = choose_remedy(
+        "ranks_out_of_step", Server.of(profiles[0]), uneven_engines=engines_are_uneven(profiles)
+    )
     return Finding(
         id="ranks_out_of_step",
         title=_("The ranks wait for one another in turn"),
@@ -171,8 +177,9 @@ def _taking_turns(profiles: Sequence[Profile], table: pd.DataFrame, window: floa
             "Each rank waited {wait} on average for the last to reach a collective. No one rank stands out."
         ).format(wait=format_duration(wait)),
         gain=_gain(wait, window),
-        remedy=remedy,
-        command=command,
+        remedy=advice.text,
+        command=advice.command,
+        edits=advice.edits,
         cost_ns=wait,
         alarm=False,
     )

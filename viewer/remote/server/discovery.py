@@ -4,6 +4,7 @@ import posixpath
 from dataclasses import dataclass, field, replace
 
 from viewer.releases import launch
+from viewer.releases.version import VLLM, Release
 from viewer.remote.load.clock import now_ns
 from viewer.remote.onserver import processes, toolkit
 from viewer.remote.transport.host import Host
@@ -73,9 +74,9 @@ def choose_process(found: list[Process], port: int | None, started: float | None
     return None
 
 
-def read_launch(host: Host, process: Process) -> Launch:
+def read_launch(host: Host, process: Process, version: str | None) -> Launch:
     found = host.call(processes.describe_server, _Description, pid=process.pid, variables=launch.VARIABLES)
-    flags = launch.parse_flags(found.arguments, found.config)
+    flags = launch.parse_flags(found.arguments, found.config, Release({VLLM: version or ""}))
     directory = launch.profile_directory(flags, found.environment)
     if directory and found.home and directory.startswith("~/"):
         directory = posixpath.join(found.home, directory[2:])

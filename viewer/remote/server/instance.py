@@ -170,10 +170,12 @@ class Instance:
             self.process = found[0]  # alone in the container that the user named
         if self.process:
             self.foreign_pids = {pid for other in found if other != self.process for pid in other.family}
-            self.launch = discovery.read_launch(self.host, self.process)
+            self.launch = discovery.read_launch(self.host, self.process, self.version)
         elif port and not self.may_be_elsewhere:
             self._listener = discovery.find_listener(self.host, port)
-            launch = discovery.read_launch(self.host, self._listener) if self._listener else Launch()
+            launch = (
+                discovery.read_launch(self.host, self._listener, self.version) if self._listener else Launch()
+            )
             if launch.profile_dir:  # no proxy has one. A script may set other options in its code
                 self.process, self.launch = self._listener, replace(launch, flags=None)
 
