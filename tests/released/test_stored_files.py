@@ -10,6 +10,7 @@ from tests.released import stored_values as stored
 from tests.released.command_line import run
 from tests.released.inputs import RELEASE
 from viewer.api import open_capture
+from viewer.model.markers import RankPaths
 from viewer.store import library, markers, pending, records, servers, settings
 
 MARKED = Path(stored.MARKED_CAPTURE)
@@ -20,8 +21,15 @@ def folder(tmp_path, monkeypatch):
     folder = shutil.copytree(RELEASE / "stored", tmp_path / "stored")
     monkeypatch.setenv("ASCEND_VIEWER_DATA_DIR", str(folder))
     if os.name == "nt":  # the name is a digest of the resolved path, which has a drive there
-        next(folder.glob("markers/*")).rename(markers.markers_path(MARKED))
+        next(folder.glob("markers/*")).rename(markers.version_1_path(MARKED))
     return folder
+
+
+def marked_capture(folder):
+    """The release knew a capture by its path alone, so any content will do."""
+    table = folder / "kernel_details.csv"
+    table.write_text("Name,Type,Accelerator Core,Start Time(us),Duration(us)\nmm,MatMul,AI_CORE,1.001,5\n")
+    return markers.CaptureMarkers(open_capture(table).load().rank, [RankPaths(MARKED, table)])
 
 
 def save_servers(folder, loaded):
@@ -52,8 +60,8 @@ FORMATS = {
     "pending": ((stored.PENDING,), lambda _: pending.pending_captures(), save_pending),
     "markers": (
         stored.MARKERS,
-        lambda _: markers.read_markers(MARKED),
-        lambda _, loaded: markers.change_markers(MARKED, add=loaded),
+        lambda folder: marked_capture(folder).read(),
+        lambda folder, loaded: marked_capture(folder).change(add=loaded),
     ),
 }
 

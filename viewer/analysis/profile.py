@@ -7,6 +7,7 @@ import pandas as pd
 from viewer.model.arrays import Bools, Int8s, Int32s, Int64s, Span
 from viewer.model.causes import Cause, ExecutionMode
 from viewer.model.intervals import Intervals
+from viewer.model.markers import RankPaths
 from viewer.model.rank import Rank
 from viewer.model.record import CaptureRecord
 from viewer.support.notice import Notice
@@ -103,6 +104,7 @@ class Profile:
     notices: tuple[Notice, ...]  # the reader's and the analysis's
     record: CaptureRecord | None = None  # set after the cache, which never holds it
     label: str = ""  # likewise: the rank's name among the others. Show it through `present.labels`
+    capture_paths: tuple[RankPaths, ...] = ()  # likewise: where all the ranks lie, to find their markers
 
     @property
     def simulated(self) -> bool:

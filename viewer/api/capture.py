@@ -16,6 +16,7 @@ from viewer.analysis.pipeline import attach_record
 from viewer.analysis.profile import Profile
 from viewer.api.loading import load_profile, text_size
 from viewer.model.arrays import Span
+from viewer.model.markers import RankPaths
 from viewer.model.record import CaptureRecord
 from viewer.present.tables import entry_of, fill
 from viewer.readers import discovery
@@ -74,6 +75,7 @@ class Capture:
         self.path = run.path
         self.sources = run.ranks
         self.record: CaptureRecord | None = None
+        self._paths = tuple(RankPaths(source.path, source.files[0]) for source in run.ranks)
         self._notices = list(run.notices)
         self._loaded: dict[int, Profile] = {}
         self._failed: dict[int, ViewerError] = {}
@@ -112,7 +114,7 @@ class Capture:
                 return profile
             try:
                 profile = attach_record(load_profile(self.sources[index], progress), self.record, progress)
-                profile = replace(profile, label=self.sources[index].label)
+                profile = replace(profile, label=self.sources[index].label, capture_paths=self._paths)
             except ViewerError as error:
                 self._failed[index] = ViewerError(error.subject, error.cause, error.remedy)
                 raise

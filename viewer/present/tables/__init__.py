@@ -58,6 +58,7 @@ TABLES = {
     "allocations": Entry(N_("Largest allocations"), "memory:allocations"),
     "ranks": Entry(N_("Ranks"), "ranks:ranks", per_capture=True, placed=True),
     "collectives": Entry(N_("Collectives"), "ranks:collectives", per_capture=True),
+    "markers": Entry(N_("Markers"), "markers:markers", per_capture=True, placed=True),
 }
 
 

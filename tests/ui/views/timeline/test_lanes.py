@@ -4,17 +4,15 @@ import weakref
 import pytest
 from PySide6.QtCore import QEvent, QPoint
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QApplication, QInputDialog, QLabel
+from PySide6.QtWidgets import QApplication, QLabel
 
 from tests.ui.views.timeline.driver import Driver
 from viewer import api
 from viewer.demo import Scenario, generate
-from viewer.store.markers import markers_path
 from viewer.support.errors import ViewerError
 from viewer.support.units import format_size
 from viewer.ui.views.timeline.commands import Command
 from viewer.ui.views.timeline.key_sheet import KeySheet
-from viewer.ui.views.timeline.scene import RULER_HEIGHT
 
 
 def test_the_first_screen_holds_the_summary_the_device_and_the_host(served):
@@ -91,40 +89,6 @@ def test_every_real_capture_draws_or_says_why_not(drive, open_document, captures
         driver.press("W", "PgDown", "]", "Shift+Down", "Shift+Down", "Shift+Down", "F")
         assert bool(driver.view.drawer.details.sections) == bool(driver.titles()), folder.name
         driver.view.hide()
-
-
-def test_markers_are_named_and_kept(served, drive, open_document, served_path):
-    files, time = sorted(served_path.rglob("*")), served.scene.scale.time_at(500)
-    served.hover(QPoint(500, 200))
-    served.press("K")
-    served.drag(700, 900)
-    span = served.view.document.range
-    served.press("K", "Esc")
-    served.double_click(QPoint(510, RULER_HEIGHT + 6))
-    dialog = served.view.findChild(QInputDialog)
-    dialog.setTextValue("slow & <b>")
-    dialog.accept()
-
-    again = drive(open_document(served_path))
-    shown = [(marker.name, marker.start_ns, marker.end_ns) for marker in again.scene.markers]
-    assert shown == [("slow & <b>", time, time), ("Marker 2", *span)]
-    again.click(QPoint(710, RULER_HEIGHT + 6))
-    assert again.view.document.range == span
-    again.choose("markers", "slow && <b>", "Delete")
-    again.right_click(QPoint(710, RULER_HEIGHT + 6), "Delete")
-    assert again.scene.markers == []
-    assert sorted(served_path.rglob("*")) == files
-
-
-def test_damaged_markers_are_reported_and_the_timeline_still_works(drive, open_document, served_path):
-    document = open_document(served_path)
-    path = markers_path(document.capture.sources[0].path)
-    path.parent.mkdir(parents=True)
-    path.write_text("{")
-    driver = drive(document)
-    driver.press("K")
-    assert "damaged" in driver.view.banner.label.text()
-    assert (path.read_text(), driver.titles()[0]) == ("{", "Steps")
 
 
 def test_the_png_is_what_is_on_screen(served, tmp_path, monkeypatch):

@@ -6,13 +6,15 @@ from math import ceil
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFont, QImage, QPainter
 
+from viewer.support.i18n import _
+from viewer.support.prose import wrap
 from viewer.ui.views.timeline.headers import header_tooltip, paint_dividers, paint_headers
 from viewer.ui.views.timeline.items import Item, tooltip_of
 from viewer.ui.views.timeline.labels import as_image
 from viewer.ui.views.timeline.layout import Place
 from viewer.ui.views.timeline.overlays import paint_overlays, paint_tooltip
 from viewer.ui.views.timeline.rows import TALLEST_ROW
-from viewer.ui.views.timeline.ruler import paint_ruler
+from viewer.ui.views.timeline.ruler import marker_at, paint_ruler
 from viewer.ui.views.timeline.scene import Scene
 from viewer.ui.views.timeline.style import Fonts
 from viewer.ui.views.timeline.surface import Emphasis, Surface
@@ -20,6 +22,7 @@ from viewer.ui.widgets.theme import theme
 
 # The image reaches past the canvas, so that a row at the edge needs no clipping.
 _MARGIN = TALLEST_ROW
+_NOTE_WIDTH, _NOTE_LINES = 70, 10
 
 
 class FramePainter:
@@ -41,6 +44,10 @@ class FramePainter:
         scene = self._scene
         if scene.pointer is not None and scene.pointer.x() < scene.header_width:
             return header_tooltip(scene, scene.pointer)
+        if scene.pointer is not None and (marker := marker_at(scene, scene.pointer, self.fonts)):
+            lines = [line for paragraph in marker.note.splitlines() for line in wrap(paragraph, _NOTE_WIDTH)]
+            note = lines[:_NOTE_LINES] or [_("Double-click to add a note.")]
+            return [(line, "") for line in (marker.name, *note)]
         item = self.hovered()
         return [(line, "") for line in tooltip_of(item, scene.origin)] if item else []
 

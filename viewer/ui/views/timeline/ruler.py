@@ -4,7 +4,7 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QFontMetrics, QPainter
 
 from viewer.model.arrays import Span
-from viewer.store.markers import Marker
+from viewer.model.markers import Marker
 from viewer.support.units import format_duration
 from viewer.ui.views.timeline.items import exact_time
 from viewer.ui.views.timeline.scene import MARKER_HEIGHT, RULER_HEIGHT, Scene

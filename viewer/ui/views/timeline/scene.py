@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import QObject, QPointF, QRectF, Signal
 
 from viewer.model.arrays import Span
-from viewer.store.markers import Marker
+from viewer.model.markers import Marker
 from viewer.support.i18n import _
 from viewer.ui.views.timeline.items import Item, Kind, Source
 from viewer.ui.views.timeline.layout import Layout, Place, Switch, Track

@@ -42,8 +42,7 @@ class TimelineView(View):
         self.scene, self.canvas = self.pane.scene, self.pane.canvas
         self.drawer = Drawer()
         self.search = SearchBar(self.scene)
-        # By its first rank, so that a capture keeps its markers however it is opened.
-        self.marking = Marking(self.pane, document.capture.sources[0].path)
+        self.marking = Marking(self.pane)
         self.ranks = RankChoice(document, self)
         self.banner = Banner("", "neutral", IconButton("close", _("Dismiss"), self._dismiss))
         self.menus = {
@@ -65,7 +64,6 @@ class TimelineView(View):
         self.menus["ranks"].setVisible(len(document.capture.sources) > 1)
         self.setFocusProxy(self.pane)
         self._connect()
-        self.marking.load()
 
     def refresh(self) -> None:
         shown, index = self.ranks.shown, self.document.rank_index
@@ -76,6 +74,7 @@ class TimelineView(View):
             self.search.forget()
             caption = self.document.capture.sources[index].label
             self.pane.load(list(sources.values()), sources[index], caption)
+            self.marking.load(shown[index])
             self.toolbar.steps.setVisible(len(shown[index].steps) > 0)
         self.scene.set_range(self.document.range)
 
