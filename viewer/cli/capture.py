@@ -1,6 +1,5 @@
 """`ascend-viewer capture`: profile a running server."""
 
-import math
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -8,6 +7,7 @@ from typing import Annotated
 import typer
 
 from viewer.cli.console import say
+from viewer.cli.load_options import Audio, AudioSeconds, Bodies, Image, ImageSize, LoadUrl, MaxTokens, PromptTokens, WarmUp, built_in_load, only_one, time_option
 from viewer.cli.result_options import AllFiles, Label, Ranks, Summary, read_ranks
 from viewer.cli.server_options import ServerOptions, with_server_options
 from viewer.remote.options import MIN_FREE_BYTES, CaptureOptions, Load, LoadKind
@@ -21,17 +21,6 @@ HELP = N_(
 _GB = 10**9
 
 
-def _positive(value: float | None) -> float | None:
-    if value is not None and not (math.isfinite(value) and value > 0):
-        raise typer.BadParameter(_("It must be more than 0."))
-    return value
-
-
-def _time_option(text: str) -> typer.models.OptionInfo:
-    option: typer.models.OptionInfo = typer.Option(metavar="S", callback=_positive, help=text)
-    return option
-
-
 @with_server_options
 def command(
     reach: ServerOptions,
@@ -43,7 +32,7 @@ def command(
         int | None, typer.Option(min=1, metavar="N", help=_("Send this many requests."))
     ] = None,
     seconds: Annotated[
-        float | None, _time_option(_("Send nothing, and watch other traffic this long."))
+        float | None, time_option(_("Send nothing, and watch other traffic this long."))
     ] = None,
     manual: Annotated[
         bool, typer.Option("--manual", help=_("Send nothing; start and stop with Enter."))
@@ -51,42 +40,27 @@ def command(
     run_command: Annotated[
         str, typer.Option("--command", metavar="LINE", help=_("Run this on this machine to send the load."))
     ] = "",
-    bodies: Annotated[
-        Path | None, typer.Option(metavar="FILE", help=_("Send the requests in this JSON or JSONL file."))
-    ] = None,
-    image: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE", help=_("Send this image. Repeatable."))
-    ] = None,
-    audio: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE", help=_("Send this sound file. Repeatable."))
-    ] = None,
-    image_size: Annotated[
-        int | None,
-        typer.Option(min=8, max=8192, metavar="PIXELS", help=_("Send generated images of this size.")),
-    ] = None,
-    audio_seconds: Annotated[float | None, _time_option(_("Send generated sound of this length."))] = None,
+    bodies: Bodies = None,
+    image: Image = None,
+    audio: Audio = None,
+    image_size: ImageSize = None,
+    audio_seconds: AudioSeconds = None,
     concurrency: Annotated[
         int, typer.Option(min=1, max=1024, metavar="N", help=_("Requests open at once."))
     ] = Load.concurrency,
-    prompt_tokens: Annotated[
-        int, typer.Option(min=1, metavar="N", help=_("Rough length of each prompt."))
-    ] = Load.prompt_tokens,
-    max_tokens: Annotated[
-        int, typer.Option(min=1, metavar="N", help=_("Length of each answer."))
-    ] = Load.max_tokens,
-    load_url: Annotated[
-        str, typer.Option(metavar="URL", help=_("Send requests here, such as to a prefill-decode proxy."))
-    ] = "",
-    warm_up: Annotated[bool, typer.Option(help=_("Send short requests first."))] = True,
+    prompt_tokens: PromptTokens = Load.prompt_tokens,
+    max_tokens: MaxTokens = Load.max_tokens,
+    load_url: LoadUrl = "",
+    warm_up: WarmUp = True,
     baseline: Annotated[
         bool | None,
         typer.Option(
             "--baseline/--no-baseline", help=_("Also run the load unprofiled. On, except for --command.")
         ),
     ] = None,
-    delay: Annotated[float | None, _time_option(_("Start profiling this far into steady load."))] = None,
+    delay: Annotated[float | None, time_option(_("Start profiling this far into steady load."))] = None,
     max_seconds: Annotated[
-        float | None, _time_option(_("The time cap: 10 s, or 3 s with --delay and 60 s with --manual."))
+        float | None, time_option(_("The time cap: 10 s, or 3 s with --delay and 60 s with --manual."))
     ] = None,
     min_free_gb: Annotated[
         float, typer.Option(min=0, max=1e9, metavar="GB", help=_("Keep this much free on the server's disk."))
@@ -106,10 +80,10 @@ def command(
     label: Label = "",
     summary: Summary = True,
     start_timeout: Annotated[
-        float, _time_option(_("How long to wait for the start's answer."))
+        float, time_option(_("How long to wait for the start's answer."))
     ] = CaptureOptions.start_timeout,
     stop_timeout: Annotated[
-        float, _time_option(_("How long to wait for the stop's answer."))
+        float, time_option(_("How long to wait for the stop's answer."))
     ] = CaptureOptions.stop_timeout,
     ignore_unfinished: Annotated[
         bool,
@@ -129,7 +103,7 @@ def command(
 ) -> None:
     chosen_ranks = read_ranks(ranks)
     if pending or stop or collect or forget:
-        _only_one({"--pending": pending, "--stop": stop, "--collect": collect, "--forget": forget})
+        only_one({"--pending": pending, "--stop": stop, "--collect": collect, "--forget": forget})
         from viewer.cli import pending_captures
 
         if pending:
@@ -148,24 +122,20 @@ def command(
     kinds = {
         LoadKind.TIMER: seconds,
         LoadKind.MANUAL: manual,
-        LoadKind.COMMAND: run_command,
-        LoadKind.BODIES: bodies,
-        LoadKind.IMAGE: image or image_size,
-        LoadKind.AUDIO: audio or audio_seconds,
+        LoadKind.COMMAND: run_command
     }
-    _only_one({"--requests": requests, **watching})
-    _only_one(
+    only_one({"--requests": requests, **watching})
+    only_one(
         {**watching, "--bodies": bodies, "--image": image or image_size, "--audio": audio or audio_seconds}
     )
-    load = Load(
-        kind=next((kind for kind, given in kinds.items() if given), LoadKind.TEXT),
+    load = built_in_load(bodies, image, audio, image_size, audio_seconds)
+    load = replace(
+        load,
+        kind=next((kind for kind, given in kinds.items() if given), load.kind),
         requests=requests,
         concurrency=concurrency,
         prompt_tokens=prompt_tokens,
         max_tokens=max_tokens,
-        files=(bodies,) if bodies else tuple(image or audio or ()),
-        image_size=image_size or Load.image_size,
-        audio_seconds=audio_seconds or Load.audio_seconds,
         command=run_command,
         seconds=seconds or Load.seconds,
         url=load_url,
@@ -202,12 +172,6 @@ def _run(options: CaptureOptions, reach: ServerOptions, *, summary: bool) -> Non
             terminal.present(result, summary=summary)
         elif result.pending_id:
             say(collect_remedy(result.pending_id))
-
-
-def _only_one(options: dict[str, object]) -> None:
-    given = [name for name, value in options.items() if value]
-    if len(given) > 1:
-        raise typer.BadParameter(_("Choose only one of these: {options}").format(options=", ".join(given)))
 
 
 def _servers(first: Server, instances: list[str], nodes: list[str]) -> tuple[Server, ...]:

@@ -23,6 +23,7 @@ COMMANDS = {
     "export": "export",
     "compare": "compare",
     "capture": "capture",
+    "sweep": "sweep",
     "pull": "pull",
     "doctor": "doctor",
 }

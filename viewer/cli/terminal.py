@@ -82,7 +82,7 @@ class Terminal(Observer):
         return Secret(self._options.api_key, self._options.remember) if self._options.api_key else None
 
     def ask_secret(self, request: SecretRequest) -> Secret | None:
-        if request.retry and _can_ask():
+        if request.retry and can_ask():
             self.note(_("That was not accepted."))
         value = self._ask(lambda: getpass.getpass(printable(request.prompt).rstrip(":") + ": "))
         return Secret(value, self._options.remember) if value else None
@@ -123,7 +123,7 @@ class Terminal(Observer):
         return self._ask(ask).strip().lower() in ("y", "yes")
 
     def _ask(self, ask: Callable[[], str]) -> str:
-        if not _can_ask():
+        if not can_ask():
             return ""
         self.clear()
         self._asking = True
@@ -164,5 +164,5 @@ class Terminal(Observer):
             sys.stderr.flush()
 
 
-def _can_ask() -> bool:
+def can_ask() -> bool:
     return bool(sys.stdin) and sys.stdin.isatty()

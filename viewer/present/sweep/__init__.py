@@ -1,0 +1,1 @@
+"""What every surface shows of a load sweep."""

@@ -1,0 +1,132 @@
+"""A load sweep as text, as one HTML file, and as files for scripts."""
+
+import json
+import math
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from viewer.model.record import CaptureRecord
+from viewer.model.sweep import Sweep
+from viewer.present.sweep.content import definitions, sweep_content
+from viewer.present.sweep.curve import Curve, curve_of, usual_latency
+from viewer.present.sweep.data import levels_frame, requests_frame, sweep_json
+from viewer.report.anonymous import Anonymiser
+from viewer.report.page import render_within_limit
+from viewer.report.public_settings import public_setting
+from viewer.report.text import finding_lines, table_lines
+from viewer.store.sweeps import SWEEP_NAME
+from viewer.support.csv_export import write_csv
+from viewer.support.errors import ViewerError
+from viewer.support.files import replacing
+from viewer.support.i18n import _
+from viewer.support.prose import labelled, wrap
+from viewer.support.units import format_duration
+
+_WIDTH = 100
+
+
+def sweep_text(sweep: Sweep, folder: Path) -> str:
+    content = sweep_content(sweep, folder)
+    lines = [content.title]
+    for table in content.tables:
+        rows = [[cell.text for cell in row] for row in table.rows]
+        lines += table_lines([column.title for column in table.columns], rows)
+        lines += [f"  {line}" for line in wrap(table.note, _WIDTH - 2) if rows]
+    lines += ["", content.answer.headline, *finding_lines(_("What limits the load"), content.answer.findings)]
+    if content.captures:
+        lines += ["", _("Captures")]
+    for level, verdict, name in content.captures:
+        lines += [f"  {labelled(level, verdict)}", f"    {folder / name}"]
+    return "\n".join(lines)
+
+
+def sweep_json_text(sweep: Sweep) -> str:
+    return json.dumps(sweep_json(sweep), indent=2, allow_nan=False)
+
+
+def write_sweep_report(sweep: Sweep, folder: Path, path: Path, *, anonymous: bool = False) -> None:
+    """JSON, CSV or plain text where `path` ends that way, and otherwise HTML."""
+    _refuse_overwriting(sweep, folder, path)
+    kind = path.suffix.lower()
+    if anonymous and kind in (".json", ".md"):
+        raise ViewerError(
+            path, _("Only a sweep's HTML report can be made anonymous."), _("Choose a name that ends in .html.")
+        )
+    if kind == ".csv":
+        write_csv(levels_frame(sweep), path)
+        return
+    if kind == ".json":
+        content = sweep_json_text(sweep).encode()
+    elif kind == ".md":
+        content = f"```text\n{sweep_text(sweep, folder).replace('```', '')}\n```\n".encode(errors="replace")
+    else:
+        content = _page(sweep, folder, anonymous)
+    with replacing(path) as temporary:
+        temporary.write_bytes(content)
+
+
+def write_sweep_table(sweep: Sweep, folder: Path, path: Path, *, of_requests: bool) -> int:
+    """Returns the number of rows."""
+    _refuse_overwriting(sweep, folder, path)
+    rows = requests_frame(sweep) if of_requests else levels_frame(sweep)
+    write_csv(rows, path)
+    return len(rows)
+
+
+def _refuse_overwriting(sweep: Sweep, folder: Path, path: Path) -> None:
+    kept = [folder / name for name in (SWEEP_NAME, *(made.folder for made in sweep.captures))]
+    if any(path.resolve().is_relative_to(each.resolve()) for each in kept):
+        raise ViewerError(path, _("This belongs to the sweep being read."), _("Choose another file."))
+
+
+def _page(sweep: Sweep, folder: Path, anonymous: bool) -> bytes:
+    anonymiser = None
+    if anonymous:
+        anonymiser = Anonymiser([], results=[CaptureRecord(server=sweep.server)])
+        flags = {name: public_setting(name, value) for name, value in (sweep.server.flags or {}).items()}
+        sweep = replace(sweep, label=_("Load sweep"), server=replace(sweep.server, flags=flags))
+    content = sweep_content(sweep, folder)
+    curves = [curve_of(sweep, *latency) for latency in _charted(sweep)]
+    context = {
+        "title": content.title,
+        "simulated": False,
+        "anonymous": anonymous,
+        "headline": content.answer.headline,
+        "findings": content.answer.findings,
+        "warnings": content.answer.warnings,
+        "tables": content.tables,
+        "captures": content.captures,
+        "facts": content.facts,
+        "charts": [_chart(curve) for curve in curves if curve.points],
+        "definitions": definitions(),
+    }
+    return render_within_limit("sweep.html", lambda detail: context, anonymiser)
+
+
+def _charted(sweep: Sweep) -> list[tuple[str, str]]:
+    first = usual_latency(sweep)
+    others = [(each.figure, each.statistic) for each in sweep.slo] + [("tpot", "p50"), ("ttft", "p50")]
+    return [first, next(other for other in others if other[0] != first[0])]
+
+
+def _chart(curve: Curve) -> dict[str, Any]:
+    """Places are shares of the plot's width and height."""
+    x_ticks, y_ticks = map(_ticks, curve.extent)
+    return {
+        "x_title": curve.x_title,
+        "y_title": curve.y_title,
+        "x_ticks": [{"at": tick / x_ticks[-1], "text": f"{tick:,g}"} for tick in x_ticks],
+        "y_ticks": [{"at": tick / y_ticks[-1], "text": format_duration(tick)} for tick in y_ticks],
+        "limit": curve.limit_ns and curve.limit_ns / y_ticks[-1],
+        "points": [
+            {"x": point.throughput / x_ticks[-1], "y": point.latency_ns / y_ticks[-1], **vars(point)}
+            for point in curve.points
+        ],
+    }
+
+
+def _ticks(highest: float) -> list[float]:
+    power = 10 ** math.floor(math.log10(highest / 5))
+    step = next(size * power for size in (1, 2, 5, 10) if size * power >= highest / 5)
+    return [step * number for number in range(math.floor(highest * 1.03 / step) + 2)]
