@@ -121,6 +121,7 @@ def _chart(curve: Curve) -> dict[str, Any]:
         "limit": curve.limit_ns and curve.limit_ns / y_ticks[-1],
         "points": [
             {"x": point.throughput / x_ticks[-1], "y": point.latency_ns / y_ticks[-1], **vars(point)}
+            | {"label": point.label if point in curve.labelled else ""}
             for point in curve.points
         ],
     }

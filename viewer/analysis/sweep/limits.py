@@ -215,7 +215,7 @@ def _decode(level: Level, lowest: Level) -> Finding:
     else:
         title = _("Decode steps slow down as the batch grows")
         evidence = _("A token took {time}, against {before} at the lowest level.")
-    remedy = _("Capture at this level (--profile) to learn what makes a step slow.")
+    remedy = _("Capture a profile at this level to learn what makes a step slow.")
     return _finding("decode_limit", title, [evidence.format(time=now, before=before)], remedy)
 
 

@@ -33,6 +33,19 @@ class Curve:
         latencies = [self.limit_ns or 0, *(point.latency_ns for point in self.points)]
         return max((point.throughput for point in self.points), default=0) or 1, max(latencies) or SECOND
 
+    @property
+    def labelled(self) -> list[Point]:
+        """The points whose labels have room. The best level's always has."""
+        (width, height), chosen = self.extent, list[Point]()
+        for point in sorted(self.points, key=lambda each: each.tone != "better"):
+            if all(
+                abs(point.throughput - other.throughput) > 0.06 * width
+                or abs(point.latency_ns - other.latency_ns) > 0.08 * height
+                for other in chosen
+            ):
+                chosen.append(point)
+        return chosen
+
 
 def latency_title(figure: str, statistic: str) -> str:
     return f"{_(LATENCY_TITLES[figure])} {statistic}"

@@ -30,10 +30,11 @@ _BUILT_IN = (*_GENERATED, LoadKind.BODIES)
 class LoadCard(Card):
     changed = Signal()
 
-    def __init__(self) -> None:
+    def __init__(self, *, for_sweep: bool = False) -> None:
+        """A sweep sends all its load itself, and chooses the concurrency."""
         super().__init__()
-        usual = Load()
-        self.kinds = Choice(_KINDS)
+        usual, self._for_sweep = Load(), for_sweep
+        self.kinds = Choice({kind: text for kind, text in _KINDS.items() if kind.built_in or not for_sweep})
         self.files = PathLine("files")
         self.command = Line(_("Such as: ais_bench --models … --datasets …"))
         self.seconds = Number(usual.seconds, 0.1, 3600, "s", decimals=1)
@@ -117,9 +118,16 @@ class LoadCard(Card):
             ("", self.warm_up, "", _BUILT_IN),
             ("", self.baseline, "", (*_BUILT_IN, LoadKind.COMMAND)),
         ]
+        hints: dict[QWidget, str] = {
+            self.requests: _("At each level. Automatic is about 100, or what fits in 10 s."),
+            self.max_tokens: _("Length of each answer."),
+        }
         for name, field, hint, kinds in lines:
-            self._form.add(name, field, hint)
+            self._form.add(name, field, hints.get(field, hint) if self._for_sweep else hint)
             self._kinds_of[field] = kinds
+        if self._for_sweep:
+            self._kinds_of |= {self.concurrency: (), self.baseline: ()}
+            self.url.setPlaceholderText(_("The server itself, unless you give a proxy's URL"))
         set_tooltip(self.url, _("With separate prefill and decode servers, this is the proxy before them."))
         self.body.addWidget(self._form)
 

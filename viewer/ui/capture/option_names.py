@@ -13,6 +13,7 @@ _FIELDS = {
     "--python": (_CONNECTION, N_("Python")),
     "--model": (_CONNECTION, N_("Model")),
     "--ca-file": (_CONNECTION, N_("CA certificate")),
+    "--requests": (N_("Load"), N_("Requests")),
     "--max-seconds": (_LIMITS, N_("Time cap")),
     "--min-free-gb": (_LIMITS, N_("Free disk")),
     "--ignore-unfinished": (_LIMITS, N_("Ignore unfinished output on the server")),

@@ -10,8 +10,8 @@ from viewer.remote.observer import Secret, SecretRequest
 from viewer.store.secrets import SecretKind
 from viewer.support.i18n import _
 from viewer.ui.capture.fields import ENTER_KEYS, Line, RememberBox
-from viewer.ui.capture.workflow import HostKeyRequest, Question, StopRequest
-from viewer.ui.widgets.cards import Banner, Card
+from viewer.ui.capture.workflow import HostKeyRequest, LoadRequest, Question, StopRequest
+from viewer.ui.widgets.cards import Banner, Card, Facts
 from viewer.ui.widgets.controls import Button, CommandLine
 from viewer.ui.widgets.icons import Glyph
 from viewer.ui.widgets.layout import STRETCH, centred, column, row
@@ -20,7 +20,7 @@ from viewer.ui.widgets.theme import GAP
 
 
 class QuestionPage(QWidget):
-    """Escape refuses. Enter never trusts a key or sends a stop unless that button has the focus."""
+    """Escape refuses. Enter never trusts a key or sends a stop or load unless that button has the focus."""
 
     answered = Signal()
 
@@ -38,6 +38,8 @@ class QuestionPage(QWidget):
                 self._ask_about_key(request)
             case StopRequest() as request:
                 self._ask_about_stop(request)
+            case LoadRequest() as request:
+                self._ask_about_load(request)
             case SecretRequest() as request:
                 self._ask_for_secret(request)
         self.setLayout(column(centred(self._card, 600, middle=True)))
@@ -78,6 +80,16 @@ class QuestionPage(QWidget):
             Label(caution, "muted", wrap=True),
         )
         self._offer(_("Not now"), Button(_("Send the stop"), partial(self._give, True), "primary"))
+
+    def _ask_about_load(self, request: LoadRequest) -> None:
+        caution = _("The higher levels will slow the server down for everyone who uses it.")
+        self._lay_out(
+            Glyph("chart", "accent", 26),
+            _("Send this load?"),
+            Facts(request.plan),
+            Label(caution, "muted", wrap=True),
+        )
+        self._offer(_("Back"), Button(_("Start the sweep"), partial(self._give, True), "primary"))
 
     def _ask_for_secret(self, request: SecretRequest) -> None:
         self._secret = Line(secret=True)

@@ -23,6 +23,7 @@ from viewer.ui.widgets.theme import MARGIN, SPACING
 
 _HINTS = {
     Stage.WARM_UP: N_("The first requests may compile kernels, so they are kept out of the profile."),
+    Stage.SWEEP: N_("Cancel ends every request, and keeps the levels that have finished."),
     Stage.BASELINE: N_("This shows what the profiler itself costs."),
     Stage.READY: N_("The profiler is off. Get your load going, then press Start profiling."),
     Stage.STOP: N_("A large profile can take half an hour to write. You can leave, and collect it later."),

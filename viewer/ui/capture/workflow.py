@@ -10,6 +10,7 @@ from typing import Any
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from viewer.model.record import MetricsSample
+from viewer.model.sweep import Sweep
 from viewer.remote.observer import Observer, Secret, SecretRequest, Stage
 from viewer.support.errors import Cancelled, ViewerError
 from viewer.support.progress import Progress
@@ -33,8 +34,16 @@ class StopRequest:
 
 
 @dataclass(frozen=True)
+class LoadRequest:
+    plan: list[tuple[str, str]]
+
+
+Request = HostKeyRequest | SecretRequest | StopRequest | LoadRequest
+
+
+@dataclass(frozen=True)
 class Question:
-    request: HostKeyRequest | SecretRequest | StopRequest
+    request: Request
     answer: Future[Any]  # None is a refusal
 
 
@@ -54,6 +63,7 @@ class Workflow(QObject):
     progressed = Signal(str, object)
     warned = Signal(str)
     sampled = Signal(object)
+    swept = Signal(object)  # a Sweep, as it stands
     asked = Signal(object)  # a Question
     withdrawn = Signal()  # its question, if it has one open, needs no answer now
 
@@ -100,7 +110,7 @@ class Workflow(QObject):
         self.progressed.emit(text, fraction)
 
     def _pass_on_news(self) -> None:
-        signals = {Stage: self.stage_entered, str: self.warned, MetricsSample: self.sampled}
+        signals = {Stage: self.stage_entered, str: self.warned, MetricsSample: self.sampled, Sweep: self.swept}
         while not self._relay.news.empty():
             item = self._relay.news.get()
             if not isinstance(item, Question):
@@ -113,7 +123,7 @@ class _Relay(Observer):
     """Holds no Qt object, since the workflow's threads may be the last to let go of it."""
 
     def __init__(self) -> None:
-        self.news: SimpleQueue[Stage | str | MetricsSample | Question] = SimpleQueue()
+        self.news: SimpleQueue[Stage | str | MetricsSample | Sweep | Question] = SimpleQueue()
         self.cancelled = False
         self._progress = Progress()
 
@@ -137,6 +147,12 @@ class _Relay(Observer):
     def on_metrics(self, sample: MetricsSample) -> None:
         self.news.put(sample)
 
+    def on_sweep(self, sweep: Sweep) -> None:
+        self.news.put(sweep)
+
+    def confirm_load(self, plan: list[tuple[str, str]]) -> bool:
+        return bool(self._ask(LoadRequest(plan)))
+
     def confirm_host_key(self, host: str, algorithm: str, fingerprint: str) -> bool:
         return bool(self._ask(HostKeyRequest(host, algorithm, fingerprint)))
 
@@ -147,7 +163,7 @@ class _Relay(Observer):
     def confirm_stop(self, server: str) -> bool:
         return bool(self._ask(StopRequest(server)))
 
-    def _ask(self, request: HostKeyRequest | SecretRequest | StopRequest) -> object:
+    def _ask(self, request: Request) -> object:
         question = Question(request, Future())
         if not self._progress.cancelled:
             self.news.put(question)

@@ -1,0 +1,1 @@
+"""Setting up a load sweep, watching it run, and its result."""
