@@ -7,7 +7,20 @@ from typing import Annotated
 import typer
 
 from viewer.cli.console import say
-from viewer.cli.load_options import Audio, AudioSeconds, Bodies, Image, ImageSize, LoadUrl, MaxTokens, PromptTokens, WarmUp, built_in_load, only_one, time_option
+from viewer.cli.load_options import (
+    Audio,
+    AudioSeconds,
+    Bodies,
+    Image,
+    ImageSize,
+    LoadUrl,
+    MaxTokens,
+    PromptTokens,
+    WarmUp,
+    built_in_load,
+    only_one,
+    time_option,
+)
 from viewer.cli.result_options import AllFiles, Label, Ranks, Summary, read_ranks
 from viewer.cli.server_options import ServerOptions, with_server_options
 from viewer.remote.options import MIN_FREE_BYTES, CaptureOptions, Load, LoadKind
@@ -119,11 +132,7 @@ def command(
     if not url or not output:
         raise typer.BadParameter(_("Give the server's URL and -o DIR."))
     watching = {"--seconds": seconds, "--manual": manual, "--command": run_command}
-    kinds = {
-        LoadKind.TIMER: seconds,
-        LoadKind.MANUAL: manual,
-        LoadKind.COMMAND: run_command
-    }
+    kinds = {LoadKind.TIMER: seconds, LoadKind.MANUAL: manual, LoadKind.COMMAND: run_command}
     only_one({"--requests": requests, **watching})
     only_one(
         {**watching, "--bodies": bodies, "--image": image or image_size, "--audio": audio or audio_seconds}

@@ -32,6 +32,17 @@ def command(
     run: Annotated[str | None, typer.Option(help=_("The run to read, if the folder holds several."))] = None,
     **options: str | None,
 ) -> None:
+    from viewer.store.sweeps import read_sweep, sweep_folder
+
+    if folder := sweep_folder(path):
+        from viewer.report.sweep import write_sweep_table
+
+        if table not in ("operators", "levels", "requests"):  # the first is the default
+            raise typer.BadParameter(_("A sweep has the tables levels and requests."), param_hint="--table")
+        _confirm(
+            write_sweep_table(read_sweep(folder), folder, output, of_requests=table == "requests"), output
+        )
+        return
     _check_choices(table, options)
     from viewer.api import open_capture
     from viewer.report.csv import export_table
@@ -53,8 +64,12 @@ def command(
     for problem in problems:
         warn(problem)
     write_csv(rows, output)
-    written = ngettext("Wrote {count} row to {file}", "Wrote {count} rows to {file}", len(rows))
-    say(written.format(count=f"{len(rows):,}", file=output))
+    _confirm(len(rows), output)
+
+
+def _confirm(count: int, output: Path) -> None:
+    written = ngettext("Wrote {count} row to {file}", "Wrote {count} rows to {file}", count)
+    say(written.format(count=f"{count:,}", file=output))
 
 
 def _check_choices(table: str, options: dict[str, str | None]) -> None:

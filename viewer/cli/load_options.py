@@ -31,7 +31,9 @@ Bodies = Annotated[
     Path | None, typer.Option(metavar="FILE", help=_("Send the requests in this JSON or JSONL file."))
 ]
 Image = Annotated[list[Path] | None, typer.Option(metavar="FILE", help=_("Send this image. Repeatable."))]
-Audio = Annotated[list[Path] | None, typer.Option(metavar="FILE", help=_("Send this sound file. Repeatable."))]
+Audio = Annotated[
+    list[Path] | None, typer.Option(metavar="FILE", help=_("Send this sound file. Repeatable."))
+]
 ImageSize = Annotated[
     int | None, typer.Option(min=8, max=8192, metavar="PIXELS", help=_("Send generated images of this size."))
 ]
@@ -51,7 +53,11 @@ def built_in_load(
     image_size: int | None,
     audio_seconds: float | None,
 ) -> Load:
-    kinds = {LoadKind.BODIES: bodies, LoadKind.IMAGE: image or image_size, LoadKind.AUDIO: audio or audio_seconds}
+    kinds = {
+        LoadKind.BODIES: bodies,
+        LoadKind.IMAGE: image or image_size,
+        LoadKind.AUDIO: audio or audio_seconds,
+    }
     only_one({f"--{kind}": given for kind, given in kinds.items()})
     return Load(
         kind=next((kind for kind, given in kinds.items() if given), LoadKind.TEXT),

@@ -35,6 +35,14 @@ def command(
     run: Annotated[str | None, typer.Option(help=_("The run to read, if the folder holds several."))] = None,
 ) -> None:
     offsets = None if time_range is None else _parse_range(time_range)
+    from viewer.store.sweeps import read_sweep, sweep_folder
+
+    if folder := sweep_folder(path):
+        from viewer.report.sweep import write_sweep_report
+
+        write_sweep_report(read_sweep(folder), folder, output, anonymous=anonymous)
+        _confirm(output)
+        return
     from viewer.analysis.compare.side import index_of_rank
     from viewer.api import open_capture
     from viewer.model.arrays import Span
@@ -77,6 +85,10 @@ def command(
         [*capture.notices, *(each for profile in profiles for each in profile.notices)]
     ):
         warn(notice)
+    _confirm(output)
+
+
+def _confirm(output: Path) -> None:
     say(_("Wrote {file} ({size}).").format(file=output, size=format_size(output.stat().st_size)))
 
 

@@ -22,6 +22,13 @@ def command(
     as_json: Annotated[bool, typer.Option("--json", help=_("Print JSON for scripts."))] = False,
     run: Annotated[str | None, typer.Option(help=_("Which run to read, where PATH holds several."))] = None,
 ) -> None:
+    from viewer.store.sweeps import read_sweep, sweep_folder
+
+    if folder := sweep_folder(path):
+        from viewer.cli.sweep_terminal import print_sweep
+
+        print_sweep(read_sweep(folder), folder, as_json=as_json)
+        return
     from viewer.api import open_capture
     from viewer.present.summary import summarise
 

@@ -6,7 +6,20 @@ from typing import Annotated
 
 import typer
 
-from viewer.cli.load_options import Audio, AudioSeconds, Bodies, Image, ImageSize, LoadUrl, MaxTokens, PromptTokens, WarmUp, built_in_load, only_one, time_option
+from viewer.cli.load_options import (
+    Audio,
+    AudioSeconds,
+    Bodies,
+    Image,
+    ImageSize,
+    LoadUrl,
+    MaxTokens,
+    PromptTokens,
+    WarmUp,
+    built_in_load,
+    only_one,
+    time_option,
+)
 from viewer.cli.server_options import ServerOptions, with_server_options
 from viewer.remote.options import Load
 from viewer.remote.sweep.options import MAX_TOKENS, MOST_LOAD, SweepOptions, parse_levels
@@ -23,13 +36,17 @@ HELP = N_(
 def command(
     reach: ServerOptions,
     url: Annotated[str, typer.Argument(metavar="URL", help=_("The server, or a saved server's name."))],
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help=_("A new folder for the sweep."))],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="DIR", help=_("A new folder for the sweep."))
+    ],
     concurrency: Annotated[
         str, typer.Option(metavar="1,2,4", help=_("The levels. Without any, it searches for the best one."))
     ] = "",
     rate: Annotated[
         str,
-        typer.Option(metavar="1,2,4|auto", help=_("Levels of requests a second that arrive at random, instead.")),
+        typer.Option(
+            metavar="1,2,4|auto", help=_("Levels of requests a second that arrive at random, instead.")
+        ),
     ] = "",
     slo: Annotated[
         list[str] | None,
@@ -39,7 +56,8 @@ def command(
         int | None, typer.Option(min=1, metavar="N", help=_("Send this many requests at each level."))
     ] = None,
     up_to: Annotated[
-        int, typer.Option(min=1, max=MOST_LOAD, metavar="N", help=_("The highest level that a search may try."))
+        int,
+        typer.Option(min=1, max=MOST_LOAD, metavar="N", help=_("The highest level that a search may try.")),
     ] = MOST_LOAD,
     prompt_tokens: PromptTokens = Load.prompt_tokens,
     max_tokens: MaxTokens = MAX_TOKENS,
@@ -51,7 +69,8 @@ def command(
     load_url: LoadUrl = "",
     warm_up: WarmUp = True,
     patience: Annotated[
-        float | None, time_option(_("Give up after this long without a token. It is at least 20 s unless given."))
+        float | None,
+        time_option(_("Give up after this long without a token. It is at least 20 s unless given.")),
     ] = None,
     profile: Annotated[
         bool, typer.Option("--profile", help=_("Then capture at the best level, and just past it."))

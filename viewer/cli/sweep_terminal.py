@@ -49,7 +49,9 @@ def sweep_in_terminal(options: SweepOptions, reach: ServerOptions, *, asks: bool
         finally:
             terminal.clear()
             if terminal.sweep.levels:
-                print_sweep(terminal.sweep, options.destination, as_json=as_json, told=terminal.sweep.warnings)
+                print_sweep(
+                    terminal.sweep, options.destination, as_json=as_json, told=terminal.sweep.warnings
+                )
         terminal.note(_("The sweep is in {path}").format(path=options.destination))
     if terminal.sweep.interruption:
         raise typer.Exit(1)

@@ -38,7 +38,7 @@ def summarise(profiles: Sequence[Profile], notices: Iterable[object] = ()) -> di
         "serving": asdict(record.profiled) if record and record.profiled else None,
         "serving_unprofiled": asdict(record.unprofiled) if record and record.unprofiled else None,
         "profiler_overhead": record.profiler_overhead if record else None,
-        "findings_across_ranks": [_finding(finding) for finding in rank_findings(profiles)],
+        "findings_across_ranks": [finding_json(finding) for finding in rank_findings(profiles)],
         "ranks": [_rank(profile) for profile in profiles],
     }
 
@@ -82,7 +82,7 @@ def _rank(profile: Profile) -> dict[str, Any]:
         "idle_functions": functions.to_dict("records") or None,
         "steps": _steps(profile),
         "execution_mode": str(profile.execution_mode),
-        "findings": [_finding(finding) for finding in find(profile)],
+        "findings": [finding_json(finding) for finding in find(profile)],
     }
 
 
@@ -106,7 +106,7 @@ def _steps(profile: Profile) -> dict[str, int | str | None]:
     }
 
 
-def _finding(finding: Finding) -> dict[str, Any]:
+def finding_json(finding: Finding) -> dict[str, Any]:
     return {
         "id": finding.id,
         "title": finding.title,

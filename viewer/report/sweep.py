@@ -51,7 +51,9 @@ def write_sweep_report(sweep: Sweep, folder: Path, path: Path, *, anonymous: boo
     kind = path.suffix.lower()
     if anonymous and kind in (".json", ".md"):
         raise ViewerError(
-            path, _("Only a sweep's HTML report can be made anonymous."), _("Choose a name that ends in .html.")
+            path,
+            _("Only a sweep's HTML report can be made anonymous."),
+            _("Choose a name that ends in .html."),
         )
     if kind == ".csv":
         write_csv(levels_frame(sweep), path)

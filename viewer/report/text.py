@@ -24,18 +24,18 @@ def summary_text(label: str, profiles: Sequence[Profile]) -> str:
     simulated = any(profile.simulated for profile in profiles)
     lines = [_("{label} (simulated)").format(label=label) if simulated else label]
     if facts := serving_facts(profiles[0].record):
-        lines += _table([_("Serving"), ""], facts, numbers=False)
-    lines += _findings(_("Across ranks"), rank_findings(profiles))
+        lines += table_lines([_("Serving"), ""], facts, numbers=False)
+    lines += finding_lines(_("Across ranks"), rank_findings(profiles))
     for table in further_tables(profiles, None, _TOP, per_capture=True, brief=True):
         lines += _cells(table)
     for profile, name in zip(profiles, rank_labels(profiles), strict=True):
         if len(profiles) > 1:
             lines += ["", f"== {name} =="]
-        lines += ["", headline(profile), *_findings(_("Findings"), find(profile)), *_figures(profile)]
+        lines += ["", headline(profile), *finding_lines(_("Findings"), find(profile)), *_figures(profile)]
     return "\n".join(lines)
 
 
-def _findings(heading: str, findings: Sequence[Finding]) -> Iterator[str]:
+def finding_lines(heading: str, findings: Sequence[Finding]) -> Iterator[str]:
     if findings:
         yield from ("", heading)
     for number, finding in enumerate(findings, 1):
@@ -59,7 +59,7 @@ def _figures(profile: Profile) -> Iterator[str]:
         rows = [(name, format_duration(ns), format_share(ns / split.window_ns)) for name, ns in parts.items()]
         if split.serving_share not in (None, split.operator_share):
             rows.append((_("Operator share while serving"), "", format_share(split.serving_share)))
-        yield from _table([_("Window"), format_duration(split.window_ns), ""], rows)
+        yield from table_lines([_("Window"), format_duration(split.window_ns), ""], rows)
     percentiles = ("kind", "count", "wall_p50_ns", "wall_p99_ns", "device_p50_ns", "idle_p50_ns")
     for table in (
         shown("idle_causes", [profile]),
@@ -75,11 +75,11 @@ def _cells(table: Table) -> Iterator[str]:
     """The table's title stands over its first column."""
     if table.rows:
         heading = [table.title, *(column.title for column in table.columns[1:])]
-        yield from _table(heading, [[cell.text for cell in row] for row in table.rows])
+        yield from table_lines(heading, [[cell.text for cell in row] for row in table.rows])
         yield from (f"  {line}" for line in wrap(table.note, _WIDTH - 2) if line)
 
 
-def _table(heading: Sequence[str], rows: Sequence[Sequence[str]], numbers: bool = True) -> Iterator[str]:
+def table_lines(heading: Sequence[str], rows: Sequence[Sequence[str]], numbers: bool = True) -> Iterator[str]:
     """Columns are padded by their width on screen, which is two cells for a Chinese character."""
     if not rows:
         return

@@ -62,7 +62,10 @@ def _facts(sweep: Sweep) -> list[tuple[str, str]]:
         (_("Started"), sweep.created.replace("T", " ")),
         (_("Each request"), request_text(sweep.load)),
         ("SLO", ", ".join(map(objective_text, sweep.slo))),
-        (_("Launch options"), " ".join(f"{flag} {shlex.quote(value)}" if value else flag for flag, value in flags)),
+        (
+            _("Launch options"),
+            " ".join(f"{flag} {shlex.quote(value)}" if value else flag for flag, value in flags),
+        ),
     ]
     return [(name, value) for name, value in facts if value]
 
@@ -100,7 +103,9 @@ def _levels_table(sweep: Sweep, best: Level | None) -> Table:
             ]
         )
     unread = any(level.engine.preemptions is None for level in sweep.levels)
-    note = _("A dash means not recorded: the last three columns need the server's /metrics.") if unread else ""
+    note = (
+        _("A dash means not recorded: the last three columns need the server's /metrics.") if unread else ""
+    )
     columns = [_load_column(sweep), Column(_("Result")), *number_columns(*titles)]
     return Table("levels", _("Levels"), columns, rows, note)
 

@@ -61,9 +61,13 @@ def curve_of(sweep: Sweep, figure: str, statistic: str) -> Curve:
         latency = level.latency(figure)
         if (seconds := latency.seconds(statistic) if latency else None) is not None:
             tone = "better" if level is best else "worse" if meets_slo(level, sweep.slo) is False else ""
-            tip = " · ".join([level_text(level), throughput_text(level), format_statistic(latency, statistic)])
+            tip = " · ".join(
+                [level_text(level), throughput_text(level), format_statistic(latency, statistic)]
+            )
             points.append(Point(throughput(level), seconds * SECOND, f"{level.load:g}", tone, tip))
-    limits = [each.limit_s * SECOND for each in sweep.slo if (each.figure, each.statistic) == (figure, statistic)]
+    limits = [
+        each.limit_s * SECOND for each in sweep.slo if (each.figure, each.statistic) == (figure, statistic)
+    ]
     in_tokens = not sweep.levels or any(level.serving.tokens_per_second for level in sweep.levels)
     x_title = _("Output tokens a second") if in_tokens else _("Requests a second")
     return Curve(points, x_title, latency_title(figure, statistic), min(limits, default=None))

@@ -1,4 +1,4 @@
-"""A sweep for scripts. The JSON's keys and the CSV's columns are a promise: add, but never rename or remove."""
+"""A sweep for scripts. Its keys and columns are a promise: add, but never rename or remove."""
 
 from dataclasses import asdict
 from typing import Any
@@ -102,6 +102,8 @@ def _row(sweep: Sweep, level: Level, is_best: bool) -> dict[str, Any]:
             seconds = latency.seconds(statistic) if latency else None
             row[f"{figure}_{statistic}_ns"] = None if seconds is None else round(seconds * SECOND)
     for mark in ("at_least", "too_few"):
-        marked = (f"{figure}_{name}" for figure, latency in latencies.items() for name in getattr(latency, mark, ()))
+        marked = (
+            f"{figure}_{name}" for figure, latency in latencies.items() for name in getattr(latency, mark, ())
+        )
         row[mark] = " ".join(marked)
     return {**row, **asdict(level.engine), "interruption": level.interruption}

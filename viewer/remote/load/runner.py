@@ -34,9 +34,9 @@ class Measurement:
 
 def load_record(load: Load, count: int | None, delay: float | None = None) -> LoadRecord:
     """Of load that we send."""
-    lengths = (None, None) if load.kind is LoadKind.BODIES else (load.prompt_tokens, load.max_tokens)
+    prompt, output = (None, None) if load.kind is LoadKind.BODIES else (load.prompt_tokens, load.max_tokens)
     concurrency = None if load.rate else load.concurrency
-    return LoadRecord(load.kind.value, count, concurrency, *lengths, delay, load.rate)
+    return LoadRecord(load.kind.value, count, concurrency, prompt, output, delay, load.rate)
 
 
 def proxy_target(behind: Instance, url: str) -> Target:

@@ -110,7 +110,12 @@ class Workflow(QObject):
         self.progressed.emit(text, fraction)
 
     def _pass_on_news(self) -> None:
-        signals = {Stage: self.stage_entered, str: self.warned, MetricsSample: self.sampled, Sweep: self.swept}
+        signals = {
+            Stage: self.stage_entered,
+            str: self.warned,
+            MetricsSample: self.sampled,
+            Sweep: self.swept,
+        }
         while not self._relay.news.empty():
             item = self._relay.news.get()
             if not isinstance(item, Question):

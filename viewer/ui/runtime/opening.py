@@ -17,6 +17,7 @@ from viewer.ui.runtime.garbage import spare_from_collection
 if TYPE_CHECKING:
     from viewer.analysis.profile import Profile
     from viewer.api import Capture
+    from viewer.model.sweep import Sweep
     from viewer.readers.source import Run
 
 Locator = Callable[[Progress], Path]
@@ -29,6 +30,12 @@ class Opened:
     index: int
 
 
+@dataclass(frozen=True)
+class OpenedSweep:
+    sweep: Sweep
+    folder: Path
+
+
 def locate_demo(progress: Progress) -> Path:
     progress.report(_("Preparing the simulated capture"))
     from viewer.demo import demo_capture
@@ -36,13 +43,16 @@ def locate_demo(progress: Progress) -> Path:
     return demo_capture(progress)
 
 
-def open_located(locate: Locator, progress: Progress) -> Opened | list[Run]:
-    """The capture at a path, or the runs there if the user must choose."""
+def open_located(locate: Locator, progress: Progress) -> Opened | OpenedSweep | list[Run]:
+    """The capture or sweep at a path, or the runs there if the user must choose."""
     path = locate(progress)
     progress.report(_("Looking for profiles"))
     _import_libraries()
     from viewer import api
+    from viewer.store.sweeps import read_sweep, sweep_folder
 
+    if folder := sweep_folder(path):
+        return OpenedSweep(read_sweep(folder), folder)
     runs = api.find_runs(path, progress)
     return open_run(runs[0], progress) if len(runs) == 1 else runs
 

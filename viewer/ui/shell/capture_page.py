@@ -15,7 +15,7 @@ from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
 from viewer.support.progress import Progress
 from viewer.ui.runtime.jobs import Job
-from viewer.ui.runtime.opening import Opened, locate_demo, open_located, open_run
+from viewer.ui.runtime.opening import Opened, OpenedSweep, locate_demo, open_located, open_run
 from viewer.ui.shell.preferences import Preferences
 from viewer.ui.shell.run_choice import RunChoice
 from viewer.ui.shell.workspace import Workspace
@@ -29,16 +29,28 @@ if TYPE_CHECKING:
     from viewer.readers.source import Run
 
 _NEEDED_PACKAGES = ("viewer.api", "viewer.analysis", "viewer.present", "viewer.ui.widgets", "viewer.ui.views")
+SWEEP_PACKAGES = (
+    *(
+        "viewer.api",
+        "viewer.analysis",
+        "viewer.present",
+        "viewer.report",
+        "viewer.remote",
+        "viewer.ui.widgets",
+    ),
+    *("viewer.ui.capture", "viewer.ui.export", "viewer.ui.compare.tables", "viewer.ui.sweep"),
+)
 
 _log = logging.getLogger(__name__)
 
 
 class CapturePage(QWidget):
-    """Its `content` is in turn the progress, a choice of runs, a failure or the workspace."""
+    """Its `content` is in turn the progress, a choice of runs, a failure, and the workspace or a sweep."""
 
     changed = Signal()
     close_requested = Signal()
     export_requested = Signal()
+    open_requested = Signal(object)  # the Path of one of a sweep's captures
     analysis_requested = Signal(object)  # the folders of a raw capture
 
     def __init__(self, path: Path | None, preferences: Preferences, view: str = "overview") -> None:
@@ -85,7 +97,7 @@ class CapturePage(QWidget):
         self._set_content(QWidget())
         self._drop_document()
 
-    def _start(self, work: Callable[[Progress], Opened | list[Run]]) -> None:
+    def _start(self, work: Callable[[Progress], Opened | OpenedSweep | list[Run]]) -> None:
         if self.workspace:
             self._view = self.workspace.view_key
         self.error = None
@@ -99,12 +111,25 @@ class CapturePage(QWidget):
         self._import_job.after_importing(_NEEDED_PACKAGES, lambda: None)
         self.changed.emit()
 
-    def _show_result(self, result: Opened | list[Run]) -> None:
+    def _show_result(self, result: Opened | OpenedSweep | list[Run]) -> None:
         if isinstance(result, Opened):
             self._import_job.cancel()
             self._job.after_importing(_NEEDED_PACKAGES, partial(self._show_opened, result))
+        elif isinstance(result, OpenedSweep):
+            self._import_job.cancel()
+            self._job.after_importing(SWEEP_PACKAGES, partial(self._show_sweep, result))
         else:
             self._offer_runs(result)
+
+    def _show_sweep(self, opened: OpenedSweep) -> None:
+        from viewer.ui.sweep.view import SweepView
+
+        view = SweepView(opened.sweep, opened.folder)
+        view.open_requested.connect(self.open_requested)
+        self._preferences.add_recent(opened.folder, view.content.title)
+        self.setWindowTitle(view.content.title)
+        self._set_content(view)
+        self.changed.emit()
 
     def _show_opened(self, opened: Opened) -> None:
         if self.path:

@@ -14,7 +14,7 @@ from viewer.support.i18n import _
 from viewer.support.progress import Progress
 from viewer.support.units import format_size
 from viewer.ui.runtime.jobs import Job
-from viewer.ui.shell.capture_page import CapturePage
+from viewer.ui.shell.capture_page import SWEEP_PACKAGES, CapturePage
 from viewer.ui.shell.page_tabs import PageTabs
 from viewer.ui.views.document import Document
 from viewer.ui.widgets.toast import show_toast
@@ -22,6 +22,7 @@ from viewer.ui.widgets.toast import show_toast
 if TYPE_CHECKING:
     from viewer.ui.capture.dialog import CaptureDialog
     from viewer.ui.capture.pull_dialog import PullDialog
+    from viewer.ui.sweep.dialog import SweepDialog
 
 OpenPath = Callable[[Path], object]
 
@@ -30,6 +31,7 @@ _FILE_PATTERNS = "*.json *.gz *.db *.csv *.zip *.tgz *.tar"
 PACKAGES = {
     **dict.fromkeys(("capture", "pull"), ("viewer.store", "viewer.remote", "viewer.ui.capture")),
     **dict.fromkeys(("export", "copy_markdown"), ("viewer.report", "viewer.ui.export")),
+    "sweep": SWEEP_PACKAGES,
     "compare": ("viewer.report", "viewer.demo", "viewer.ui.views.timeline", "viewer.ui.compare"),
 }
 
@@ -56,6 +58,12 @@ def pull(window: QWidget, on_captured: OpenPath) -> None:
     from viewer.ui.capture.pull_dialog import PullDialog
 
     _present(window, PullDialog, on_captured)
+
+
+def sweep(window: QWidget, on_swept: OpenPath) -> None:
+    from viewer.ui.sweep.dialog import SweepDialog
+
+    _present(window, SweepDialog, on_swept)
 
 
 def analyse_raw(window: QWidget, folders: Sequence[Path], on_captured: OpenPath) -> None:
@@ -99,7 +107,9 @@ def clear_cache(window: QWidget, job: Job) -> None:
     job.start(work, confirm)
 
 
-def _present(window: QWidget, kind: type[CaptureDialog | PullDialog], on_captured: OpenPath) -> None:
+def _present(
+    window: QWidget, kind: type[CaptureDialog | PullDialog | SweepDialog], on_captured: OpenPath
+) -> None:
     """Not modal, since stopping a profile can take half an hour. There is one of each kind at most."""
     dialog = next((each for each in window.findChildren(kind) if each.isVisible()), None)
     if dialog is None:

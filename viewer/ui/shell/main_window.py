@@ -73,6 +73,7 @@ class MainWindow(QMainWindow):
         page.changed.connect(self._update_commands)
         page.close_requested.connect(self._close_sender)
         page.export_requested.connect(self._export)
+        page.open_requested.connect(self.open_path)
         page.analysis_requested.connect(self._analyse_raw)
         self.tabs.add_page(page, str(path or ""))
         return page
@@ -136,6 +137,7 @@ class MainWindow(QMainWindow):
         actions: dict[str, Callable[[], object]] = {
             "capture": partial(commands.capture, self, self.open_fetched),
             "pull": partial(commands.pull, self, self.open_fetched),
+            "sweep": partial(commands.sweep, self, self.open_fetched),
             "open_folder": partial(commands.open_folder, self, self.preferences.settings, self.open_path),
             "open_file": partial(commands.open_file, self, self.preferences.settings, self.open_path),
             "demo": partial(self.open_path, None),
@@ -152,8 +154,8 @@ class MainWindow(QMainWindow):
         }
         if page := self.page:
             actions["reload"] = page.reload
-        elif export := getattr(self.tabs.currentWidget(), "export", None):
-            actions["export"] = export  # a comparison's
+        if export := self._own_export():
+            actions["export"] = export
         if page and (workspace := page.workspace):
             actions |= {view: partial(workspace.show_view, view) for view in VIEWS}
             actions |= {
@@ -165,6 +167,10 @@ class MainWindow(QMainWindow):
             }
         if key in actions:
             actions[key]()
+
+    def _own_export(self) -> Callable[[], object] | None:
+        """That of a comparison or a sweep."""
+        return getattr(self.page.content if self.page else self.tabs.currentWidget(), "export", None)
 
     def _build_menus_and_start_page(self) -> None:
         self.menus = MenuBar(self.preferences)
@@ -192,7 +198,7 @@ class MainWindow(QMainWindow):
         enabled = {
             **{key: bool(workspace and workspace.offers(key)) for key in VIEWS},
             **dict.fromkeys(("copy_markdown", "clear_range"), loaded),
-            "export": loaded or not (page or on_start),  # a comparison exports too
+            "export": loaded or self._own_export() is not None,
             **dict.fromkeys(("next_rank", "previous_rank"), several_ranks),
             **dict.fromkeys(("next_tab", "previous_tab"), self.tabs.count() > 1),
             "reload": page is not None,

@@ -16,6 +16,7 @@ from viewer.ui.widgets.text import without_mnemonics
 COMMANDS = {
     "capture": (N_("Capture…"), "Ctrl+N"),
     "pull": (N_("Pull from a server…"), "Ctrl+Shift+N"),
+    "sweep": (N_("Sweep the load…"), "Ctrl+L"),
     "open_folder": (N_("Open folder…"), "Ctrl+O"),
     "open_file": (N_("Open file…"), "Ctrl+Shift+O"),
     "demo": (N_("Open the demo"), ""),
@@ -63,7 +64,7 @@ class MenuBar(QMenuBar):
         )
         self._add_menu(
             _("&File"),
-            ["capture", "pull"],
+            ["capture", "pull", "sweep"],
             ["open_folder", "open_file", self.recent_menu, "demo", "reload"],
             ["compare", "export", "copy_markdown"],
             ["close", "quit"],

@@ -88,7 +88,14 @@ class WelcomePage(QWidget):
         return column(
             row((capture, 1), (folder, 1), (demo, 1), spacing=GAP),
             row(
-                (self._link("pull", _("Pull from a server…")), 1),
+                (
+                    column(
+                        self._link("sweep", _("Sweep the load…")),
+                        self._link("pull", _("Pull from a server…")),
+                        spacing=0,
+                    ),
+                    1,
+                ),
                 (self._link("open_file", _("Open a single file…")), 1),
                 (self._link("compare", _("Compare two captures…")), 1),
                 spacing=GAP,
@@ -107,6 +114,7 @@ class WelcomePage(QWidget):
 
     def _link(self, command: str, text: str) -> QLayout:
         line = row(Button(text, self._requester(command), "link"), STRETCH)
+        line.setAlignment(Qt.AlignmentFlag.AlignTop)
         line.setContentsMargins(MARGIN - 7, 0, 0, 0)
         return line
 

@@ -77,10 +77,14 @@ class _CurvePlot(Plot):
         if not points:
             return
         x, y = [point.throughput for point in points], [point.latency_ns for point in points]
-        inks = [{"better": colours.success, "worse": colours.danger}.get(p.tone, colours.accent) for p in points]
+        inks = [
+            {"better": colours.success, "worse": colours.danger}.get(p.tone, colours.accent) for p in points
+        ]
         sizes = [13 if point.tone == "better" else 9 for point in points]
         self.addItem(pg.PlotCurveItem(x, y, pen=pg.mkPen(colours.accent, width=2), antialias=True))
-        self.addItem(pg.ScatterPlotItem(x, y, size=sizes, brush=inks, pen=pg.mkPen(colours.surface), antialias=True))
+        self.addItem(
+            pg.ScatterPlotItem(x, y, size=sizes, brush=inks, pen=pg.mkPen(colours.surface), antialias=True)
+        )
         for point in self.curve.labelled:
             self._write(point.label, point.throughput, point.latency_ns, (1, 1), colours.text)
 

@@ -37,7 +37,11 @@ class SweepDialog(ResumingDialog):
         self.chart: SweepChart | None = None  # while a sweep runs
         start = Button(_("Next"), self._start, "primary")
         note = Label(_("You will see what is to be sent before it starts."), "muted", wrap=True)
-        self.set_form(with_footer(self.form, (note, 1), Button(_("Close"), self.reject), start), start, self.form.server.url)
+        self.set_form(
+            with_footer(self.form, (note, 1), Button(_("Close"), self.reject), start),
+            start,
+            self.form.server.url,
+        )
         self.workflow.swept.connect(self._plot)
         if parent and parent in _last_options:
             self.form.fill(_last_options[parent])
@@ -65,7 +69,9 @@ class SweepDialog(ResumingDialog):
         if outcome.result:
             self.accept()
         else:  # one of its captures may have been left to stop or to collect
-            self.settle(lambda pending: pending.destination.startswith(str(options.destination)), self._start, outcome)
+            self.settle(
+                lambda pending: pending.destination.startswith(str(options.destination)), self._start, outcome
+            )
 
 
 def _sweep(options: SweepOptions, access: Access, observer: Observer, progress: Progress) -> Sweep:

@@ -36,7 +36,9 @@ class SweepForm(QTabWidget):
         self.output = OutputForm()
         self.output.show_field(self.output.all_files, False)
         form, levels = Form(), holding(row(self.kind, (self.levels, 1)))
-        form.add("SLO", self.slo, _("Limits on the time to first token (ttft), per token (tpot) or in all (e2e)."))
+        form.add(
+            "SLO", self.slo, _("Limits on the time to first token (ttft), per token (tpot) or in all (e2e).")
+        )
         form.add(_("Levels"), levels)
         form.add(_("Up to"), self.most, _("The highest level that a search may try."))
         form.add("", self.profile)

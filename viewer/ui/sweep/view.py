@@ -70,10 +70,15 @@ class SweepView(QWidget):
 
     def _heading(self, content: SweepContent) -> Card:
         buttons = row(
-            *(Button(kind.upper(), partial(self._ask_where, kind), icon_name="download") for kind in ("csv", "json")),
+            *(
+                Button(kind.upper(), partial(self._ask_where, kind), icon_name="download")
+                for kind in ("csv", "json")
+            ),
             Button(_("Export report…"), self.export, icon_name="export"),
         )
-        line = row((Label(content.answer.headline, "title", wrap=True, selectable=True), 1), buttons, spacing=MARGIN)
+        line = row(
+            (Label(content.answer.headline, "title", wrap=True, selectable=True), 1), buttons, spacing=MARGIN
+        )
         line.setAlignment(buttons, Qt.AlignmentFlag.AlignTop)
         return Card("", line)
 
