@@ -28,7 +28,7 @@ def test_a_failure_counts_as_the_slowest_and_thin_percentiles_are_marked():
     latency = latency_of([SECOND] * 18 + [3 * SECOND], failed_ns=[1])
 
     assert (latency.p50_s, latency.p99_s, latency.count) == (1, 3, 20)
-    assert (latency.at_least, latency.too_few) == (("mean", "p95", "p99"), ("p99",))
+    assert (latency.at_least, latency.too_few) == (["mean", "p95", "p99"], ["p99"])
 
 
 def test_an_early_record_is_counted_again_from_its_requests():

@@ -41,8 +41,8 @@ def latency_of(
         p95_s=low["p95"],
         p99_s=low["p99"],
         count=len(least),
-        at_least=tuple(name for name in STATISTICS if high[name] > low[name]),
-        too_few=tuple(name for name in PERCENTILES if len(least) < requests_needed(name)),
+        at_least=[name for name in STATISTICS if high[name] > low[name]],
+        too_few=[name for name in PERCENTILES if len(least) < requests_needed(name)],
     )
 
 
@@ -74,6 +74,8 @@ def recounted(record: CaptureRecord) -> CaptureRecord:
     figures, start_ns = record.profiled, record.profile_started_ns
     outcomes = [request.outcome for request in record.requests]
     if not figures or figures.unfinished_count is not None or set(outcomes) <= {"ok"}:
+        return record
+    if figures.source != "load":  # the figures are not those of these requests
         return record
     start_ns = start_ns or min(request.sent_ns for request in record.requests)
     last_ns = max(request.ended_ns or request.sent_ns for request in record.requests)

@@ -15,8 +15,8 @@ class Latency:
     p95_s: float | None = None
     count: int | None = None  # the requests behind it
     # These two name statistics: "mean", "p50", "p90", "p95" or "p99".
-    at_least: tuple[str, ...] = ()  # only lower bounds, since requests failed or did not finish
-    too_few: tuple[str, ...] = ()  # there were too few requests to tell them
+    at_least: list[str] = field(default_factory=list)  # lower bounds, as requests failed or did not finish
+    too_few: list[str] = field(default_factory=list)  # there were too few requests to tell them
 
     def seconds(self, statistic: str) -> float | None:
         value: float | None = getattr(self, f"{statistic}_s")

@@ -36,7 +36,7 @@ class MainWindow(QMainWindow):
     def __init__(self, preferences: Preferences | None = None) -> None:
         super().__init__()
         self.preferences = preferences or Preferences(self)
-        self._import_job = Job(self)  # of the command that is about to run
+        self.import_job = Job(self)  # of the command that is about to run
         self._cache_job = Job(self)
         self.tabs = PageTabs()
         self.setCentralWidget(self.tabs)
@@ -107,7 +107,7 @@ class MainWindow(QMainWindow):
     def run_command(self, key: str) -> None:
         """Carry out one of `menus.COMMANDS`, if it applies to the page in front."""
         if key in commands.PACKAGES:
-            self._import_job.after_importing(commands.PACKAGES[key], partial(self._run_now, key))
+            self.import_job.after_importing(commands.PACKAGES[key], partial(self._run_now, key))
         else:
             self._run_now(key)
 
