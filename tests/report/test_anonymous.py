@@ -3,125 +3,241 @@
 import html
 import json
 import re
-from dataclasses import replace
+import types
+import typing
+from dataclasses import fields, is_dataclass, replace
+from itertools import count
 
 import pytest
 
-from tests.report.simulated import edit_record, load, rename, side, simulate, vllm_result
+from tests.report.simulated import load, rename, simulate
 from viewer.analysis.compare.comparison import compare
-from viewer.readers.sidecars.bench_results import read_bench_results
+from viewer.analysis.compare.side import Side
+from viewer.analysis.findings import find
+from viewer.model.record import CaptureRecord
+from viewer.present.tables import TABLES, fill
 from viewer.report.anonymous import Anonymiser
+from viewer.report.anonymous.names import TraceNames
+from viewer.report.anonymous.removals import Removals
+from viewer.report.anonymous.settings import public_model, public_npu_smi, public_settings
 from viewer.report.comparison_html import write_comparison
 from viewer.report.html import write_report
 from viewer.report.markdown import summary_markdown
-from viewer.report.public_settings import public_setting
 from viewer.support.notice import Notice
 
-SECRETS = (
-    *("wangfang", "npu-box-17", "corp.example", "10.20.30.40", "Secret Project", "Project", "merger", "张伟"),
-    *("site-packages", "/mnt", "sk-12345", "jumpuser", "finance-bot", "my experiment", "experiment"),
-)
+PLANTED = re.compile(r"(?i)zq[a-z]+qz")
+IN_TRACE = {
+    "vllm/v1/engine/": "/home/zquserqz/env/lib/python3.11/site-packages/vllm/v1/engine/",
+    "vllm_ascend/worker/": "/mnt/张伟/zqfolderqz one/vllm-ascend/vllm_ascend/worker/",
+    "torch/nn/modules/module.py": "C:\\Users\\zqwindowsqz\\zqfileqz.py",
+    "_build_attention_metadata": "zqfunctionqz",
+    "Qwen2MLP": "ZqmoduleqzMLP",
+    "aten::embedding": "prompt: plan the zqpromptqz",
+    "aten::argmax": "zqscopeqz",
+    "SwiGlu": "ZqkernelqzSwiGlu",
+    "aclrtSynchronize": "aclrtSynchronizeZqruntimeqz",
+    '"Stream ': '"Stream zqlaneqz ',
+    "DT_BF16": "zqtypeqz",
+}
+
+
+def planted(kind, value, numbers):
+    """`value` with a marker of its own in every text that its type allows, whatever fields it has."""
+    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
+    if kind is str:
+        return "zq" + "".join(chr(ord("a") + int(digit)) for digit in str(next(numbers))) + "qz"
+    if origin is types.UnionType:
+        return planted(arguments[0], value, numbers)
+    if origin is dict:
+        return {**(value or {}), planted(str, "", numbers): planted(arguments[1], None, numbers)}
+    if origin in (tuple, list):
+        return origin([planted(arguments[0], value[0] if value else None, numbers), *(value or ())[1:]])
+    if is_dataclass(kind):
+        hints = typing.get_type_hints(kind)
+        return kind(
+            **{
+                each.name: planted(hints[each.name], getattr(value, each.name, None), numbers)
+                for each in fields(kind)
+            }
+        )
+    return kind(1) if value is None and kind in (int, float, bool) else value
+
+
+@pytest.fixture(scope="module")
+def plain(tmp_path_factory):
+    return load(simulate(tmp_path_factory.mktemp("plain"), steps=4))
 
 
 @pytest.fixture(scope="module")
 def private(tmp_path_factory):
-    folder = simulate(tmp_path_factory.mktemp("wangfang") / "my experiment")
-    rename(
-        folder,
-        {
-            "vllm/v1/": "/home/wangfang/env/lib/python3.11/site-packages/vllm/v1/",
-            "vllm_ascend/": "/mnt/张伟/Secret Project/vllm-ascend/vllm_ascend/",
-            "torch/nn/modules/module.py": "C:\\Users\\wangfang\\Secret Project\\hooks.py",
-            "aten::embedding": "prompt: plan the merger",
-            "aten::argmax": "send to npu-box-17 at 10.20.30.40:8000",
-        },
+    folder = simulate(tmp_path_factory.mktemp("zqpathqz"), steps=4)
+    trace = next(folder.rglob("trace_view.json"))
+    trace.write_text(
+        trace.read_text(encoding="utf-8").replace('"Stream ', IN_TRACE['"Stream ']), encoding="utf-8"
     )
-
-    def edit(record):
-        record["label"] = "wangfang on npu-box-17"
-        record["warnings"] = ["The server refused 'plan the merger'."]
-        record["server"] |= {
-            "url": "https://npu-box-17.corp.example:8000/v1",
-            "ssh_host": "jumpuser@npu-box-17:2222",
-            "model": "/mnt/Secret Project/Qwen2.5-7B",
-            "profile_dir": "/home/wangfang/profiles",
-            "environment": {"HCCL_IF_IP": "10.20.30.40", "TASK_QUEUE_ENABLE": "1"},
-        }
-        record["server"]["flags"] |= {
-            "--api-key": "sk-12345",
-            "--served-model-name": "finance-bot",
-            "--chat-template": "You advise on the merger",
-            "--compilation-config": '{"cache_dir": "/mnt/Secret Project/c", "level": 3}',
-        }
-
-    return edit_record(folder, edit)
-
-
-def leaks(text):
-    text = re.sub(r"<(style|script)>.*?</\1>", "", text, flags=re.DOTALL)
-    text = html.unescape(text).replace("\\", "").replace("experimental", "")
-    return [secret for secret in SECRETS if secret in text]
-
-
-def test_report_and_markdown_hold_nothing_private(private, tmp_path):
-    (profile,) = load(private)
-    notice = Notice("{file} is cut short.", file=str(private / "trace_view.json"))
-    profiles = [replace(profile, notices=(notice,))]
-    pages = {}
-    for anonymous in (False, True):
-        write_report(
-            profiles, tmp_path / "r.html", label="my experiment", anonymous=anonymous, notices=[notice]
+    (profile,) = load(rename(folder, {old: new for old, new in IN_TRACE.items() if old != '"Stream '}))
+    numbers = count()
+    record = planted(CaptureRecord, profile.record, numbers)
+    flags = {
+        "--kv-transfer-config": '{"kv_role": "kv_both", "kv_connector_extra_config": {"peers": ["zqjsonqz"]}}',
+        "--additional-config": '{"zqkeyqz": 1, "mode": "zqchoiceqz"}',
+        "--served-model-name": "zqservedqz",
+        "--model": "/data/zqweightsqz/Qwen2.5-7B-zqtunedqz",
+    }
+    variables = {"VLLM_DP_MASTER": "zqvariableqz", "VLLM_ZQNAMEQZ": "1"}
+    server = replace(
+        record.server, flags=record.server.flags | flags, environment=record.server.environment | variables
+    )
+    info = replace(
+        profile.rank.info,
+        host="zqhostqz",
+        level="zqlevelqz",
+        environment={"HCCL_SOCKET_IFNAME": "zqinfoqz"},
+        versions={"torch_npu": "2.7.1+zqbuildqz"},
+    )
+    notice = Notice("{file} is cut short.", file="zqnoticeqz.json")
+    rank = replace(profile.rank, info=info)
+    return [
+        replace(
+            profile, rank=rank, record=replace(record, server=server), notices=(notice,), label="zqlabelqz"
         )
-        pages[anonymous] = (tmp_path / "r.html").read_text(encoding="utf-8")
-    assert set(leaks(pages[False])) >= set(SECRETS) - {"jumpuser"}
-    assert leaks(pages[True]) == []
-    assert leaks(summary_markdown(profiles, anonymous=True)) == []
-    assert re.findall('data-v="(.*?)"', pages[True]) == re.findall('data-v="(.*?)"', pages[False])
-    for useful in (
+    ]
+
+
+def outputs(plain, private, folder, anonymous):
+    notices = [Notice("{file} is cut short.", file="/zqcaptureqz/trace_view.json")]
+    write_report(private, folder / "r.html", label="zqtitleqz", anonymous=anonymous, notices=notices)
+    sides = Side("a", [plain]), Side("zqsideqz", [private], [private[0].record], notices)
+    write_comparison(compare(*sides), folder / "c.html", anonymous=anonymous)
+    pages = [(folder / name).read_text(encoding="utf-8") for name in ("r.html", "c.html")]
+    return [*map(html.unescape, pages), summary_markdown(private, anonymous=anonymous, notices=notices)]
+
+
+@pytest.fixture(scope="module")
+def public(plain, private, tmp_path_factory):
+    return outputs(plain, private, tmp_path_factory.mktemp("public"), anonymous=True)
+
+
+def test_no_marker_survives_and_the_plain_report_shows_them(plain, private, public, tmp_path):
+    assert [PLANTED.findall(text) + re.findall("张伟|site-packages", text) for text in public] == [[], [], []]
+    report, comparison, summary = outputs(plain, private, tmp_path, anonymous=False)
+    record = private[0].record
+    server = record.server
+    shown = (
+        IN_TRACE,
+        server.url,
+        server.model,
+        server.flags,
+        server.versions,
+        server.environment,
+        record.warnings,
+    )
+    assert set(PLANTED.findall(repr([*shown[0].values(), *shown[1:]]))) - {"zqtypeqz"} <= set(
+        PLANTED.findall(report)
+    )
+    assert all("zqjsonqz" in text and "zqvariableqz" in text for text in (comparison, summary))
+    assert re.findall('data-v="(.*?)"', public[0]) == re.findall('data-v="(.*?)"', report)
+
+
+def test_no_marker_is_left_for_a_section_that_is_added_later(private):
+    profile = Anonymiser(private).profile(private[0])
+    assert not PLANTED.findall(repr([profile.record, profile.rank.info, profile.rank.slices.names]))
+    assert not [name for name in TABLES if PLANTED.search(fill(name, [profile]).rows.to_csv())]
+
+
+def test_what_is_useful_stays_and_the_rest_is_listed(public):
+    report, comparison, summary = public
+    useful = (
         "vllm/v1/engine/core.py",
         "vllm_ascend/worker",
-        "hooks.py",
         "Qwen2.5-7B",
         "--enforce-eager",
-        "This capture is simulated",
-    ):
-        assert useful in pages[True]
-
-
-def test_comparison_holds_nothing_private(private, tmp_path):
-    results = [
-        read_bench_results(vllm_result(tmp_path / "r.json", model_id=model))
-        for model in ("/mnt/Secret Project/a", "/home/wangfang/b")
-    ]
-    comparison = compare(
-        side(simulate(tmp_path / "plain"), results=results[0]), side(private, results=results[1])
+        "kv_both",
+        "›SwiGlu",
     )
-    write_comparison(comparison, tmp_path / "c.html", anonymous=True)
-    page = (tmp_path / "c.html").read_text(encoding="utf-8")
-    assert leaks(page) == []
-    assert "--served-model-name" in page
+    assert [text for text in useful if text not in report] == []
+    for text in (report, comparison, summary):
+        assert "--served-model-name" in text.split("What was removed")[1]
+
+
+def test_our_own_words_stay_for_a_user_called_min(plain, tmp_path, monkeypatch):
+    monkeypatch.setattr("getpass.getuser", lambda: "min")
+    profile = replace(plain[0], rank=replace(plain[0].rank, source="/home/min/run"))
+    write_report([profile], tmp_path / "r.html", anonymous=True)
+    page = (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert ">Min<" in page
+    assert "/min" not in page
+
+
+@pytest.mark.parametrize("name", ["vllm-cpu-host-only", "train-text-level1", "vllm-ascend-tp8-excerpt"])
+def test_real_captures_keep_their_findings_and_nearly_all_names(captures, name):
+    profile = load(captures / name)[0]
+    public = Anonymiser([profile]).profile(profile)
+    assert [(each.id, each.cost_ns) for each in find(public)] == [
+        (each.id, each.cost_ns) for each in find(profile)
+    ]
+    assert public.steps.equals(profile.steps)
+    assert public.rank.kernels["type"].tolist() == profile.rank.kernels["type"].tolist()
+    assert sum("‹" in each for each in public.rank.slices.names) < 0.15 * len(profile.rank.slices.names)
 
 
 @pytest.mark.parametrize(
-    ("text", "public"),
+    ("name", "public"),
     [
-        ("see /data/a/b/kernel_details.csv.", "see <path>/kernel_details.csv."),
-        ("D:\\runs\\x and ~/runs/y", "<path> and <path>"),
-        ("group 192.168.1.7%eth0_60000", "group <host>%eth0_60000"),
-        ("at fd00:12:34::7 or li@lab.example", "at <host> or <user>"),
-        ("20.1 tokens/s at 12:30:45, POST /start_profile", None),
-        ("c10d::allreduce_ and Qwen/Qwen2.5-7B and 7.7.0.1.238", None),
+        ("/home/min/vllm/vllm/v1/core.py(3): step", "vllm/v1/core.py(3): step"),
+        ("/home/vllm/min/run.py(3): step", "‹code1›(3): ‹code2›"),
+        ("vllm/model_executor/models/acme.py(3): forward", "vllm/model_executor/models/‹1›.py(3): forward"),
+        ("plan the merger", "‹name1›"),
+        ("/data/min/run", "‹name1›"),
+        ("send_10.20.30.40", "‹name1›"),
+        ("send_to_npu-node-3", "‹name1›"),
+        ("user_13812345678", "‹name1›"),
+        ("张伟", "‹name1›"),
+        ("nn.Module: Acme_3", "nn.Module: ‹name1›_3"),
+        ("aten::min", None),
+        ("prepare input", None),
+        ("execute_context_1(sq34sk34sqsq1156sqsk1156)_generation_0(0)", None),
     ],
 )
-def test_patterns(text, public):
-    assert Anonymiser([]).text(text) == (public or text)
+def test_names(name, public):
+    assert TraceNames(Removals(), {"min", "npu-node-3"}).name(name) == (public or name)
 
 
-def test_settings_keep_what_bears_on_speed():
-    assert public_setting("--max-num-batched-tokens", "8192") == "8192"
-    assert public_setting("--dtype", "bfloat16") == "bfloat16"
-    assert public_setting("--host", "box") == "<removed>"
-    config = public_setting(
-        "--kv-transfer-config", '{"kv_role": "kv_producer", "kv_ip": "box", "a": ["/x/y"]}'
-    )
-    assert json.loads(config) == {"kv_role": "kv_producer", "kv_ip": "<removed>", "a": ["<removed>"]}
+@pytest.mark.parametrize(
+    ("name", "value", "stays"),
+    [
+        ("--max-num-batched-tokens", "8192", True),
+        ("--cudagraph-capture-sizes", "1 2 4 8", True),
+        ("--dtype", "bfloat16", True),
+        ("PYTORCH_NPU_ALLOC_CONF", "expandable_segments:True", True),
+        ("CPU_AFFINITY_CONF", "1,npu0:0-7", True),
+        (
+            "--compilation-config",
+            '{"cudagraph_mode":"FULL_DECODE_ONLY","cudagraph_capture_sizes":[1,2]}',
+            True,
+        ),
+        ("--host", "node", False),
+        ("VLLM_DP_MASTER", "worker", False),
+        ("VLLM_DP_MASTER", "10.20.30.40", False),
+        ("--api-key", "123456", False),
+    ],
+)
+def test_settings(name, value, stays):
+    assert public_settings({name: value}, Removals()) == {name: value if stays else "‹value1›"}
+
+
+def test_a_host_inside_json_goes_under_any_key():
+    (config,) = public_settings(
+        {"--kv-transfer-config": '{"extra": {"store": "master"}}'}, Removals()
+    ).values()
+    assert json.loads(config) == {"extra": {"store": "‹value1›"}}
+
+
+def test_the_model_and_the_chip_stay_recognisable():
+    models = {
+        "Qwen/Qwen3-30B-A3B": "Qwen/Qwen3-30B-A3B",
+        "min/DeepSeek-R1-W8A8": "DeepSeek-R1-W8A8",
+        "/m/bot": "‹model1›",
+    }
+    assert {model: public_model(model, Removals()) for model in models} == models
+    assert public_npu_smi("| 0     910B4   | OK |\n| 0  0 | 1234 | my_job | 100 |") == "| 0 910B4 |"

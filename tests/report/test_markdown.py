@@ -4,7 +4,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from tests.report.simulated import FORMULA, HOSTILE, hostile_capture, load
+from tests.report.simulated import FORMULA, HOSTILE, edit_record, hostile_capture, load, simulate
 from viewer.analysis.findings import find
 from viewer.analysis.totals import headline
 from viewer.report.markdown import as_markdown, summary_markdown
@@ -31,3 +31,28 @@ def test_any_text_renders_as_itself(text):
     if line := " ".join(text.split()):
         rendered = PARSER.render(as_markdown(text))
         assert rendered == f"<p>{html.escape(line, quote=False)}</p>\n"
+
+
+def test_a_summary_for_an_issue_has_the_load_the_environment_and_the_versions(tmp_path):
+    def edit(record):
+        record["load"] = {
+            "kind": "text",
+            "requests": 24,
+            "concurrency": 8,
+            "prompt_tokens": 512,
+            "max_tokens": 64,
+        }
+        record["server"] |= {
+            "environment": {"TASK_QUEUE_ENABLE": "2"},
+            "versions": {"vllm": "0.11.0", "vllm_ascend": "0.11.0rc1", "cann": "8.3.RC1"},
+        }
+
+    summary = summary_markdown(load(edit_record(simulate(tmp_path, steps=3), edit)), anonymous=True)
+    wanted = (
+        "Concurrency: 8",
+        "Prompt tokens: 512",
+        "TASK_QUEUE_ENABLE=2",
+        "vllm-ascend 0.11.0rc1",
+        "CANN 8.3.RC1",
+    )
+    assert [text for text in wanted if text not in summary] == []

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from viewer.cli.console import printable, progress_bar, say, warn
+from viewer.cli.report import say_removed
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import N_, _
 
@@ -96,11 +97,13 @@ def command(
                 refuse_inside(output, *captures, others=results)
             sides.append(load_side(captures, results, rank, progress))
         comparison = compare(sides[0], sides[1], Per(per) if per else None, progress)
-        if output:
-            write_comparison(comparison, output, anonymous=anonymous, progress=progress)
+        removed = (
+            write_comparison(comparison, output, anonymous=anonymous, progress=progress) if output else []
+        )
     if not as_json:
         print_comparison(comparison)
         if output:
+            say_removed(removed)
             say(_("Wrote {file}.").format(file=output))
     judgements = [judge(threshold, comparison.figures) for threshold in thresholds]
     if as_json:

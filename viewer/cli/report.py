@@ -9,7 +9,6 @@ import typer
 
 from viewer.cli.console import progress_bar, say, warn
 from viewer.support.errors import ViewerError
-from viewer.support.files import replacing
 from viewer.support.i18n import N_, _
 from viewer.support.units import MS, format_duration, format_size
 
@@ -48,7 +47,8 @@ def command(
     from viewer.model.arrays import Span
     from viewer.report.destination import refuse_inside
     from viewer.report.html import write_report
-    from viewer.report.markdown import summary_markdown
+    from viewer.report.markdown import write_summary
+    from viewer.report.subject import subject_of
 
     with progress_bar() as progress, closing(open_capture(path, progress, run=run)) as capture:
         refuse_inside(output, capture)
@@ -67,11 +67,11 @@ def command(
             Span(extent.start + offsets[0], min(extent.start + offsets[1], extent.end)) if offsets else None
         )
         if output.suffix.lower() == ".md":
-            text = summary_markdown(profiles, span, anonymous, notices=capture.notices, first=first)
-            with replacing(output) as temporary:
-                temporary.write_text(text, encoding="utf-8")
+            subject = subject_of(profiles, span, first, capture.notices, anonymous)
+            write_summary(subject, output)
+            removed = subject.removed
         else:
-            write_report(
+            removed = write_report(
                 profiles,
                 output,
                 label=capture.label,
@@ -85,11 +85,17 @@ def command(
         [*capture.notices, *(each for profile in profiles for each in profile.notices)]
     ):
         warn(notice)
+    say_removed(removed)
     _confirm(output)
 
 
 def _confirm(output: Path) -> None:
     say(_("Wrote {file} ({size}).").format(file=output, size=format_size(output.stat().st_size)))
+
+
+def say_removed(removed: list[str]) -> None:
+    if removed:
+        say("\n  ".join([_("What was removed"), *removed]))
 
 
 def _parse_range(text: str) -> tuple[int, int]:

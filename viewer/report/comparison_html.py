@@ -1,16 +1,14 @@
 """The HTML report on a comparison."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from viewer.analysis.compare.comparison import Comparison
+from viewer.analysis.compare.comparison import Comparison, compare
 from viewer.analysis.compare.side import Side
 from viewer.model.arrays import Span
 from viewer.present.comparison_content import comparison_content
 from viewer.report.anonymous import Anonymiser
 from viewer.report.page import render_within_limit
-from viewer.report.public_settings import public_setting
 from viewer.report.timeline import Detail, timeline_data
 from viewer.report.wording import comparison_definitions
 from viewer.support.files import replacing
@@ -22,16 +20,10 @@ _SLICES_A_SIDE = 100_000
 
 def write_comparison(
     comparison: Comparison, path: Path, *, anonymous: bool = False, progress: Progress | None = None
-) -> None:
+) -> list[str]:
+    """Returns what was removed."""
     progress = progress or Progress()
-    anonymiser = None
-    if anonymous:
-        sides = comparison.before, comparison.after
-        profiles = [profile for side in sides for ranks in side.captures for profile in ranks]
-        anonymiser = Anonymiser(
-            profiles, [*sides[0].notices, *sides[1].notices], [*sides[0].results, *sides[1].results]
-        )
-        comparison = _public(comparison)
+    comparison, removed = _anonymous(comparison, progress) if anonymous else (comparison, [])
     content = comparison_content(comparison)
 
     def context_at(detail: float) -> dict[str, Any]:
@@ -42,7 +34,7 @@ def write_comparison(
                 before=comparison.before.label, after=comparison.after.label
             ),
             "simulated": content.simulated,
-            "anonymous": anonymous,
+            "removed": removed,
             "content": content,
             "timelines": [
                 _timeline(side, step, int(_SLICES_A_SIDE * detail))
@@ -51,10 +43,11 @@ def write_comparison(
             "definitions": comparison_definitions(),
         }
 
-    page = render_within_limit("comparison.html", context_at, anonymiser)
+    page = render_within_limit("comparison.html", context_at)
     progress.check()
     with replacing(path) as temporary:
         temporary.write_bytes(page)
+    return removed
 
 
 def _timeline(side: Side, step: Span | None, max_slices: int) -> dict[str, Any] | None:
@@ -62,21 +55,18 @@ def _timeline(side: Side, step: Span | None, max_slices: int) -> dict[str, Any] 
     return timeline_data(side.profile, None, details, max_slices, step and step.start)
 
 
-def _public(comparison: Comparison) -> Comparison:
-    """Compared first and cleaned second, so that a difference between two removed values still shows."""
-    differences = [
-        replace(
-            each,
-            before=each.before and public_setting(each.name, each.before),
-            after=each.after and public_setting(each.name, each.after),
+def _anonymous(comparison: Comparison, progress: Progress) -> tuple[Comparison, list[str]]:
+    """The sides are anonymised and compared again, so that no sentence can quote what was removed."""
+    sides = {_("Capture A"): comparison.before, _("Capture B"): comparison.after}
+    anonymiser = Anonymiser([each for side in sides.values() for ranks in side.captures for each in ranks])
+    before, after = (
+        Side(
+            label,
+            captures=[[*map(anonymiser.profile, ranks)] for ranks in side.captures],
+            results=[*map(anonymiser.record, side.results)],
+            notices=anonymiser.notices(side.notices),
+            rank=side.rank,
         )
-        if each.group.is_launch_setting
-        else each
-        for each in comparison.differences
-    ]
-    return replace(
-        comparison,
-        before=replace(comparison.before, label=_("Capture A")),
-        after=replace(comparison.after, label=_("Capture B")),
-        differences=differences,
+        for label, side in sides.items()
     )
+    return compare(before, after, comparison.asked_per, progress), anonymiser.removals.listed()

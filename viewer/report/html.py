@@ -8,11 +8,9 @@ from viewer.analysis.profile import Profile
 from viewer.model.arrays import Span
 from viewer.present.overview import Scope
 from viewer.present.shown import further_tables
-from viewer.present.summary import collect_warnings
-from viewer.report.anonymous import Anonymiser
 from viewer.report.page import render_within_limit
-from viewer.report.public_settings import public_profile
 from viewer.report.rank_section import rank_section
+from viewer.report.subject import subject_of
 from viewer.report.wording import definitions
 from viewer.support.files import replacing
 from viewer.support.i18n import _
@@ -35,12 +33,12 @@ def write_report(
     notices: Sequence[Notice] = (),
     progress: Progress | None = None,
     first: int = 0,
-) -> None:
-    """The report opens on `profiles[first]`, which also gets the most detail."""
+) -> list[str]:
+    """The report opens on `profiles[first]`, which also gets the most detail. Returns what was removed."""
     progress = progress or Progress()
     progress.report(_("Writing the report"), 0)
-    anonymiser = Anonymiser(profiles, notices) if anonymous else None
-    scope = Scope([*map(public_profile, profiles)] if anonymous else profiles, span, first)
+    subject = subject_of(profiles, span, first, notices, anonymous)
+    scope = subject.scope
     allowances = _allowances(scope)
 
     def context_at(detail: float) -> dict[str, Any]:
@@ -51,7 +49,7 @@ def write_report(
         return {
             "title": label if label and not anonymous else _("Profile report"),
             "simulated": any(profile.simulated for profile in profiles),
-            "anonymous": anonymous,
+            "removed": subject.removed,
             "range": scope.range_text(),
             "sections": sections,
             "rank_count": len(profiles),
@@ -59,14 +57,15 @@ def write_report(
             "further": further_tables(
                 scope.profiles, scope.spans[0], max(int(_FURTHER_ROWS * detail), 10), per_capture=True
             ),
-            "warnings": collect_warnings(scope.profiles, notices),
+            "warnings": subject.warnings,
             "definitions": definitions(),
         }
 
-    page = render_within_limit("report.html", context_at, anonymiser)
+    page = render_within_limit("report.html", context_at)
     progress.check()
     with replacing(path) as temporary:
         temporary.write_bytes(page)
+    return subject.removed
 
 
 def _allowances(scope: Scope) -> dict[int, float]:

@@ -2,20 +2,20 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 from viewer import __version__
 from viewer.analysis.profile import Profile
-from viewer.analysis.provenance import capture_facts
 from viewer.analysis.totals import headline
 from viewer.model.arrays import Span
 from viewer.present.cells import Cell, Table, facts_table
+from viewer.present.environment import environment_table
 from viewer.present.figures import total_figures
-from viewer.present.overview import Scope, serving_table
+from viewer.present.overview import serving_table
 from viewer.present.shown import further_tables, shown
-from viewer.present.summary import collect_warnings
-from viewer.report.anonymous import Anonymiser
-from viewer.report.page import cleaned
-from viewer.report.public_settings import public_profile
+from viewer.report.page import shortened
+from viewer.report.subject import Subject, subject_of
+from viewer.support.files import replacing
 from viewer.support.i18n import _
 from viewer.support.notice import Notice
 from viewer.support.prose import join_sentences
@@ -37,16 +37,24 @@ def summary_markdown(
     first: int = 0,
 ) -> str:
     """About `profiles[first]`, with a table of all ranks."""
-    anonymiser = Anonymiser(profiles, notices) if anonymous else None
-    scope = Scope([*map(public_profile, profiles)] if anonymous else profiles, span, first)
-    profile = scope.profiles[first]
+    return _summary(subject_of(profiles, span, first, notices, anonymous))
+
+
+def write_summary(subject: Subject, path: Path) -> None:
+    with replacing(path) as temporary:
+        temporary.write_text(_summary(subject), encoding="utf-8", errors="replace")
+
+
+def _summary(subject: Subject) -> str:
+    scope, first = subject.scope, subject.scope.first
+    profile, span = scope.profiles[first], scope.spans[first]
 
     def text(words: str) -> str:
-        return as_markdown(cleaned(words, anonymiser))
+        return as_markdown(shortened(words))
 
     marks = [
         _("Simulated data") if profile.simulated else "",
-        scope.labels[first] if len(profiles) > 1 else "",
+        scope.labels[first] if len(scope.profiles) > 1 else "",
         scope.range_text(),
     ]
     figures = [
@@ -66,7 +74,7 @@ def summary_markdown(
         blocks.append(f"**{number}\\. {text(finding.title)}**")
         blocks.append(text(join_sentences([finding.evidence, gain, finding.remedy])))
         if finding.command:
-            blocks.append(_code(cleaned(finding.command, anonymiser)))
+            blocks.append(_code(finding.command))
     tables = [
         serving_table(profile, span),
         shown("idle_causes", [profile], span),
@@ -75,11 +83,12 @@ def summary_markdown(
         *further_tables([profile], span, _TOP_ROWS, per_capture=False, brief=True),
         scope.ranks_table(),
         *further_tables(scope.profiles, scope.spans[0], _TOP_ROWS, per_capture=True, brief=True),
-        facts_table("environment", _("Environment"), capture_facts(profile)),
+        environment_table(profile),
     ]
-    blocks += _sections(cleaned([table for table in tables if table and table.rows], anonymiser))
-    if warnings := collect_warnings(scope.profiles, notices):
-        blocks += [f"### {text(_('Warnings'))}", "\n".join(f"- {text(warning)}" for warning in warnings)]
+    blocks += _sections(shortened([table for table in tables if table and table.rows]))
+    for title, items in ((_("Warnings"), subject.warnings), (_("What was removed"), subject.removed)):
+        if items:
+            blocks += [f"### {text(title)}", "\n".join(f"- {text(item)}" for item in items)]
     blocks.append(text(_("Written by Ascend Trace Viewer {version}.").format(version=__version__)))
     return "\n\n".join(filter(None, blocks)) + "\n"
 

@@ -12,7 +12,6 @@ import jinja2
 from markupsafe import Markup
 
 from viewer import __version__
-from viewer.report.anonymous import Anonymiser
 from viewer.report.wording import script_texts
 from viewer.support.i18n import _, language, ngettext
 from viewer.support.palette import ACTIVITY_COLOURS
@@ -24,43 +23,32 @@ MAX_BYTES = 5_000_000
 _STYLES = ("page.css", "charts.css", "print.css")
 _SCRIPTS = ("common.js", "tables.js", "flame.js", "timeline_paint.js", "timeline.js", "page.js")
 _LONGEST_TEXT = 1500
-# These hold our own identifiers and never a capture's text.
-_STRUCTURAL_FIELDS = ("key", "tone", "colour", "kind")
+_KEPT_WHOLE = ("command", "launch")  # cut short, they would do something else
 
 
-def render_within_limit(
-    template: str, context_at: Callable[[float], dict[str, Any]], anonymiser: Anonymiser | None
-) -> bytes:
+def render_within_limit(template: str, context_at: Callable[[float], dict[str, Any]]) -> bytes:
     """`context_at(1.0)` has the full measure of detail. Long names can make that too much: then it halves."""
     page = b""
     for halvings in range(8):
-        page = _render(template, cleaned(context_at(0.5**halvings), anonymiser))
+        page = _render(template, shortened(context_at(0.5**halvings)))
         if len(page) <= MAX_BYTES:
             break
     return page
 
 
-def cleaned(content: Any, anonymiser: Anonymiser | None) -> Any:
-    """A copy with every text in it anonymised, if asked, and cut to a length that can be read."""
-
-    @cache
-    def clean(text: str) -> str:
-        text = anonymiser.text(text[: 2 * _LONGEST_TEXT]) if anonymiser else text
-        return text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "…"
-
-    def walk(value: Any) -> Any:
-        if isinstance(value, str):
-            return clean(value)
-        if is_dataclass(value) and not isinstance(value, type):
-            names = (field.name for field in fields(value) if field.name not in _STRUCTURAL_FIELDS)
-            return replace(value, **{name: walk(getattr(value, name)) for name in names})
-        if isinstance(value, dict):
-            return {key: item if key in _STRUCTURAL_FIELDS else walk(item) for key, item in value.items()}
-        if isinstance(value, Sequence) and value and not isinstance(value[0], int | float):
-            return [walk(item) for item in value]
-        return value
-
-    return walk(content)
+def shortened(value: Any) -> Any:
+    """A copy with every text in it cut to a length that can be read."""
+    if isinstance(value, str):
+        return value if len(value) <= _LONGEST_TEXT else value[:_LONGEST_TEXT] + "…"
+    if is_dataclass(value) and not isinstance(value, type):
+        return replace(
+            value, **{field.name: shortened(getattr(value, field.name)) for field in fields(value)}
+        )
+    if isinstance(value, dict):
+        return {key: item if key in _KEPT_WHOLE else shortened(item) for key, item in value.items()}
+    if isinstance(value, Sequence) and value and not isinstance(value[0], int | float):
+        return [shortened(item) for item in value]
+    return value
 
 
 def _render(template: str, context: dict[str, Any]) -> bytes:

@@ -9,12 +9,12 @@ from viewer.analysis.idle.gaps import cause_totals
 from viewer.analysis.idle.stacks import idle_stacks
 from viewer.analysis.operators.table import Grouping
 from viewer.analysis.profile import Profile
-from viewer.analysis.provenance import capture_facts
 from viewer.analysis.steps.statistics import slowest_beside_typical, step_span, typical_and_slowest
 from viewer.analysis.totals import headline, totals
 from viewer.model.arrays import Span
 from viewer.model.causes import StepKind
-from viewer.present.cells import Segment, Table, facts_table
+from viewer.present.cells import Segment, Table
+from viewer.present.environment import environment_table
 from viewer.present.figures import total_figures
 from viewer.present.overview import Scope, Verdict, serving_table
 from viewer.present.shown import as_cells, further_tables, shown
@@ -68,9 +68,7 @@ def rank_section(scope: Scope, index: int, allowance: float) -> dict[str, Any]:
         "recurring": shown("recurring_gaps", [profile], span, rows),
         "gaps": _longest_gaps(profile, span, max(int(_GAP_ROWS * allowance), 10)),
         "further": further_tables([profile], span, rows, per_capture=False),
-        "environment": facts_table(
-            "environment", _("Environment"), [*capture_facts(profile), *_variables(profile)]
-        ),
+        "environment": environment_table(profile),
     }
 
 
@@ -96,12 +94,6 @@ def _finding(scope: Scope, verdict: Verdict, finding: Finding, windows: set[str]
     placed = finding.span is not None and (scene is not verdict.profile or key in windows)
     wording = ("title", "evidence", "gain", "remedy", "command", "alarm")
     return {"key": key if placed else "", "rank": home, **{name: getattr(finding, name) for name in wording}}
-
-
-def _variables(profile: Profile) -> list[tuple[str, str]]:
-    variables = profile.record.server.environment if profile.record else {}
-    lines = "\n".join(f"{name}={value}" for name, value in variables.items())
-    return [(_("Environment variables"), lines)] if lines else []
 
 
 def _split(profile: Profile, span: Span | None) -> list[Segment]:

@@ -41,6 +41,7 @@ class Comparison:
     warnings: list[str]  # what makes the comparison unfair
     notices: list[str]  # what the captures warn of by themselves
     aligned: tuple[Span, Span] | None  # a typical step of each side, of the same kind
+    asked_per: Per | None = None  # what `compare` was given
 
 
 def compare(
@@ -68,6 +69,7 @@ def compare(
         fairness_warnings(before, after, serving),
         _notices(before, after),
         _typical_steps(before, after),
+        asked_per=per,
     )
 
 

@@ -84,7 +84,9 @@ class ReportDialog(QDialog):
     def _lay_out(self, range_text: str | None) -> None:
         scope = holding(column(self.whole, self.range_only))
         about = _("One HTML file that opens offline in any browser, for a reader who does not have this app.")
-        caution = _("For posting in public. The names of models, modules and functions stay.")
+        caution = _(
+            "For posting in public. Only well-known names stay, and the report lists what was removed."
+        )
         content = holding(
             column(
                 Label(_("Export report"), "title"),
