@@ -15,6 +15,7 @@ from viewer.analysis.compare.comparison import compare
 from viewer.analysis.compare.side import Side
 from viewer.analysis.findings import find
 from viewer.model.record import CaptureRecord
+from viewer.model.sweep import Objective, Sweep
 from viewer.present.tables import TABLES, fill
 from viewer.report.anonymous import Anonymiser
 from viewer.report.anonymous.names import TraceNames
@@ -23,6 +24,7 @@ from viewer.report.anonymous.settings import public_model, public_npu_smi, publi
 from viewer.report.comparison_html import write_comparison
 from viewer.report.html import write_report
 from viewer.report.markdown import summary_markdown
+from viewer.report.sweep import write_sweep_report
 from viewer.support.notice import Notice
 
 PLANTED = re.compile(r"(?i)zq[a-z]+qz")
@@ -79,7 +81,7 @@ def private(tmp_path_factory):
     numbers = count()
     record = planted(CaptureRecord, profile.record, numbers)
     flags = {
-        "--kv-transfer-config": '{"kv_role": "kv_both", "kv_connector_extra_config": {"peers": ["zqjsonqz"]}}',
+        "--kv-transfer-config": '{"kv_role": "kv_both", "extra_config": {"peers": ["zqjsonqz"]}}',
         "--additional-config": '{"zqkeyqz": 1, "mode": "zqchoiceqz"}',
         "--served-model-name": "zqservedqz",
         "--model": "/data/zqweightsqz/Qwen2.5-7B-zqtunedqz",
@@ -241,3 +243,11 @@ def test_the_model_and_the_chip_stay_recognisable():
     }
     assert {model: public_model(model, Removals()) for model in models} == models
     assert public_npu_smi("| 0     910B4   | OK |\n| 0  0 | 1234 | my_job | 100 |") == "| 0 910B4 |"
+
+
+@pytest.mark.parametrize("ending", ["html", "md", "json"])
+def test_no_marker_survives_in_a_sweep(tmp_path, ending):
+    sweep = replace(planted(Sweep, None, count()), slo=(Objective("ttft", "p99", 1),))
+    for anonymous in (False, True):
+        write_sweep_report(sweep, tmp_path / "zqfolderqz", tmp_path / f"s.{ending}", anonymous=anonymous)
+        assert bool(PLANTED.search((tmp_path / f"s.{ending}").read_text(encoding="utf-8"))) != anonymous

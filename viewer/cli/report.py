@@ -39,7 +39,7 @@ def command(
     if folder := sweep_folder(path):
         from viewer.report.sweep import write_sweep_report
 
-        write_sweep_report(read_sweep(folder), folder, output, anonymous=anonymous)
+        say_removed(write_sweep_report(read_sweep(folder), folder, output, anonymous=anonymous))
         _confirm(output)
         return
     from viewer.analysis.compare.side import index_of_rank

@@ -2,18 +2,15 @@
 
 import json
 import math
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from viewer.model.record import CaptureRecord
 from viewer.model.sweep import Sweep
 from viewer.present.sweep.content import definitions, sweep_content
 from viewer.present.sweep.curve import Curve, curve_of, usual_latency
 from viewer.present.sweep.data import levels_frame, requests_frame, sweep_json
 from viewer.report.anonymous import Anonymiser
 from viewer.report.page import render_within_limit
-from viewer.report.public_settings import public_setting
 from viewer.report.text import finding_lines, table_lines
 from viewer.store.sweeps import SWEEP_NAME
 from viewer.support.csv_export import write_csv
@@ -45,27 +42,25 @@ def sweep_json_text(sweep: Sweep) -> str:
     return json.dumps(sweep_json(sweep), indent=2, allow_nan=False)
 
 
-def write_sweep_report(sweep: Sweep, folder: Path, path: Path, *, anonymous: bool = False) -> None:
-    """JSON, CSV or plain text where `path` ends that way, and otherwise HTML."""
+def write_sweep_report(sweep: Sweep, folder: Path, path: Path, *, anonymous: bool = False) -> list[str]:
+    """JSON, CSV or plain text where `path` ends that way, and otherwise HTML. Returns what was removed."""
     _refuse_overwriting(sweep, folder, path)
-    kind = path.suffix.lower()
-    if anonymous and kind in (".json", ".md"):
-        raise ViewerError(
-            path,
-            _("Only a sweep's HTML report can be made anonymous."),
-            _("Choose a name that ends in .html."),
-        )
+    kind, anonymiser = path.suffix.lower(), Anonymiser([])
+    if anonymous:
+        sweep, folder = anonymiser.sweep(sweep), Path()
+    removed = anonymiser.removals.listed()
     if kind == ".csv":
         write_csv(levels_frame(sweep), path)
-        return
+        return removed
     if kind == ".json":
         content = sweep_json_text(sweep).encode()
     elif kind == ".md":
         content = f"```text\n{sweep_text(sweep, folder).replace('```', '')}\n```\n".encode(errors="replace")
     else:
-        content = _page(sweep, folder, anonymous)
+        content = _page(sweep, folder, removed)
     with replacing(path) as temporary:
         temporary.write_bytes(content)
+    return removed
 
 
 def write_sweep_table(sweep: Sweep, folder: Path, path: Path, *, of_requests: bool) -> int:
@@ -82,18 +77,13 @@ def _refuse_overwriting(sweep: Sweep, folder: Path, path: Path) -> None:
         raise ViewerError(path, _("This belongs to the sweep being read."), _("Choose another file."))
 
 
-def _page(sweep: Sweep, folder: Path, anonymous: bool) -> bytes:
-    anonymiser = None
-    if anonymous:
-        anonymiser = Anonymiser([], results=[CaptureRecord(server=sweep.server)])
-        flags = {name: public_setting(name, value) for name, value in (sweep.server.flags or {}).items()}
-        sweep = replace(sweep, label=_("Load sweep"), server=replace(sweep.server, flags=flags))
+def _page(sweep: Sweep, folder: Path, removed: list[str]) -> bytes:
     content = sweep_content(sweep, folder)
     curves = [curve_of(sweep, *latency) for latency in _charted(sweep)]
     context = {
         "title": content.title,
         "simulated": False,
-        "anonymous": anonymous,
+        "removed": removed,
         "headline": content.answer.headline,
         "findings": content.answer.findings,
         "warnings": content.answer.warnings,
@@ -103,7 +93,7 @@ def _page(sweep: Sweep, folder: Path, anonymous: bool) -> bytes:
         "charts": [_chart(curve) for curve in curves if curve.points],
         "definitions": definitions(),
     }
-    return render_within_limit("sweep.html", lambda detail: context, anonymiser)
+    return render_within_limit("sweep.html", lambda detail: context)
 
 
 def _charted(sweep: Sweep) -> list[tuple[str, str]]:

@@ -9,6 +9,7 @@ from dataclasses import fields, is_dataclass, replace
 from enum import Enum
 from functools import cache, partial
 from itertools import compress
+from pathlib import PurePath
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -19,11 +20,13 @@ from viewer.model.latency import STATISTICS
 from viewer.model.rank import KERNEL_TEXT_COLUMNS, Rank, RankInfo
 from viewer.model.record import CaptureRecord, ServerRecord
 from viewer.model.slices import Lane, LaneKind
+from viewer.model.sweep import LATENCIES, LevelCapture, Sweep
+from viewer.present.sheet import Sheet
 from viewer.report.anonymous.names import TraceNames
 from viewer.report.anonymous.removals import Removals, Removed
 from viewer.report.anonymous.settings import public_model, public_npu_smi, public_settings, public_versions
 from viewer.report.anonymous.words import has_public_words
-from viewer.support.i18n import ngettext
+from viewer.support.i18n import _, ngettext
 from viewer.support.notice import Notice
 
 T = TypeVar("T")
@@ -31,8 +34,8 @@ Rule = Callable[[str], str]
 
 # What the app itself writes into a record's fields: kinds of load, sources of figures, engines and dates.
 _OWN_TEXT = re.compile(
-    rf"text|image|audio|bodies|command|timer|manual|load|metrics|{'|'.join(STATISTICS)}|\d{{1,3}}(?::\d{{1,3}})?"
-    r"|\d{4}-\d\d-\d\dT[\d:.]{5,15}(?:Z|[+-]\d\d:\d\d)?"
+    rf"text|image|audio|bodies|command|timer|manual|load|metrics|{'|'.join([*STATISTICS, *LATENCIES])}"
+    r"|\d{1,3}(?::\d{1,3})?|\d{4}-\d\d-\d\dT[\d:.]{5,15}(?:Z|[+-]\d\d:\d\d)?"
 )
 _HOME = re.compile(r"(?:^|[/\\])(?:home\d*|Users)[/\\]([^/\\]+)")
 _DEVICE_LANES = (LaneKind.DEVICE, LaneKind.COMMUNICATION, LaneKind.COMMUNICATION_PLANE)
@@ -50,11 +53,18 @@ class Anonymiser:
         settings = partial(public_settings, removals=removals)
         versions = partial(public_versions, removals=removals)
         self._rules: dict[type, dict[str, Callable[[Any], Any]]] = {
-            Profile: {"label": lambda label: "", "record": self.record, "chip": self._chip},
+            Profile: {
+                "label": lambda label: "",
+                "record": self.record,
+                "chip": self._chip,
+                "capture_paths": lambda paths: (),
+            },
             Rank: {"source": path, "counters": lambda counters: self._walk(counters, self._counter)},
             RankInfo: {"host": host, "versions": versions, "environment": settings},
             Lane: {"name": self._names.lane},
             CaptureRecord: {"outputs": lambda outputs: (), "warnings": self._warnings},
+            Sweep: {"label": lambda label: _("Load sweep"), "warnings": self._warnings},
+            LevelCapture: {"folder": path, "finding": self._name},
             ServerRecord: {
                 "url": host,
                 "ssh_host": host,
@@ -76,6 +86,14 @@ class Anonymiser:
             self._records[id(record)] = self._walk(record, self._own_text)
         return self._records[id(record)]
 
+    def sweep(self, sweep: Sweep) -> Sweep:
+        return self._walk(sweep, self._own_text)
+
+    def markers(self, sheet: Sheet) -> Sheet:
+        """Their places stay. What is missing may name a file."""
+        rows = self._table(sheet.rows, partial(self.removals.stand_in, Removed.MARKER))
+        return replace(sheet, rows=rows, missing=None)
+
     def notices(self, notices: Sequence[Notice]) -> list[Notice]:
         return self._walk(list(notices), self._own_text)
 
@@ -84,6 +102,8 @@ class Anonymiser:
         public: Any = value
         if isinstance(value, str) and not isinstance(value, Enum):
             public = rule(value)
+        elif isinstance(value, PurePath):
+            public = type(value)(self.removals.stand_in(Removed.PATH, str(value)))
         elif isinstance(value, Notice):
             public = Notice(
                 value.template, **{k: self._walk(v, self._names.quoted) for k, v in value.values.items()}
