@@ -1,0 +1,13 @@
+"""An operator's name without the number of its variant."""
+
+import re
+
+import pandas as pd
+
+# A tiling key, as in reshape_and_cache_200000000, may be followed by the kind of core.
+_NUMBERED_SUFFIX = re.compile(r"(?<=[^_])(_\d{1,20}){1,4}(_mix_ai[cv])?$")
+
+
+def without_suffix(texts: "pd.Series[str] | pd.Categorical") -> pd.Categorical:
+    column = pd.Categorical(texts)
+    return pd.Categorical([_NUMBERED_SUFFIX.sub("", text) for text in column.categories]).take(column.codes)

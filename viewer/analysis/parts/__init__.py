@@ -1,0 +1,1 @@
+"""The parts and layers of a language model, from the order of its kernels."""

@@ -1,0 +1,1 @@
+"""How far kernels and steps are from the limits of the chip."""
