@@ -53,6 +53,17 @@ def why_no_kernels(profile: Profile) -> str | None:
     )
 
 
+def why_no_parts(profile: Profile) -> str | None:
+    """Why nothing but communication could be told apart."""
+    if profile.rank.kernels.empty:
+        return why_no_kernels(profile)
+    if profile.parts.training:
+        return _("This capture is of training, whose backward kernels break the order that tells the parts.")
+    if not profile.parts.found:
+        return _("No layers of a language model were found among these kernels.")
+    return None
+
+
 def why_no_steps(profile: Profile) -> str | None:
     if len(profile.steps):
         return None

@@ -1,6 +1,7 @@
 """Column lookups that several analyses share."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -69,6 +70,16 @@ def sum_per_group(group: Ints, size: Ints, groups: int) -> Int64s:
     total = np.zeros(groups, np.int64)
     np.add.at(total, group, size)
     return total
+
+
+def number_groups(keys: Iterable[pd.Categorical], size: int) -> tuple[Int64s, Int64s]:
+    """A number for each row's combination of keys, and for each number one row that has it."""
+    code = np.zeros(size, np.int64)
+    for values in keys:
+        code = pd.factorize(code * (len(values.categories) + 1) + values.codes)[0]
+    example = np.empty(code.max(initial=NONE) + 1, np.int64)
+    example[code] = np.arange(size)
+    return code, example
 
 
 def commonest(values: Ints) -> int:

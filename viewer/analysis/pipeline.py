@@ -8,6 +8,7 @@ from viewer.analysis.idle.activity import find_activity
 from viewer.analysis.idle.chains import clock_skew, find_chains
 from viewer.analysis.idle.gap_table import build_gap_table
 from viewer.analysis.idle.stacks import weigh_stacks
+from viewer.analysis.parts.labels import find_parts
 from viewer.analysis.profile import Profile
 from viewer.analysis.sanity import suspicious_share
 from viewer.analysis.steps.bounds import find_step_bounds, find_waits
@@ -72,6 +73,7 @@ def analyse(rank: Rank, progress: Progress | None = None) -> Profile:
 
     profile = Profile(
         rank=rank,
+        parts=find_parts(rank.kernels),
         activity=activity,
         chains=chains,
         pieces=pieces,

@@ -8,6 +8,7 @@ from viewer.model.arrays import Bools, Int8s, Int32s, Int64s, Span
 from viewer.model.causes import Cause, ExecutionMode
 from viewer.model.intervals import Intervals
 from viewer.model.markers import RankPaths
+from viewer.model.parts import ModelParts
 from viewer.model.rank import Rank
 from viewer.model.record import CaptureRecord
 from viewer.support.notice import Notice
@@ -87,6 +88,7 @@ class Profile:
     """
 
     rank: Rank
+    parts: ModelParts
     activity: Activity | None  # None without device times
     chains: Chains
     pieces: IdlePieces
@@ -105,6 +107,7 @@ class Profile:
     record: CaptureRecord | None = None  # set after the cache, which never holds it
     label: str = ""  # likewise: the rank's name among the others. Show it through `present.labels`
     capture_paths: tuple[RankPaths, ...] = ()  # likewise: where all the ranks lie, to find their markers
+    chip: str = ""  # the user's choice, for `model.chips.chips_chosen`; also set after the cache
 
     @property
     def simulated(self) -> bool:

@@ -1,8 +1,8 @@
 """Ascend chips and their peaks, for one device as the profiler counts them: an A3 package is two.
 
-Cores, clocks and cache sizes are from hicann/runtime 681ef76 (src/platform/platform_config). Bandwidths and the
-FP32 peak are from Ascend/msmodeling 84fec85 (tensor_cast/device.py), which names products, so matching them to
-chips is inference. The rule for the dense peak is that of Ascend/msprof-analyze 8399c1c (chip_peak_flops.py).
+Cores, clocks and cache sizes are from hicann/runtime 681ef76 (src/platform/platform_config). Bandwidths and
+the FP32 peak are from Ascend/msmodeling 84fec85 (tensor_cast/device.py), which names products, so matching
+them to chips is inference. The dense peak follows Ascend/msprof-analyze 8399c1c (chip_peak_flops.py).
 """
 
 import math
@@ -85,11 +85,14 @@ CHIPS = (
 def chips_named(text: str) -> list[Chip]:
     """The chip or the family, however people write it: `Ascend 910b3`, `9382`, `A3`, `910B`."""
     key = _plain(text)
-    family = {"910b": "a2", "910": "a3", "910c": "a3", "950": "a5", "950pr": "a5", "950dt": "a5"}.get(key, key)
+    family = {"910b": "a2", "910": "a3", "910c": "a3", "950": "a5", "950pr": "a5", "950dt": "a5"}.get(
+        key, key
+    )
     return [
         chip
         for chip in CHIPS
-        if key in (_plain(chip.name), _plain(chip.name.partition("_")[2]) or None) or family == chip.family.lower()
+        if key in (_plain(chip.name), _plain(chip.name.partition("_")[2]) or None)
+        or family == chip.family.lower()
     ]
 
 
@@ -106,7 +109,9 @@ def chips_chosen(text: str) -> list[Chip]:
         return [Chip("", peaks[0], peaks[1])]
     remedy = _("Choose one of {chips}, or enter the 16-bit and memory peaks like this: {example}")
     names = _(", ").join(chip.name for chip in CHIPS)
-    raise ViewerError(text, _("No such chip is known."), remedy.format(chips=names, example=peaks_text(280, 1600)))
+    raise ViewerError(
+        text, _("No such chip is known."), remedy.format(chips=names, example=peaks_text(280, 1600))
+    )
 
 
 def peaks_text(tflops: float, gb_per_s: float) -> str:

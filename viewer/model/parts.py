@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+import numpy as np
 import pandas as pd
 
 from viewer.model.arrays import Int8s
@@ -48,7 +49,10 @@ _TEXTS = {
     Part.LM_HEAD: (N_("LM head"), N_("The product that turns hidden states into logits.")),
     Part.SAMPLING: (N_("Sampling"), N_("Choosing tokens from the logits.")),
     Part.DRAFT: (N_("Draft model"), N_("The small model that proposes tokens for speculative decoding.")),
-    Part.OTHER: (N_("Other"), N_("Preparing inputs, and all that the order of the kernels does not explain.")),
+    Part.OTHER: (
+        N_("Other"),
+        N_("Preparing inputs, and all that the order of the kernels does not explain."),
+    ),
 }
 
 
@@ -67,3 +71,23 @@ class ModelParts:
     runs: pd.DataFrame
     layers: pd.DataFrame
     training: bool = False  # backward kernels break the order that the rules rely on
+
+    @property
+    def found(self) -> bool:
+        return bool(((self.part != Part.OTHER.code) & (self.part != Part.COMMUNICATION.code)).any())
+
+    @property
+    def layer_count(self) -> int | None:
+        """Of the usual run, since the capture may cut its first and last. A pipeline stage has its own."""
+        sizes = self.runs["layers"].to_numpy()
+        return int(np.bincount(sizes, sizes).argmax()) if len(sizes) else None
+
+    @property
+    def layers_by_part(self) -> dict[Part, int]:
+        """How many layers of the usual run have attention, an MLP and experts."""
+        if not (count := self.layer_count):
+            return {}
+        run = int((self.runs["layers"].to_numpy() == count).argmax())
+        blocks = self.layers.loc[self.layers["run"] == run, "feed_forward"]
+        found = {part: int((blocks == part.code).sum()) for part in (Part.MLP, Part.MOE)}
+        return {Part.ATTENTION: count} | {part: layers for part, layers in found.items() if layers}

@@ -10,15 +10,17 @@ from enum import StrEnum
 import numpy as np
 import pandas as pd
 
-from viewer.analysis.absences import why_no_kernels
-from viewer.analysis.lookup import sum_per_group
+from viewer.analysis.absences import why_no_kernels, why_no_parts
+from viewer.analysis.lookup import number_groups, sum_per_group
 from viewer.analysis.operators.durations import duration_statistics, shares_of
 from viewer.analysis.operators.launchers import has_modules, modules_of, operators_of
+from viewer.analysis.operators.names import without_suffix
 from viewer.analysis.operators.pipes import pipe_table
 from viewer.analysis.profile import Profile
-from viewer.model.arrays import NONE, Bools, Int64s, Span
+from viewer.model.arrays import NONE, Bools, Floats, Int64s, Span
 from viewer.model.causes import StepKind
 from viewer.model.intervals import Intervals
+from viewer.model.parts import PARTS
 from viewer.model.rank import COMMUNICATION_CORE, KERNEL_TEXT_COLUMNS
 from viewer.support.i18n import _
 
@@ -29,7 +31,8 @@ class Grouping(StrEnum):
     CORE = "core"
     OPERATOR = "operator"  # the framework operator that launched the kernel
     MODULE = "module"
-    COLLECTIVE = "collective"  # collectives by type; every other grouping holds computing kernels only
+    PART = "part"  # of the model. It holds collectives too
+    COLLECTIVE = "collective"  # collectives by type; the groupings above PART hold computing kernels only
 
 
 KEYS = {
@@ -38,9 +41,22 @@ KEYS = {
     Grouping.CORE: ("core",),
     Grouping.OPERATOR: ("operator",),
     Grouping.MODULE: ("module",),
+    Grouping.PART: ("part", "type"),
     Grouping.COLLECTIVE: ("type", "core"),
 }
-STATISTICS = ("count", "total_ns", "share", "mean_ns", "min_ns", "max_ns", "p50_ns", "p99_ns", "slice")
+_PER_STEP = ("per_step_ns", "calls_per_step")
+STATISTICS = (
+    "count",
+    "total_ns",
+    "share",
+    "mean_ns",
+    "min_ns",
+    "max_ns",
+    "p50_ns",
+    "p99_ns",
+    "slice",
+    *_PER_STEP,
+)
 _GROUPINGS_OF_TOTALS = (Grouping.TYPE, Grouping.CORE)
 
 
@@ -76,14 +92,17 @@ def group_kernels(
     if kernels.empty and totals is not None and from_totals:
         return OperatorGroups(_from_totals(totals, grouping), kernels, np.empty(0, np.int64))
     collective = (kernels["core"] == COMMUNICATION_CORE).to_numpy()
-    wanted = collective if grouping is Grouping.COLLECTIVE else ~collective
-    rows = np.flatnonzero(wanted & _in_scope(profile, span, step_kind))
+    wanted = collective if grouping is Grouping.COLLECTIVE else ~collective | (grouping is Grouping.PART)
+    rows = np.flatnonzero(wanted & in_scope(profile, span, step_kind))
     keys = _keys(profile, grouping, rows)
-    code, example = _number_groups(keys, len(rows))
+    code, example = number_groups(keys.values(), len(rows))
     duration = kernels["duration_ns"].to_numpy()[rows]
     table = duration_statistics(code, duration, kernels["slice"].to_numpy()[rows])
     table["total_ns"] = sum_per_group(code, _time_inside(kernels, span)[rows], len(table))
     table["share"] = shares_of(table["total_ns"].to_numpy())
+    table["per_step_ns"], table["calls_per_step"] = _per_step(
+        profile, span, step_kind, rows, code, len(table)
+    )
     for name, values in keys.items():
         table[name] = values[example].remove_unused_categories()
     order = np.argsort(-table["total_ns"].to_numpy(), kind="stable")
@@ -99,7 +118,7 @@ def kernel_table(
     """Computing kernels and collectives in time order: slice, start_ns, duration_ns, the text columns,
     share (of the rows' time), block_num where recorded, and the columns of `bounds.pipe_table`.
     """
-    chosen = _in_scope(profile, span, step_kind)
+    chosen = in_scope(profile, span, step_kind)
     kernels = profile.rank.kernels if chosen.all() else profile.rank.kernels[chosen]
     kernels = kernels.reset_index(drop=True)
     columns = ["slice", "start_ns", "duration_ns", *KERNEL_TEXT_COLUMNS]
@@ -129,6 +148,8 @@ def why_missing(profile: Profile, grouping: Grouping | None) -> str | None:
         return None if from_totals else why_no_kernels(profile)
     if grouping is Grouping.COLLECTIVE and not (kernels["core"] == COMMUNICATION_CORE).any():
         return _("This rank ran no collectives. They appear when a model is spread over several devices.")
+    if grouping is Grouping.PART:
+        return why_no_parts(profile)
     if grouping is Grouping.CORE and kernels["core"].isin(["", COMMUNICATION_CORE]).all():
         return _("Cores were not recorded. Profile an NPU with profiler_level=ProfilerLevel.Level1.")
     if grouping in (Grouping.OPERATOR, Grouping.MODULE) and (profile.chains.thread == NONE).all():
@@ -155,12 +176,14 @@ def caveats(profile: Profile, grouping: Grouping | None) -> list[str]:
         notes.append(_("Types are inferred from kernel names."))
     if grouping in (Grouping.SHAPE, None) and (kernels["input_shapes"] == "").all():
         notes.append(_("Shapes were not recorded. Profile an NPU with profiler_level=ProfilerLevel.Level1."))
+    if grouping is Grouping.PART:
+        notes.append(_("Parts are inferred from the names and the order of the kernels."))
     if grouping in (Grouping.OPERATOR, Grouping.MODULE) and profile.chains.replayed.any():
         notes.append(_("Kernels inside a graph count under the call that replayed it."))
     return notes
 
 
-def _in_scope(profile: Profile, span: Span | None, step_kind: StepKind | None) -> Bools:
+def in_scope(profile: Profile, span: Span | None, step_kind: StepKind | None) -> Bools:
     kernels = profile.rank.kernels
     start = kernels["start_ns"].to_numpy()
     chosen = np.ones(len(kernels), bool)
@@ -170,6 +193,22 @@ def _in_scope(profile: Profile, span: Span | None, step_kind: StepKind | None) -
     if step_kind is not None:
         chosen &= time_in_steps(profile, step_kind).contains(start)
     return chosen
+
+
+def _per_step(
+    profile: Profile, span: Span | None, step_kind: StepKind | None, rows: Int64s, code: Int64s, size: int
+) -> tuple[Floats, Floats]:
+    """Each group's time and calls in the steps, over their number. What runs between steps does not count."""
+    steps, kernels = profile.steps[profile.steps["kernels"] > 0], profile.rank.kernels
+    steps = steps if step_kind is None else steps[steps["kind"] == step_kind]
+    start, end = steps["start_ns"].to_numpy(), steps["end_ns"].to_numpy()
+    if span is not None:
+        whole = (start >= span.start) & (end <= span.end)
+        start, end = start[whole], end[whole]
+    inside = Intervals.merged(start, end).contains(kernels["start_ns"].to_numpy()[rows])
+    time = sum_per_group(code[inside], kernels["duration_ns"].to_numpy()[rows][inside], size)
+    count = len(start) or np.nan
+    return time / count, np.bincount(code[inside], minlength=size) / count
 
 
 def _time_inside(kernels: pd.DataFrame, span: Span | None) -> Int64s:
@@ -185,21 +224,16 @@ def _keys(profile: Profile, grouping: Grouping, rows: Int64s) -> dict[str, pd.Ca
     if grouping in (Grouping.OPERATOR, Grouping.MODULE):
         launchers = operators_of if grouping is Grouping.OPERATOR else modules_of
         return {KEYS[grouping][0]: launchers(profile, kernels["slice"].to_numpy()[rows])}
-    return {name: pd.Categorical(kernels[name])[rows] for name in KEYS[grouping]}
-
-
-def _number_groups(keys: dict[str, pd.Categorical], size: int) -> tuple[Int64s, Int64s]:
-    """A number for each row's combination of keys, and for each number one row that has it."""
-    code = np.zeros(size, np.int64)
-    for values in keys.values():
-        code = pd.factorize(code * (len(values.categories) + 1) + values.codes)[0]
-    example = np.empty(code.max(initial=NONE) + 1, np.int64)
-    example[code] = np.arange(size)
-    return code, example
+    if grouping is Grouping.PART:
+        part = pd.Categorical.from_codes(profile.parts.part[rows], pd.Index(map(str, PARTS)))
+        return {"part": part, "type": without_suffix(kernels["type"])[rows]}
+    keys = {name: pd.Categorical(kernels[name])[rows] for name in KEYS[grouping]}
+    return keys | {name: without_suffix(keys[name]) for name in ("name", "type") if name in keys}
 
 
 def _from_totals(totals: pd.DataFrame, grouping: Grouping) -> pd.DataFrame:
     keys = list(KEYS[grouping])
+    totals = totals.assign(type=without_suffix(totals["type"]))
     table = totals.groupby(keys, observed=True, as_index=False).agg(
         count=("count", "sum"),
         total_ns=("total_ns", "sum"),
@@ -212,5 +246,6 @@ def _from_totals(totals: pd.DataFrame, grouping: Grouping) -> pd.DataFrame:
         p50_ns=np.nan,
         p99_ns=np.nan,
         slice=NONE,
+        **dict.fromkeys(_PER_STEP, np.nan),
     )
     return table.sort_values("total_ns", ascending=False, ignore_index=True)[[*keys, *STATISTICS]]

@@ -31,7 +31,9 @@ def find_parts(kernels: pd.DataFrame) -> ModelParts:
     sequence = sequence_of(kernels)
     part = np.full(len(sequence), Part.OTHER.code, np.int8)
     runs = pd.DataFrame(columns=["first", "stop", "layers"], dtype=np.int64)
-    layers = pd.DataFrame(columns=["first", "stop", "run", "number", "linear", "feed_forward"], dtype=np.int64)
+    layers = pd.DataFrame(
+        columns=["first", "stop", "run", "number", "linear", "feed_forward"], dtype=np.int64
+    )
     training = bool(sequence.has(Role.BACKWARD).sum() > _BACKWARD_SHARE * len(sequence))
     if not training and _is_language_model(sequence):
         sequence = _with_unnamed_embeddings(sequence)
@@ -51,7 +53,9 @@ def find_parts(kernels: pd.DataFrame) -> ModelParts:
 def parts_of_types(types: list[str]) -> list[Part]:
     """For totals by type, which have no order. A product could belong to any part, so it is OTHER."""
     roles = [role_of(kind, kind) for kind in types]
-    parts = dict(_PART_BY_NAME) if set(roles) & set(_OF_LANGUAGE_MODELS) and Role.BACKWARD not in roles else {}
+    parts = (
+        dict(_PART_BY_NAME) if set(roles) & set(_OF_LANGUAGE_MODELS) and Role.BACKWARD not in roles else {}
+    )
     if Role.EXPERTS in roles:
         parts.pop(Role.GATED_ACTIVATION, None)
     return [Part.COMMUNICATION if role in COMMUNICATION else parts.get(role, Part.OTHER) for role in roles]

@@ -49,7 +49,8 @@ def find_runs(sequence: Sequence, blocks: Blocks) -> Runs:
     run_stop[-1:] = size
     runs = pd.DataFrame({"first": begin[main], "stop": run_stop, "layers": sizes[main]})
     layers = layers.assign(
-        run=np.repeat(np.cumsum(~drafting) - 1, sizes), number=np.arange(len(layers)) - np.repeat(starts, sizes)
+        run=np.repeat(np.cumsum(~drafting) - 1, sizes),
+        number=np.arange(len(layers)) - np.repeat(starts, sizes),
     )[np.repeat(~drafting, sizes)]
     columns = ["first", "stop", "run", "number", "linear", "feed_forward"]
     return Runs(runs, layers[columns].reset_index(drop=True), encoders, drafts)

@@ -11,7 +11,14 @@ from viewer.analysis.roofline.tensors import tensors_of
 from viewer.analysis.roofline.work import Capacity, work_of
 from viewer.model.arrays import Int64s
 
-SHAPE_COLUMNS = ("input_shapes", "input_types", "input_formats", "output_shapes", "output_types", "output_formats")
+SHAPE_COLUMNS = (
+    "input_shapes",
+    "input_types",
+    "input_formats",
+    "output_shapes",
+    "output_types",
+    "output_formats",
+)
 # Well above any chip's L2 cache and memory, in bytes a nanosecond: a cached multiply has been seen at 4,900.
 _BEYOND_ANY_CACHE = 8000
 _BEYOND_ANY_MEMORY = 4500

@@ -16,8 +16,9 @@ from viewer.analysis.roofline.chip import Hardware, find_hardware
 from viewer.model.arrays import Floats, Int64s, Span
 from viewer.model.causes import StepKind
 from viewer.model.chips import PEAK_FACTORS, Chip
-from viewer.model.parts import PARTS
+from viewer.model.parts import PARTS, Part
 from viewer.model.rank import COMMUNICATION_CORE
+from viewer.releases import vocabulary
 
 # FLOPs a byte at which the roofs of Ascend chips meet, from the lowest to the highest, with some room.
 _ANY_RIDGE = (100.0, 350.0)
@@ -56,7 +57,8 @@ class Roofline:
 def roofline(profile: Profile, span: Span | None = None, step_kind: StepKind | None = None) -> Roofline:
     """Rates are those of whole kernels, even where the range cuts them."""
     kernels, hardware = profile.rank.kernels, find_hardware(profile)
-    computing = (kernels["core"] != COMMUNICATION_CORE).to_numpy()
+    drives = (profile.parts.part == Part.COMMUNICATION.code) & (kernels["core"] == vocabulary.AI_CPU_CORE)
+    computing = ((kernels["core"] != COMMUNICATION_CORE) & ~drives).to_numpy()
     calls = calls_of(kernels, np.flatnonzero(computing & in_scope(profile, span, step_kind)))
     table, upper_bound = calls.table, (calls.table["capacity"] != "").to_numpy(bool)
     mean = (table["total_ns"] / table["count"]).to_numpy(np.float64)
@@ -73,12 +75,15 @@ def roofline(profile: Profile, span: Span | None = None, step_kind: StepKind | N
     shares = np.array([roof_ns(table, chip) / rated_ns for chip in hardware.chips] or [mean * np.nan])
     table["peak_share"] = np.where(np.isclose(shares.min(0), shares.max(0)), shares[0], np.nan)
     table["bound"] = pd.Categorical(_bounds(table, hardware, _pipes(kernels, calls)))
-    cached = table["bytes"] <= max((chip.l2_bytes for chip in hardware.chips), default=0)
-    cached &= table["bound"] != Bound.COMPUTE
+    cached = np.zeros(len(table), bool)
+    for chip in hardware.chips:
+        cached |= roof_ns(table.assign(bytes=(table["bytes"] - chip.l2_bytes).clip(lower=0)), chip) <= mean
     excess = np.where(cached, str(Excess.CACHED), str(Excess.ABOVE_PEAK))
     table["note"] = pd.Categorical(np.where(shares.min(0) > 1, excess, table["capacity"]))
     order = np.argsort(-table["total_ns"].to_numpy(), kind="stable")
-    return Roofline(table.iloc[order].reset_index(drop=True), hardware, calls.rows, np.argsort(order)[calls.group])
+    return Roofline(
+        table.iloc[order].reset_index(drop=True), hardware, calls.rows, np.argsort(order)[calls.group]
+    )
 
 
 def roof_ns(calls: pd.DataFrame, chip: Chip) -> Floats:

@@ -45,9 +45,11 @@ class Work:
 def work_of(kernel_type: str, inputs: list[Tensor] | None, outputs: list[Tensor] | None) -> Work:
     name, role = kernel_type.lower().replace("_", ""), role_of(kernel_type, kernel_type)
     if not inputs or outputs is None or not any(tensor.shape for tensor in inputs + outputs):
-        return Work(capacity=_capacity(name, role, []))
+        return Work()
     if _PRODUCT.search(name):
-        return _product(name, inputs, outputs, Capacity.EXPERTS if "group" in name or role is Role.EXPERTS else None)
+        return _product(
+            name, inputs, outputs, Capacity.EXPERTS if "group" in name or role is Role.EXPERTS else None
+        )
     if _CONVOLUTION.fullmatch(name):
         return _convolution(name, inputs, outputs)
     if _COPIES_A_PART.fullmatch(name):
@@ -109,4 +111,6 @@ def _convolution(name: str, inputs: list[Tensor], outputs: list[Tensor]) -> Work
     if layout not in ("NCHW", "NCDHW", "NC1HWC0") or len(result.shape) < 4 or not result.elements:
         return Work(bytes=size)
     channels = result.shape[1] * (result.shape[-1] if layout == "NC1HWC0" else 1)
-    return Work(2 * result.elements * weight.elements // channels, size, None, _PRECISIONS.get(result.bits or 0))
+    return Work(
+        2 * result.elements * weight.elements // channels, size, None, _PRECISIONS.get(result.bits or 0)
+    )
