@@ -22,3 +22,27 @@ CAUSE_COLOURS = {
 }
 
 STEP_COLOURS = {"prefill": "#CC79A7", "decode": "#4477AA", "dummy": "#999933", "other": "#8A919C"}
+STEP_COLOURS = {"prefill": "#CC79A7", "decode": "#4477AA", "other": "#8A919C"}
+
+PART_COLOURS = {
+    "embedding": "#DDCC77",
+    "encoder": "#999933",
+    "attention": "#E69F00",
+    "mlp": "#009E73",
+    "moe": "#44BB99",
+    "norm": "#88CCEE",
+    "communication": "#0072B2",
+    "lm_head": "#CC79A7",
+    "sampling": "#D55E00",
+    "draft": "#8B7BD8",
+    "other": "#8A919C",
+}
+
+FLOOR_COLOURS = {
+    "floor": "#009E73",
+    "below_roof": "#E69F00",
+    "small_kernels": "#56B4E9",
+    "unrated": "#CC79A7",
+    "communication": "#0072B2",
+    "idle": "#B4BAC4",
+}
