@@ -1,0 +1,75 @@
+"""What the window and the report draw of the model's parts: bars for a typical step, and a layer's kernels."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from viewer.analysis.absences import why_no_parts
+from viewer.analysis.parts.layers import layer_kernels
+from viewer.analysis.profile import Profile
+from viewer.analysis.roofline.chip import Hardware
+from viewer.analysis.roofline.floor import floor_of, measure_step, why_no_floor
+from viewer.analysis.roofline.wording import floor_sentences, step_name
+from viewer.model.arrays import NONE, Span
+from viewer.model.causes import StepKind
+from viewer.model.parts import Part
+from viewer.present.tables.parts import model_sentence
+from viewer.present.tables.roofline import NO_PRODUCT
+from viewer.support.i18n import _, ngettext
+from viewer.support.palette import FLOOR_COLOURS, PART_COLOURS
+from viewer.support.units import format_duration, format_shapes
+
+
+@dataclass(frozen=True)
+class Piece:
+    label: str
+    time_ns: int
+    colour: str
+    tooltip: str
+    slice: int = NONE
+
+
+@dataclass(frozen=True)
+class Bar:
+    pieces: list[Piece]
+    text: str  # what it says or, without pieces, why there are none
+
+
+@dataclass(frozen=True)
+class StepBars:
+    title: str
+    parts: Bar
+    floor: Bar
+
+
+def step_bars(profile: Profile, hardware: Hardware, kind: StepKind | None, span: Span | None) -> StepBars:
+    step, no_parts = measure_step(profile, kind, span), why_no_parts(profile)
+    parts = [Piece(part.label, time, PART_COLOURS[part], part.definition) for part, time in step.parts.items()]
+    if floor := floor_of(step, hardware):
+        shares = [(share, time) for share, time in floor.shares.items() if time]
+        pieces = [Piece(share.label, time, FLOOR_COLOURS[share], share.definition) for share, time in shares]
+        distance = Bar(pieces, floor_sentences(floor))
+    else:
+        distance = Bar([], why_no_floor(profile, hardware) or _(NO_PRODUCT))
+    return StepBars(step_name(step), Bar([], no_parts) if no_parts else Bar(parts, model_sentence(profile)), distance)
+
+
+def layer_strip(profile: Profile, layers: pd.DataFrame, position: int) -> Bar:
+    """The kernels of one row of the table of layers. Those that others hide altogether are left out."""
+    number, first, stop, time = map(int, layers[["layer", "first", "stop", "elapsed_ns"]].iloc[position])
+    kernels = layer_kernels(profile, first, stop)[["slice", "type", "input_shapes", "part", "duration_ns", "elapsed_ns"]]
+    pieces = [
+        Piece(
+            kind,
+            int(elapsed),
+            PART_COLOURS[part],
+            f"{kind}\n{Part(part).label} · {format_duration(duration)}\n{format_shapes(shapes)}".strip(),
+            int(index),
+        )
+        for index, kind, shapes, part, duration, elapsed in kernels.itertuples(index=False)
+        if elapsed
+    ]
+    text = ngettext(
+        "Layer {number}: {count} kernel in {time}", "Layer {number}: {count} kernels in {time}", len(kernels)
+    )
+    return Bar(pieces, text.format(number=number, count=len(kernels), time=format_duration(time)))

@@ -1,0 +1,37 @@
+"""The chip that a user has chosen for a capture. It is kept in the data folder, never in the capture."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from viewer.store.documents import read_document, write_document
+from viewer.store.folders import data_folder
+
+_VERSION = 1
+
+
+@dataclass(frozen=True)
+class _Choices:
+    chips: dict[str, str] = field(default_factory=dict)  # by the capture's path
+
+
+def read_chip(capture: Path) -> str:
+    return _read().get(_key(capture), "")
+
+
+def write_chip(capture: Path, chip: str) -> None:
+    """An empty text forgets the choice."""
+    chips = {path: each for path, each in (_read() | {_key(capture): chip}).items() if each}
+    write_document(_path(), _Choices(chips), _VERSION)
+
+
+def _read() -> dict[str, str]:
+    return (read_document(_path(), _Choices, _VERSION) or _Choices()).chips
+
+
+def _key(capture: Path) -> str:
+    return os.path.normcase(capture.resolve()).encode(errors="backslashreplace").decode()
+
+
+def _path() -> Path:
+    return data_folder() / "chips.json"
