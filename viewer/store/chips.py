@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from viewer.store.documents import read_document, write_document
+from viewer.store.documents import change_document, read_document
 from viewer.store.folders import data_folder
 
 _VERSION = 1
@@ -16,17 +16,16 @@ class _Choices:
 
 
 def read_chip(capture: Path) -> str:
-    return _read().get(_key(capture), "")
+    return (read_document(_path(), _Choices, _VERSION) or _Choices()).chips.get(_key(capture), "")
 
 
 def write_chip(capture: Path, chip: str) -> None:
     """An empty text forgets the choice."""
-    chips = {path: each for path, each in (_read() | {_key(capture): chip}).items() if each}
-    write_document(_path(), _Choices(chips), _VERSION)
 
+    def changed(stored: _Choices) -> _Choices:
+        return _Choices({path: each for path, each in (stored.chips | {_key(capture): chip}).items() if each})
 
-def _read() -> dict[str, str]:
-    return (read_document(_path(), _Choices, _VERSION) or _Choices()).chips
+    change_document(_path(), _Choices(), _VERSION, changed)
 
 
 def _key(capture: Path) -> str:

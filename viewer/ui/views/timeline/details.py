@@ -81,6 +81,9 @@ def describe_item(item: Item, origin: int, read_arguments: ReadArguments) -> Det
         case Kind.PHASE:
             phase = Section((_("Phase"), ""), times + _split(profile, item.span))
             sections = [phase, *_contents(profile, item.span)]
+        case Kind.PART:
+            part = Section((_("Part"), ""), times + _split(profile, item.span))
+            sections = [part, *_contents(profile, item.span)]
         case Kind.COUNTER:
             sections = [Section((_("Sample"), ""), times)]
     return Details(title_of(item), item.source, sections)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtGui import QColor
 
-from viewer.support.palette import ACTIVITY_COLOURS, CAUSE_COLOURS, STEP_COLOURS
+from viewer.support.palette import ACTIVITY_COLOURS, CAUSE_COLOURS, PART_COLOURS, STEP_COLOURS
 
 Pixels = NDArray[np.uint32]
 Inks = NDArray[np.uint8]
@@ -24,6 +24,7 @@ _FIXED = {
     **ACTIVITY_COLOURS,
     **CAUSE_COLOURS,
     **STEP_COLOURS,
+    **{f"part/{part}": colour for part, colour in PART_COLOURS.items()},
     "wait": "#8A919C",
     "counter": "#2A9DB5",
 }

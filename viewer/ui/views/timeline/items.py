@@ -4,15 +4,18 @@ import re
 from bisect import bisect_right
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from viewer.analysis.absences import RECORDED_BY_TRACE
+from viewer.analysis.parts.stretches import part_stretches
 from viewer.analysis.profile import Profile
 from viewer.model.arrays import NONE, Span
 from viewer.model.causes import CAUSES, Phase, StepKind
+from viewer.model.parts import Part
 from viewer.model.rank import Counter
 from viewer.model.slices import LaneKind
 from viewer.support.i18n import _, ngettext
@@ -30,11 +33,16 @@ class Source:
     profile: Profile
     label: str = ""  # shown when there are several
 
+    @cached_property
+    def parts(self) -> pd.DataFrame:
+        return part_stretches(self.profile)
+
 
 class Kind(Enum):
     SLICE = auto()
     STEP = auto()
     PHASE = auto()
+    PART = auto()
     GAP = auto()
     COUNTER = auto()
 
@@ -42,7 +50,7 @@ class Kind(Enum):
 class Item(NamedTuple):
     kind: Kind
     source: Source
-    number: int  # the slice; the row of the steps or phases; the piece of idle time; the counter's sample
+    number: int  # the slice; a row of the steps, phases or parts; a piece of idle time; a counter's sample
     span: Span  # for a piece of idle time, its whole gap
     lane: int = 0  # which lane of slices, or which counter
     depth: int = 0
@@ -73,6 +81,11 @@ def step_title(kind: str, row: int) -> str:
     if kind == StepKind.OTHER:
         return _("Step {number}").format(number=row + 1)
     return _("Step {number}: {kind}").format(number=row + 1, kind=StepKind(kind).label)
+
+
+def part_title(part: str, layer: int) -> str:
+    label = Part(part).label
+    return label if layer == NONE else _("{part}, layer {number}").format(part=label, number=layer)
 
 
 def token_count(tokens: int) -> str:
@@ -107,6 +120,9 @@ def title_of(item: Item) -> str:
         case Kind.PHASE:
             phase = Phase(profile.phases["phase"].iloc[item.number])
             return marked_inferred(phase.label, profile.phases_inferred)
+        case Kind.PART:
+            part, layer = item.source.parts[["part", "layer"]].iloc[item.number]
+            return marked_inferred(part_title(part, layer), True)
         case Kind.GAP:
             return _("Idle gap of {duration}").format(duration=format_duration(item.span.length))
         case Kind.COUNTER:

@@ -11,7 +11,7 @@ from viewer.model.intervals import Intervals
 from viewer.model.slices import LaneKind
 from viewer.support.units import format_duration
 from viewer.ui.views.timeline.inks import Family, Inks, fixed_ink
-from viewer.ui.views.timeline.items import Item, Kind, Source, short_name, step_title, token_count
+from viewer.ui.views.timeline.items import Item, Kind, Source, part_title, short_name, step_title, token_count
 from viewer.ui.views.timeline.raster import Boxes, envelope
 from viewer.ui.views.timeline.surface import ROW_HEIGHT, Emphasis, Strip, Surface
 
@@ -136,6 +136,20 @@ class PhaseRow(_TableRow):
 
     def label(self, index: int) -> str:
         return Phase(self._values[self._codes[index]]).label
+
+
+class PartRow(_TableRow):
+    kind = Kind.PART
+
+    def __init__(self, source: Source) -> None:
+        super().__init__(source, source.parts, "part")
+        self._layers = source.parts["layer"].to_numpy()
+
+    def ink_of(self, value: str) -> int:
+        return fixed_ink(f"part/{value}")
+
+    def label(self, index: int) -> str:
+        return part_title(self._values[self._codes[index]], self._layers[index])
 
 
 class ShareRow(Row):

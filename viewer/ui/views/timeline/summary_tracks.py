@@ -8,15 +8,16 @@ import numpy as np
 from viewer.analysis.absences import why_no_gaps
 from viewer.analysis.idle.gaps import cause_totals
 from viewer.model.intervals import Intervals
+from viewer.model.parts import Part
 from viewer.model.slices import Lane, LaneKind
 from viewer.support.i18n import _
-from viewer.support.palette import CAUSE_COLOURS
+from viewer.support.palette import CAUSE_COLOURS, PART_COLOURS
 from viewer.support.prose import labelled
 from viewer.support.units import format_duration, not_recorded
 from viewer.ui.views.timeline.inks import fixed_ink
 from viewer.ui.views.timeline.items import Kind, Source, counter_value
 from viewer.ui.views.timeline.layout import Track
-from viewer.ui.views.timeline.rows import CounterRow, GapRow, PhaseRow, Row, ShareRow, StepRow
+from viewer.ui.views.timeline.rows import CounterRow, GapRow, PartRow, PhaseRow, Row, ShareRow, StepRow
 from viewer.ui.views.timeline.surface import ROW_HEIGHT
 
 _MEMORY_GROUP = "Memory"
@@ -36,6 +37,15 @@ def phases_track(source: Source) -> Track | None:
     tip = _("What the main thread was doing for vLLM.")
     note = _("inferred") if source.profile.phases_inferred else ""
     return Track("phases", _("Phases"), note, tip, [PhaseRow(source)], address=(source, Kind.PHASE, 0))
+
+
+def parts_track(source: Source) -> Track | None:
+    if source.parts.empty:
+        return None
+    tip = _("Parts are inferred from the names and the order of the kernels.")
+    track = Track("parts", _("Model parts"), _("inferred"), tip, [PartRow(source)], address=(source, Kind.PART, 0))
+    track.legend = [(Part(part).label, PART_COLOURS[part]) for part in source.parts["part"].unique()]
+    return track
 
 
 def gaps_track(source: Source) -> Track:

@@ -23,6 +23,7 @@ from viewer.ui.views.timeline.summary_tracks import (
     busy_row,
     counter_tracks,
     gaps_track,
+    parts_track,
     phases_track,
     steps_track,
     use_row,
@@ -123,7 +124,7 @@ class _RankTracks:
             self._group("streams", _("Other streams"), others),
             self._group("planes", _("Communication planes"), self._numbers(LaneKind.COMMUNICATION_PLANE)),
         ]
-        group.children += _present(*inner)
+        group.children = _present(parts_track(self._source), *group.children, *inner)
         if group.children:
             group.rows = [use_row(self._source, ROW_HEIGHT)]
         return group
