@@ -17,11 +17,13 @@ from viewer.analysis.profile import Profile
 from viewer.api.loading import load_profile, text_size
 from viewer.model.arrays import Span
 from viewer.model.markers import RankPaths
+from viewer.model.chips import chips_chosen
 from viewer.model.record import CaptureRecord
 from viewer.present.tables import entry_of, fill
 from viewer.readers import discovery
 from viewer.readers.formats import read_args
 from viewer.readers.source import Run
+from viewer.store.chips import read_chip, write_chip
 from viewer.store.records import find_record
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import N_, _
@@ -34,6 +36,7 @@ _BYTES_IN_PARALLEL = 2_000_000_000
 _MOST_RANKS_IN_PARALLEL = 8
 _RANK_LEFT_OUT = N_("{rank} is left out. {subject}: {cause} {remedy}")
 _RECORD_LEFT_OUT = N_("The serving record is left out. {subject}: {cause} {remedy}")
+_CHIP_LEFT_OUT = N_("The chip that was chosen earlier is left out. {subject}: {cause} {remedy}")
 
 
 def find_runs(path: str | PathLike[str], progress: Progress | None = None) -> list[Run]:
@@ -46,20 +49,30 @@ def open_capture(
     progress: Progress | None = None,
     *,
     run: Run | int | str | None = None,
+    chip: str | None = None,
 ) -> "Capture":
     """Find a capture's ranks without reading them. `run` is a label, a number, or one of `find_runs`."""
+    capture = Capture(_chosen_run(path_or_run, progress, run))
+    if chip is not None:
+        capture.choose_chip(chip)
+    return capture
+
+
+def _chosen_run(
+    path_or_run: str | PathLike[str] | Run, progress: Progress | None, run: Run | int | str | None
+) -> Run:
     if isinstance(run, Run):
-        return Capture(run)
+        return run
     if isinstance(path_or_run, Run):
-        return Capture(path_or_run)
+        return path_or_run
     runs = find_runs(path_or_run, progress)
     if run is None and len(runs) == 1:
-        return Capture(runs[0])
+        return runs[0]
     choices = {str(number): found for number, found in enumerate(runs, 1)} | {
         r.label: r for r in reversed(runs)
     }
     if chosen := choices.get(str(run)):
-        return Capture(chosen)
+        return chosen
     listed = "".join(f"\n  {number}. {found.label}" for number, found in enumerate(runs, 1))
     if run is None:
         cause = _("It holds several runs:{runs}").format(runs=listed)
@@ -85,6 +98,11 @@ class Capture:
             self.record = find_record(run.ranks[0].path)
         except ViewerError as error:
             self._notices.append(_notice(_RECORD_LEFT_OUT, error))
+        self.chip = ""  # the user's choice; without one it is inferred
+        try:
+            self.choose_chip(read_chip(self.path))
+        except ViewerError as error:
+            self._notices.append(_notice(_CHIP_LEFT_OUT, error))
         self.label = (self.record and self.record.label) or run.label
 
     def __enter__(self) -> Self:
@@ -114,7 +132,7 @@ class Capture:
                 return profile
             try:
                 profile = attach_record(load_profile(self.sources[index], progress), self.record, progress)
-                profile = replace(profile, label=self.sources[index].label, capture_paths=self._paths)
+                profile = replace(profile, label=self.sources[index].label, capture_paths=self._paths, chip=self.chip)
             except ViewerError as error:
                 self._failed[index] = ViewerError(error.subject, error.cause, error.remedy)
                 raise
@@ -149,6 +167,18 @@ class Capture:
                     part.cancel()
         sound = [future for future in futures if not isinstance(future.exception(), ViewerError)]
         return [future.result() for future in sound or futures]
+
+    def choose_chip(self, chip: str) -> None:
+        """A name such as "910B3", or peaks such as "tflops=280,gb_per_s=1600"; "" to infer it again."""
+        if chip:
+            chips_chosen(chip)
+        self.chip = chip
+        for index, profile in self._loaded.copy().items():
+            self._loaded[index] = replace(profile, chip=chip)
+
+    def remember_chip(self) -> None:
+        """Keep the choice for whenever this capture is opened again."""
+        write_chip(self.path, self.chip)
 
     def table(
         self, name: str, index: int = 0, span: Span | None = None, **options: str | None

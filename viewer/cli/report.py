@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from viewer.cli.console import progress_bar, say, warn
+from viewer.present.tables import CHIP
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import N_, _
 from viewer.support.units import MS, format_duration, format_size
@@ -32,6 +33,7 @@ def command(
     ] = None,
     rank: Annotated[int | None, typer.Option(help=_("The rank that the report opens on."))] = None,
     run: Annotated[str | None, typer.Option(help=_("The run to read, if the folder holds several."))] = None,
+    chip: Annotated[str | None, typer.Option(help=_(CHIP.help))] = None,
 ) -> None:
     offsets = None if time_range is None else _parse_range(time_range)
     from viewer.store.sweeps import read_sweep, sweep_folder
@@ -50,7 +52,7 @@ def command(
     from viewer.report.markdown import write_summary
     from viewer.report.subject import subject_of
 
-    with progress_bar() as progress, closing(open_capture(path, progress, run=run)) as capture:
+    with progress_bar() as progress, closing(open_capture(path, progress, run=run, chip=chip)) as capture:
         refuse_inside(output, capture)
         profiles = capture.load_all(progress)
         first = index_of_rank(profiles, rank, capture.label)

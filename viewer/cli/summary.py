@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from viewer.cli.console import progress_bar, say, warn
+from viewer.present.tables import CHIP
 from viewer.support.i18n import N_, _
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ def command(
     path: Annotated[Path, typer.Argument(help=_("A capture folder, trace, table, database or archive."))],
     as_json: Annotated[bool, typer.Option("--json", help=_("Print JSON for scripts."))] = False,
     run: Annotated[str | None, typer.Option(help=_("Which run to read, where PATH holds several."))] = None,
+    chip: Annotated[str | None, typer.Option(help=_(CHIP.help))] = None,
 ) -> None:
     from viewer.store.sweeps import read_sweep, sweep_folder
 
@@ -33,7 +35,7 @@ def command(
     from viewer.present.summary import summarise
 
     with progress_bar() as progress:
-        capture = open_capture(path, progress, run=run)
+        capture = open_capture(path, progress, run=run, chip=chip)
         profiles = capture.load_all(progress)
     if as_json:
         print(json.dumps(summarise(profiles, capture.notices), indent=2, allow_nan=False))

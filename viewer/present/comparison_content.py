@@ -1,5 +1,6 @@
 """A comparison as words and tables. The HTML report, the terminal and the window all show this."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from viewer.analysis.compare.breakdown import Breakdown, Part
@@ -12,7 +13,7 @@ from viewer.analysis.compare.verdict import main_source
 from viewer.present.cells import Cell, Segment, Table, number_columns, text_cell, text_columns
 from viewer.present.change_cells import change_cells, change_columns, outcome_cell
 from viewer.support.i18n import N_, _, ngettext
-from viewer.support.palette import ACTIVITY_COLOURS, CAUSE_COLOURS
+from viewer.support.palette import ACTIVITY_COLOURS, CAUSE_COLOURS, PART_COLOURS
 from viewer.support.prose import join_sentences
 from viewer.support.units import format_duration
 
@@ -152,6 +153,7 @@ def _breakdown(breakdown: Breakdown) -> BreakdownContent:
             [*breakdown.device, total] if recorded else [],
             no_device,
         ),
+        _model_parts_table(f"{key}-parts", breakdown),
         _parts_table(f"{key}-idle-phases", _("Idle time by phase"), breakdown.idle_phases),
         _parts_table(f"{key}-host-phases", _("Host time by phase"), breakdown.host_phases),
         _operators_table(f"{key}-operators", breakdown),
@@ -192,16 +194,28 @@ def _basis(breakdown: Breakdown) -> str:
     return basis
 
 
-def _parts_table(key: str, title: str, parts: list[Part], note: str = "") -> Table:
+def _parts_table(
+    key: str, title: str, parts: list[Part], note: str = "", colours: Mapping[str, str] = _COLOURS
+) -> Table:
     rows = [
         [
-            Cell(part.title, colour=_COLOURS.get(part.key, "")),
+            Cell(part.title, colour=colours.get(part.key, "")),
             *change_cells(part.change),
             outcome_cell(part.outcome),
         ]
         for part in parts
     ]
     return Table(key, title, change_columns(_("Part")), rows, note)
+
+
+def _model_parts_table(key: str, breakdown: Breakdown) -> Table:
+    note = ""
+    if breakdown.model_parts and breakdown.kind is None:
+        note = _(
+            "These are totals, with the second side scaled to as many runs of a layer as the first. Where a "
+            "capture has only totals by type, every matrix product counts as Other."
+        )
+    return _parts_table(key, _("Time by part"), breakdown.model_parts, note, PART_COLOURS)
 
 
 def _operators_table(key: str, breakdown: Breakdown) -> Table:

@@ -56,6 +56,7 @@ def _breakdown(breakdown: Breakdown) -> dict[str, Any]:
         "device_ns": _parts(breakdown.device),
         "host_phases_ns": _parts(breakdown.host_phases),
         "idle_phases_ns": _parts(breakdown.idle_phases),
+        "parts_ns": _parts(breakdown.model_parts) or None,
         "operators_ns": None if breakdown.operators is None else operators,
     }
 

@@ -1,14 +1,15 @@
-"""What the window and the report draw of the model's parts: bars for a typical step, and a layer's kernels."""
+"""What every surface shows of the model's parts: a typical step, and the kernels of a layer."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
 from viewer.analysis.absences import why_no_parts
 from viewer.analysis.parts.layers import layer_kernels
 from viewer.analysis.profile import Profile
-from viewer.analysis.roofline.chip import Hardware
-from viewer.analysis.roofline.floor import floor_of, measure_step, why_no_floor
+from viewer.analysis.roofline.chip import Hardware, find_hardware
+from viewer.analysis.roofline.floor import Share, floor_of, measure_step, step_kinds, why_no_floor
 from viewer.analysis.roofline.wording import floor_sentences, step_name
 from viewer.model.arrays import NONE, Span
 from viewer.model.causes import StepKind
@@ -44,20 +45,62 @@ class StepBars:
 
 def step_bars(profile: Profile, hardware: Hardware, kind: StepKind | None, span: Span | None) -> StepBars:
     step, no_parts = measure_step(profile, kind, span), why_no_parts(profile)
-    parts = [Piece(part.label, time, PART_COLOURS[part], part.definition) for part, time in step.parts.items()]
+    parts = [
+        Piece(part.label, time, PART_COLOURS[part], part.definition) for part, time in step.parts.items()
+    ]
     if floor := floor_of(step, hardware):
         shares = [(share, time) for share, time in floor.shares.items() if time]
         pieces = [Piece(share.label, time, FLOOR_COLOURS[share], share.definition) for share, time in shares]
         distance = Bar(pieces, floor_sentences(floor))
     else:
         distance = Bar([], why_no_floor(profile, hardware) or _(NO_PRODUCT))
-    return StepBars(step_name(step), Bar([], no_parts) if no_parts else Bar(parts, model_sentence(profile)), distance)
+    return StepBars(
+        step_name(step), Bar([], no_parts) if no_parts else Bar(parts, model_sentence(profile)), distance
+    )
+
+
+def model_summary(profile: Profile) -> dict[str, Any]:
+    """The `model` of a rank in `summary --json`."""
+    hardware, steps = find_hardware(profile), []
+    for kind in (
+        step_kinds(profile) if len(profile.rank.kernels) and (profile.parts.found or hardware.fastest) else ()
+    ):
+        step = measure_step(profile, kind, None)
+        floor = floor_of(step, hardware)
+        steps.append(
+            {
+                "kind": kind and str(kind),
+                "wall_ns": step.wall_ns,
+                "parts_ns": {str(part): time for part, time in step.parts.items()}
+                if profile.parts.found
+                else None,
+                "floor_ns": floor and floor.floor_ns,
+                "weights_bytes": floor and floor.weight_bytes,
+                "weights_ns": floor and floor.weights_ns,
+                "distance_ns": floor
+                and {str(key): time for key, time in floor.shares.items() if key is not Share.FLOOR},
+            }
+        )
+    chip = {
+        "names": [chip.name for chip in hardware.chips if chip.name],
+        "evidence": str(hardware.evidence),
+        "ambiguous": hardware.ambiguous,
+        "tflops": hardware.tflops,
+        "gb_per_s": hardware.gb_per_s,
+    }
+    return {
+        "layers": profile.parts.layer_count,
+        "chip": chip if hardware.chips else None,
+        "typical_steps": steps or None,
+    }
 
 
 def layer_strip(profile: Profile, layers: pd.DataFrame, position: int) -> Bar:
     """The kernels of one row of the table of layers. Those that others hide altogether are left out."""
     number, first, stop, time = map(int, layers[["layer", "first", "stop", "elapsed_ns"]].iloc[position])
-    kernels = layer_kernels(profile, first, stop)[["slice", "type", "input_shapes", "part", "duration_ns", "elapsed_ns"]]
+    kernels = layer_kernels(profile, first, stop)[
+        ["slice", "type", "input_shapes", "part", "duration_ns", "elapsed_ns"]
+    ]
     pieces = [
         Piece(
             kind,

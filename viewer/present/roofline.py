@@ -49,7 +49,15 @@ def roofline_chart(found: Roofline) -> Chart:
     x, y = np.log10(rated["intensity"].to_numpy()), np.log10(rated["tflops"].to_numpy())
     radii = np.maximum(_RADII[1] * np.sqrt(rated["total_ns"].to_numpy() / rated["total_ns"].max()), _RADII[0])
     points = [
-        Point(int(row), float(x[i]), float(y[i]), float(radii[i]), each["part"], PART_COLOURS[each["part"]], _tooltip(each))
+        Point(
+            int(row),
+            float(x[i]),
+            float(y[i]),
+            float(radii[i]),
+            each["part"],
+            PART_COLOURS[each["part"]],
+            _tooltip(each),
+        )
         for i, (row, each) in enumerate(zip(rated.index, rated.to_dict("records"), strict=True))
     ]
     x_range = (min(x.min() - _ROOM, 0), max(x.max() + _ROOM, 3.5))
@@ -79,7 +87,9 @@ def _roofs(found: Roofline, precisions: list[Precision], x_range: tuple[float, f
                 rise = math.log10(gb_per_s / 1000)
                 ridge = min(max(top - rise, left), right)
                 corners = [(each, min(each + rise, top)) for each in (left, ridge, right)]
-            label = _("{bits}-bit peak: {tflops} TFLOP/s").format(bits=precision.partition("-")[0], tflops=f"{peak:,.0f}")
+            label = _("{bits}-bit peak: {tflops} TFLOP/s").format(
+                bits=precision.partition("-")[0], tflops=f"{peak:,.0f}"
+            )
             roofs.append(Roof(corners, "" if place else label))
     return roofs
 
@@ -88,6 +98,7 @@ def _tooltip(row: dict[Any, Any]) -> str:
     rates = f"{row['tflops']:,.1f} TFLOP/s · {row['gb_per_s']:,.0f} GB/s"
     if not math.isnan(row["peak_share"]):
         rates += " · " + _("{share} of the peak").format(share=format_share(row["peak_share"]))
-    time = f"{format_count(row['count'])} × {format_duration(row['mean_ns'])} = {format_duration(row['total_ns'])}"
+    mean, total = format_duration(row["mean_ns"]), format_duration(row["total_ns"])
+    time = f"{format_count(row['count'])} × {mean} = {total}"
     lines = [f"{row['type']} {format_shapes(row['input_shapes'])}", time, rates]
     return "\n".join([*lines, note_label(row["note"])] if row["note"] else lines)

@@ -13,6 +13,7 @@ from viewer.analysis.steps.phases import phase_table
 from viewer.analysis.totals import headline, totals
 from viewer.model.causes import Phase, StepKind
 from viewer.present.labels import rank_labels
+from viewer.present.parts import model_summary
 from viewer.support.i18n import _
 from viewer.support.prose import labelled
 
@@ -81,6 +82,7 @@ def _rank(profile: Profile) -> dict[str, Any]:
         "phases_inferred": profile.phases_inferred,
         "idle_functions": functions.to_dict("records") or None,
         "steps": _steps(profile),
+        "model": model_summary(profile),
         "execution_mode": str(profile.execution_mode),
         "findings": [finding_json(finding) for finding in find(profile)],
     }

@@ -33,7 +33,9 @@ def parts_section(profile: Profile, span: Span | None, rows: int) -> dict[str, A
     typical = typical_layer(layers.rows)
     strip = None if typical is None else layer_strip(profile, layers.rows, typical)
     return {
-        "steps": [{"title": each.title, "parts": _bar(each.parts), "floor": _bar(each.floor)} for each in steps],
+        "steps": [
+            {"title": each.title, "parts": _bar(each.parts), "floor": _bar(each.floor)} for each in steps
+        ],
         "strip": _bar(strip) if strip and len(strip.pieces) <= _LONGEST_STRIP else None,
         "layers": replace(as_cells("layers", _("Layers"), layers, rows), searchable=True),
         "chart": _chart(roofline_chart(found), has_parts),
@@ -76,7 +78,13 @@ def _chart(chart: Chart, has_parts: bool) -> dict[str, Any] | None:
             for roof in chart.roofs
         ],
         "points": [
-            {"x": x(each.x), "y": y(each.y), "radius": round(each.radius, 1), "colour": each.colour, "tip": each.tooltip}
+            {
+                "x": x(each.x),
+                "y": y(each.y),
+                "radius": round(each.radius, 1),
+                "colour": each.colour,
+                "tip": each.tooltip,
+            }
             for each in chart.points
         ],
         "legend": {Part(each.part).label: each.colour for each in chart.points if has_parts},

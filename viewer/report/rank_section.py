@@ -22,6 +22,7 @@ from viewer.present.tables import fill
 from viewer.present.tables.idle import functions_sheet
 from viewer.present.tables.operators import DEVICE_TABLES
 from viewer.report.flame import flame_data
+from viewer.report.parts import parts_section
 from viewer.report.step_chart import step_chart
 from viewer.report.timeline import Detail, timeline_data
 from viewer.support.i18n import _
@@ -60,6 +61,7 @@ def rank_section(scope: Scope, index: int, allowance: float) -> dict[str, Any]:
         ),
         "steps": shown("step_times", [profile], span),
         "step_chart": step_chart(profile, span),
+        "model": parts_section(profile, span, rows),
         "timeline": timeline,
         "operators": _operators(profile, span, Grouping.TYPE, 8 * rows),
         "more_operators": [

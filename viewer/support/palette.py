@@ -22,7 +22,6 @@ CAUSE_COLOURS = {
 }
 
 STEP_COLOURS = {"prefill": "#CC79A7", "decode": "#4477AA", "dummy": "#999933", "other": "#8A919C"}
-STEP_COLOURS = {"prefill": "#CC79A7", "decode": "#4477AA", "other": "#8A919C"}
 
 PART_COLOURS = {
     "embedding": "#DDCC77",

@@ -2,7 +2,9 @@
 
 from tests.analysis.operators.operator_rows import collective, kernel, kernel_frame
 
-INPUTS = "other: Fill Index Cast _compute_slot_mapping_kernel | embedding: aclnnEmbedding_GatherV2AiCore_GatherV2"
+INPUTS = (
+    "other: Fill Index Cast _compute_slot_mapping_kernel | embedding: aclnnEmbedding_GatherV2AiCore_GatherV2"
+)
 HEAD = "norm: AddRmsNorm | lm_head: Index MatMulV2 | communication: hcom_allGather_"
 GREEDY = "sampling: Cast ArgMaxV2 Cast"
 RANDOM = "sampling: Cast RealDiv Sort ApplyTopKTopPWithSorted SoftmaxV2 DSARandomUniform Log RealDiv ArgMaxV2"
@@ -25,7 +27,7 @@ GQA = (
 )
 MLA = (
     "norm: AddRmsNorm | attention: AscendQuantV2 QuantBatchMatmulV3 RmsNorm QuantBatchMatmulV3 BatchMatMulV2 "
-    f"InterleaveRope KvRmsNormRopeCache FusedInferAttentionScore TransposeBatchMatMul QuantBatchMatmulV3 | {SUM}"
+    f"InterleaveRope KvRmsNormRopeCache FusedInferAttentionScore TransposeBatchMatMul MatMulV2 | {SUM}"
 )
 SPARSE = (
     "norm: AddRmsNormBias | attention: mla_preprocess_0_mix_aic MatMulV2 LayerNormV3 MatMulV2 "
@@ -38,20 +40,19 @@ LINEAR = (
     f"MatMulV2 | {SUM}"
 )
 SANDWICH = (
-    "norm: Add GemmaRmsNorm | attention: MatMulV2 GemmaRmsNorm GemmaRmsNorm ApplyRotaryPosEmb ScatterPaKvCache "
-    "FusedInferAttentionScore MatMulV2 | norm: GemmaRmsNorm Add GemmaRmsNorm | "
+    "norm: Add GemmaRmsNorm | attention: MatMulV2 GemmaRmsNorm GemmaRmsNorm ApplyRotaryPosEmb "
+    "ScatterPaKvCache FusedInferAttentionScore MatMulV2 | norm: GemmaRmsNorm Add GemmaRmsNorm | "
     "mlp: MatMulV2 Slice GeluV2 Mul MatMulV2 | norm: GemmaRmsNorm"
 )
 CLASSIC = (
     "norm: Add LayerNormV3 | attention: MatMulV2 ScatterPaKvCache FusedInferAttentionScore MatMulV2 | "
     "norm: Add LayerNormV3 | mlp: MatMulV2 Relu MatMulV2"
 )
-VISION = (
-    "encoder: Conv3DV2"
-    + " LayerNormV3 MatMulV2 RotaryPositionEmbedding FlashAttentionScore MatMulV2 Add LayerNormV3 MatMulV2 Gelu MatMulV2 Add"
-    * 3
-    + " LayerNormV3 MatMulV2 Gelu MatMulV2"
+_VISION_LAYER = (
+    "LayerNormV3 MatMulV2 RotaryPositionEmbedding FlashAttentionScore MatMulV2 Add "
+    "LayerNormV3 MatMulV2 Gelu MatMulV2 Add "
 )
+VISION = f"encoder: Conv3DV2 {_VISION_LAYER * 3} LayerNormV3 MatMulV2 Gelu MatMulV2"
 DRAFT = (
     "draft: aclnnEmbedding_GatherV2AiCore_GatherV2 RmsNorm RmsNorm ConcatD MatMulV2 RmsNorm MatMulV2 "
     "KvRmsNormRopeCache FusedInferAttentionScore MatMulV2 AddRmsNorm MatMulV2 SwiGlu MatMulV2 AddRmsNorm "
@@ -84,7 +85,9 @@ def rows_of(names, time_us=lambda place, name: 10):
         if name.startswith("hcom"):
             rows.append(collective(name, now, length))
         else:
-            rows.append(kernel(name.rpartition("_")[2] if name.startswith("aclnn") else name, now, length, name=name))
+            rows.append(
+                kernel(name.rpartition("_")[2] if name.startswith("aclnn") else name, now, length, name=name)
+            )
         now += length
     return rows
 

@@ -11,10 +11,12 @@ import numpy as np
 from viewer.analysis.compare.figure import Outcome, outcome_of
 from viewer.analysis.compare.noise import Change, Estimate, change, over_runs
 from viewer.analysis.compare.operators import OperatorChange, operators_per_call, operators_per_unit
+from viewer.analysis.compare.parts import parts_of_whole, parts_per_unit
 from viewer.analysis.compare.samples import Samples
 from viewer.analysis.profile import Profile
 from viewer.model.arrays import Floats
 from viewer.model.causes import CAUSES, PHASES, Cause, Phase, StepKind
+from viewer.model.parts import Part as ModelPart
 from viewer.support.i18n import _
 
 # Steps whose token counts differ by more than this do different work, and are compared per token.
@@ -52,6 +54,7 @@ class Breakdown:
     host_phases: list[Part]
     idle_phases: list[Part]
     operators: list[OperatorChange] | None  # None where they cannot be compared
+    model_parts: list[Part]  # attention, MLP and the rest; empty unless both sides have them
 
     @property
     def title(self) -> str:
@@ -105,13 +108,19 @@ def _of_steps(
         sizes,
         *_parts(first, second),
         operators_per_unit(first, second) if timed and _share_operators([*before, *after]) else None,
+        _model_parts(parts_per_unit(first, second) if timed else {}),
     )
 
 
 def _of_whole(before: Sequence[Profile], after: Sequence[Profile]) -> Breakdown:
     first, second = ([Samples.of_kernels(profile) for profile in side] for side in (before, after))
     operators = operators_per_call(before, after) if _share_operators([*before, *after]) else None
-    return Breakdown(None, Per.KERNEL, (0, 0), (None, None), *_parts(first, second), operators)
+    model_parts = _model_parts(parts_of_whole(before, after))
+    return Breakdown(None, Per.KERNEL, (0, 0), (None, None), *_parts(first, second), operators, model_parts)
+
+
+def _model_parts(changes: dict[ModelPart, Change]) -> list[Part]:
+    return [Part(part.value, part.label, moved) for part, moved in changes.items()]
 
 
 def _share_operators(profiles: Sequence[Profile]) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 
 from viewer.analysis.compare.noise import Change, Direction, Estimate, change, over_runs, rate
 from viewer.analysis.compare.samples import Samples
+from viewer.analysis.operators.names import without_suffix
 from viewer.analysis.profile import Profile
 
 _SMALL_OPERATOR = 0.05  # of the time of all operators
@@ -73,7 +74,7 @@ def operators_per_call(before: Sequence[Profile], after: Sequence[Profile]) -> l
 def _calls_of(profile: Profile) -> dict[str, Estimate]:
     kernels, totals = profile.rank.kernels, profile.rank.operator_totals
     if kernels.empty and totals is not None:
-        sums = totals.groupby("type", observed=True)[["total_ns", "count"]].sum()
+        sums = totals.groupby(without_suffix(totals["type"]), observed=True)[["total_ns", "count"]].sum()
         return {
             str(name): Estimate(float(total / count), samples=int(count))
             for name, total, count in sums.itertuples()
@@ -81,7 +82,7 @@ def _calls_of(profile: Profile) -> dict[str, Estimate]:
         }
     return {
         str(name): estimate
-        for name, durations in kernels.groupby("type", observed=True)["duration_ns"]
+        for name, durations in kernels.groupby(without_suffix(kernels["type"]), observed=True)["duration_ns"]
         if (estimate := rate(durations.to_numpy(float), np.ones(len(durations))))
     }
 

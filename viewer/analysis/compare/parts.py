@@ -57,11 +57,17 @@ def _attention_calls(profile: Profile) -> int:
     if len(kernels) or totals is None:
         return len(profile.parts.layers)
     roles = [role_of(kind, kind) for kind in totals["type"]]
-    return int(totals["count"][[role is Role.ATTENTION for role in roles]].sum()) * (Role.BACKWARD not in roles)
+    return int(totals["count"][[role is Role.ATTENTION for role in roles]].sum()) * (
+        Role.BACKWARD not in roles
+    )
 
 
-def _changes(before: Sequence[Sequence[Estimate | None]], after: Sequence[Sequence[Estimate | None]]) -> dict[Part, Change]:
-    first, second = ([over_runs(estimates) for estimates in zip(*side, strict=True)] for side in (before, after))
+def _changes(
+    before: Sequence[Sequence[Estimate | None]], after: Sequence[Sequence[Estimate | None]]
+) -> dict[Part, Change]:
+    first, second = (
+        [over_runs(estimates) for estimates in zip(*side, strict=True)] for side in (before, after)
+    )
     whole = _SMALL_PART * sum(estimate.value for estimate in first if estimate)
     changes = {
         part: change(one, other, whole)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from viewer.analysis.compare.noise import Estimate, rate
+from viewer.analysis.operators.names import without_suffix
 from viewer.analysis.profile import Profile
 from viewer.analysis.steps.phases import time_in_phase
 from viewer.model.arrays import NONE, Floats, Int64s
@@ -79,7 +80,7 @@ class Samples:
         sample = np.searchsorted(self.start, starts, side="right") - 1
         inside = (sample >= 0) & (starts != NONE)
         inside[inside] = starts[inside] < self.end[sample[inside]]
-        codes, types = pd.factorize(kernels["type"][inside])
+        codes, types = pd.factorize(without_suffix(kernels["type"])[inside])
         cell, shape = codes * len(self.start) + sample[inside], (len(types), len(self.start))
         durations = kernels["duration_ns"].to_numpy(float)[inside]
         times = np.bincount(cell, durations, shape[0] * shape[1]).reshape(shape).astype(float)

@@ -44,25 +44,14 @@ KEYS = {
     Grouping.PART: ("part", "type"),
     Grouping.COLLECTIVE: ("type", "core"),
 }
+STATISTICS = ("count", "total_ns", "share", "mean_ns", "min_ns", "max_ns", "p50_ns", "p99_ns", "slice")
 _PER_STEP = ("per_step_ns", "calls_per_step")
-STATISTICS = (
-    "count",
-    "total_ns",
-    "share",
-    "mean_ns",
-    "min_ns",
-    "max_ns",
-    "p50_ns",
-    "p99_ns",
-    "slice",
-    *_PER_STEP,
-)
 _GROUPINGS_OF_TOTALS = (Grouping.TYPE, Grouping.CORE)
 
 
 @dataclass(frozen=True)
 class OperatorGroups:
-    table: pd.DataFrame  # the grouping's KEYS, then STATISTICS; largest first
+    table: pd.DataFrame  # the grouping's KEYS, STATISTICS, and time and calls a step; largest first
     kernels: pd.DataFrame  # the rank's
     group: Int64s  # for each kernel row its row of `table`, or len(table) if it is in none
 
@@ -109,7 +98,7 @@ def group_kernels(
     group = np.full(len(kernels), len(table), np.int64)
     group[rows] = np.argsort(order)[code]
     table = table.iloc[order].reset_index(drop=True)
-    return OperatorGroups(table[[*keys, *STATISTICS]], kernels, group)
+    return OperatorGroups(table[[*keys, *STATISTICS, *_PER_STEP]], kernels, group)
 
 
 def kernel_table(
@@ -248,4 +237,4 @@ def _from_totals(totals: pd.DataFrame, grouping: Grouping) -> pd.DataFrame:
         slice=NONE,
         **dict.fromkeys(_PER_STEP, np.nan),
     )
-    return table.sort_values("total_ns", ascending=False, ignore_index=True)[[*keys, *STATISTICS]]
+    return table.sort_values("total_ns", ascending=False, ignore_index=True)[[*keys, *STATISTICS, *_PER_STEP]]

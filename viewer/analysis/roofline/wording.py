@@ -26,32 +26,47 @@ _LEAST_NAMED = 0.01  # of the step
 def chip_sentences(hardware: Hardware) -> str:
     names = [chip.name for chip in hardware.chips if chip.name]
     if not hardware.chips:
-        return _("The capture does not tell its chip. Choose it, or enter its peaks, with --chip or in the window.")
+        return _(
+            "The capture does not tell its chip. Choose it, or enter its peaks, with --chip or in the window."
+        )
     sentences = [_(_SOURCES[hardware.evidence]).format(chips=" / ".join(names)) if names else ""]
     tflops = _range([chip.tflops for chip in hardware.chips])
     if hardware.fastest:
         rates = _range([chip.gb_per_s for chip in hardware.chips if chip.gb_per_s])
-        sentences.append(_("Its peaks are {tflops} TFLOP/s in 16 bits and {rates} GB/s.").format(tflops=tflops, rates=rates))
+        sentences.append(
+            _("Its peaks are {tflops} TFLOP/s in 16 bits and {rates} GB/s.").format(
+                tflops=tflops, rates=rates
+            )
+        )
     else:
-        sentences.append(_("Its peak is {tflops} TFLOP/s in 16 bits; its bandwidth is not known.").format(tflops=tflops))
+        sentences.append(
+            _("Its peak is {tflops} TFLOP/s in 16 bits; its bandwidth is not known.").format(tflops=tflops)
+        )
     if hardware.contradicted:
-        doubt = _("The capture's own counters give a peak of {tflops} TFLOP/s, so this may be the wrong chip.")
+        doubt = _(
+            "The capture's own counters give a peak of {tflops} TFLOP/s, so this may be the wrong chip."
+        )
         sentences.append(doubt.format(tflops=_range([hardware.measured_tflops or 0])))
     if hardware.ambiguous or not hardware.fastest:
-        sentences.append(_("That is ambiguous: choose the chip, or enter its peaks, with --chip or in the window."))
+        sentences.append(
+            _("That is ambiguous: choose the chip, or enter its peaks, with --chip or in the window.")
+        )
     return join_sentences(sentences)
 
 
 def step_name(step: MeasuredStep) -> str:
     if step.kind is None:
         return _("All kernels")
-    return _("A typical step") if step.kind is StepKind.OTHER else _("A typical {kind} step").format(kind=step.kind.label.lower())
+    return (
+        _("A typical step")
+        if step.kind is StepKind.OTHER
+        else _("A typical {kind} step").format(kind=step.kind.label.lower())
+    )
 
 
 def floor_sentences(floor: Floor) -> str:
     """The floor beside the measured step, and what could make it wrong."""
-    step, chip = floor.step, floor.hardware.fastest
-    assert chip and chip.gb_per_s
+    step, rates = floor.step, {chip.gb_per_s or 0: chip.name for chip in floor.hardware.chips}
     values = {
         "size": format_size(floor.weight_bytes),
         "weights": format_duration(floor.weights_ns),
@@ -60,29 +75,40 @@ def floor_sentences(floor: Floor) -> str:
         "step": format_duration(step.wall_ns),
     }
     if step.kind is None:
-        sentence = _("At the chip's peaks the kernels with exact shapes take {floor}; all kernels span {step}.")
+        sentence = _(
+            "At the chip's peaks the kernels with exact shapes take {floor}; all kernels span {step}."
+        )
     elif Part.ATTENTION not in step.parts:
         sentence = _("At the chip's peaks the kernels with exact shapes take {floor}; the step takes {step}.")
     elif floor.weights_ns >= floor.arithmetic_ns:
         sentence = _("The weights alone ({size}) take {weights} to read; the step takes {step}.")
     else:
-        sentence = _("The matrix arithmetic alone takes {arithmetic} at the chip's peak; the step takes {step}.")
+        sentence = _(
+            "The matrix arithmetic alone takes {arithmetic} at the chip's peak; the step takes {step}."
+        )
     sentences = [sentence.format(**values)]
     if Part.MOE in step.parts:
-        sentences.append(_("That leaves out the routed experts, since the capture does not say which ones ran."))
-    slowest = min(floor.hardware.chips, key=lambda each: each.gb_per_s or 0)
-    if slowest.gb_per_s != chip.gb_per_s:
+        sentences.append(
+            _("That leaves out the routed experts, since the capture does not say which ones ran.")
+        )
+    if len(rates) > 1:
         doubt = _("The chip is ambiguous: this assumes {fast} GB/s, but a {chip} has {slow} GB/s.")
-        sentences.append(doubt.format(fast=_range([chip.gb_per_s]), chip=slowest.name, slow=_range([slowest.gb_per_s or 0])))
+        sentences.append(
+            doubt.format(fast=f"{max(rates):,.0f}", chip=rates[min(rates)], slow=f"{min(rates):,.0f}")
+        )
     if floor.beaten:
-        sentences.append(_("The products beat the peaks, so the chip is another, or its cache holds the weights."))
+        sentences.append(
+            _("The products beat the peaks, so the chip is another, or its cache holds the weights.")
+        )
     return join_sentences(sentences)
 
 
 def distance_sentence(floor: Floor) -> str:
     shares = sorted(_DISTANCES, key=lambda share: -floor.shares[share])
     named = [share for share in shares if floor.shares[share] >= _LEAST_NAMED * floor.step.wall_ns]
-    parts = _(", ").join(_(_DISTANCES[share]).format(time=format_duration(floor.shares[share])) for share in named)
+    parts = _(", ").join(
+        _(_DISTANCES[share]).format(time=format_duration(floor.shares[share])) for share in named
+    )
     distance, least = format_duration(floor.step.wall_ns - floor.floor_ns), format_duration(floor.floor_ns)
     sentence = _("It is {distance} above its floor of {floor}: {parts}.")
     return sentence.format(distance=distance, floor=least, parts=parts) if named else ""

@@ -41,7 +41,11 @@ _STEP_KIND = Option("step_kind", N_("Only what ran in steps of this kind."), tup
 _GROUP_BY = Option(
     "group_by",
     N_("How to group operators; by type unless given. The last three list calls on the host."),
-    ("type", "shape", "core", "operator", "module", "collective", "python", "framework", "runtime"),
+    ("type", "shape", "core", "operator", "module", "part", "collective", "python", "framework", "runtime"),
+)
+CHIP = Option(
+    "chip",
+    N_("The chip, such as 910B3, or its peaks, such as tflops=280,gb_per_s=1600. By default it is inferred."),
 )
 
 TABLES = {
@@ -55,6 +59,10 @@ TABLES = {
     "slices": Entry(N_("Slices"), "slices:slices", placed=True),
     "idle_causes": Entry(N_("Idle time by cause"), "idle:idle_causes", placed=True),
     "step_times": Entry(N_("Time per step"), "steps:step_times", placed=True),
+    "parts": Entry(N_("Time by part"), "parts:parts", (_STEP_KIND, CHIP), placed=True),
+    "layers": Entry(N_("Layers"), "parts:layers", (_STEP_KIND,), placed=True),
+    "roofline": Entry(N_("Roofline"), "roofline:roofline", (_STEP_KIND, CHIP), placed=True),
+    "floor": Entry(N_("The best possible step"), "roofline:floor", (CHIP,), placed=True),
     "allocations": Entry(N_("Largest allocations"), "memory:allocations"),
     "ranks": Entry(N_("Ranks"), "ranks:ranks", per_capture=True, placed=True),
     "collectives": Entry(N_("Collectives"), "ranks:collectives", per_capture=True),

@@ -11,6 +11,7 @@ from viewer.model.arrays import Span
 from viewer.model.causes import StepKind
 from viewer.model.slices import LaneKind
 from viewer.present.sheet import Column, Kind, Sheet
+from viewer.present.tables.parts import part_column
 from viewer.support.i18n import N_, _
 from viewer.support.units import format_shapes
 
@@ -22,6 +23,7 @@ DEVICE_TABLES: dict[Source, str] = {
     Grouping.CORE: N_("Kernels by core"),
     Grouping.OPERATOR: N_("Kernels by framework operator"),
     Grouping.MODULE: N_("Kernels by nn.Module"),
+    Grouping.PART: N_("Kernels by part of the model"),
     None: N_("Single kernels"),
     Grouping.COLLECTIVE: N_("Collectives by type"),
 }
@@ -55,16 +57,22 @@ def operators_sheet(
         missing, notes, columns = why_no_calls(profile, source), [], _host_columns()
     else:
         missing, notes = why_missing(profile, source), caveats(profile, source)
-        columns = _kernel_columns() if source is None else _group_columns(source)
+        columns = (
+            _kernel_columns()
+            if source is None
+            else _group_columns(source, bool(rows["per_step_ns"].notna().any()))
+        )
         columns += _pipe_columns(rows, source)
     missing = missing or (why_no_steps(profile) if step_kind else None)
     empty = _("Nothing of this kind ran in the chosen range and steps.")
     return Sheet(rows, columns, profile.origin_ns, missing, notes, empty)
 
 
-def _group_columns(source: Grouping) -> list[Column]:
+def _group_columns(source: Grouping, in_steps: bool) -> list[Column]:
+    per_step = _("The mean over the whole steps in the chosen range, of the chosen kind.")
     by_shape = source is Grouping.SHAPE
     keys = [
+        part_column(),
         Column("name", _("Name")),
         Column("operator", _("Framework operator"), tooltip=_("The operator that launched the kernel.")),
         Column("module", _("nn.Module"), tooltip=_("The class of the innermost module that launched it.")),
@@ -77,6 +85,8 @@ def _group_columns(source: Grouping) -> list[Column]:
         Column("count", _("Count"), Kind.COUNT),
         Column("total_ns", _("Total"), Kind.DURATION, _("In a selected range, only the part inside it.")),
         Column("share", _("Share"), Kind.SHARE, _("Of the total time of all rows.")),
+        Column("per_step_ns", _("Time a step"), Kind.DURATION, per_step, in_steps),
+        Column("calls_per_step", _("Calls a step"), Kind.NUMBER, per_step, in_steps),
         *_spread_columns(),
     ]
     return [*keys, *figures]

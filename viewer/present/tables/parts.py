@@ -8,6 +8,7 @@ from viewer.analysis.parts.times import part_table
 from viewer.analysis.profile import Profile
 from viewer.model.arrays import Span
 from viewer.model.causes import StepKind
+from viewer.model.chips import chips_chosen
 from viewer.model.parts import Part
 from viewer.present.sheet import Column, Kind, Sheet
 from viewer.support.i18n import N_, _, ngettext
@@ -17,7 +18,10 @@ _ATTENTION_KINDS = {"full": N_("With a cache"), "linear": N_("Linear")}
 _MOST_NAMED = 3
 
 
-def parts(profile: Profile, span: Span | None, step_kind: str | None = None) -> Sheet:
+def parts(profile: Profile, span: Span | None, step_kind: str | None = None, chip: str = "") -> Sheet:
+    """The chip changes nothing here, but a script may name it for both this table and the roofline."""
+    if chip:
+        chips_chosen(chip)
     rows = part_table(profile, span)
     if step_kind:
         rows = rows[rows["step_kind"] == step_kind].reset_index(drop=True)
@@ -25,9 +29,17 @@ def parts(profile: Profile, span: Span | None, step_kind: str | None = None) -> 
     columns = [
         step_kind_column(in_steps),
         part_column(),
-        Column("per_step_ns", _("Time a step"), Kind.DURATION, _("The elapsed time over the number of steps."), in_steps),
+        Column(
+            "per_step_ns",
+            _("Time a step"),
+            Kind.DURATION,
+            _("The elapsed time over the number of steps."),
+            in_steps,
+        ),
         Column("share", _("Share"), Kind.SHARE, _("Of the elapsed time of all parts in this kind of step.")),
-        Column("elapsed_ns", _("Elapsed"), Kind.DURATION, _("Where kernels overlap, a moment counts only once.")),
+        Column(
+            "elapsed_ns", _("Elapsed"), Kind.DURATION, _("Where kernels overlap, a moment counts only once.")
+        ),
         Column("total_ns", _("Total"), Kind.DURATION, _("The sum of the kernels' durations.")),
         Column("count", _("Count"), Kind.COUNT),
         Column("layers", _("Layers"), Kind.COUNT, _("How many layers have this part."), False),
@@ -57,7 +69,9 @@ def layers(profile: Profile, span: Span | None, step_kind: str | None = None) ->
         *times,
         Column("kernels", _("Kernels"), Kind.COUNT, visible=False),
     ]
-    missing = why_no_parts(profile) or (None if profile.parts.layer_count else _("No whole layer was recorded."))
+    missing = why_no_parts(profile) or (
+        None if profile.parts.layer_count else _("No whole layer was recorded.")
+    )
     empty = _("No whole run of the model lies in the chosen range and steps.")
     return Sheet(rows, columns, profile.origin_ns, missing, [_outliers_sentence(rows)], empty)
 
@@ -80,11 +94,15 @@ def part_column() -> Column:
 
 def step_kind_column(visible: bool) -> Column:
     tooltip = _("Empty for what ran outside the steps.")
-    return Column("step_kind", _("Step"), tooltip=tooltip, visible=visible, label=lambda kind: StepKind(kind).label)
+    return Column(
+        "step_kind", _("Step"), tooltip=tooltip, visible=visible, label=lambda kind: StepKind(kind).label
+    )
 
 
 def _outliers_sentence(layers: pd.DataFrame) -> str:
-    standing = layers[layers["stands_out"]].sort_values("elapsed_ns", ascending=False).drop_duplicates("layer")
+    standing = (
+        layers[layers["stands_out"]].sort_values("elapsed_ns", ascending=False).drop_duplicates("layer")
+    )
     if standing.empty:
         return _("No layer stands out from the others of its kind.")
     figures = standing[["layer", "elapsed_ns", "usual_ns", "because"]].head(_MOST_NAMED)

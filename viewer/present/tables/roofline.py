@@ -37,7 +37,9 @@ def roofline(profile: Profile, span: Span | None, step_kind: str | None = None, 
 
 
 def roofline_sheet(profile: Profile, found: Roofline) -> Sheet:
-    of_peak = _("The least time at the chip's peaks over the time taken. Empty where it depends on an ambiguous chip.")
+    of_peak = _(
+        "The least time at the chip's peaks over the time taken. Empty where it depends on an ambiguous chip."
+    )
     columns = [
         Column("type", _("Type")),
         Column("input_shapes", _("Input shapes"), label=format_shapes),
@@ -71,7 +73,8 @@ def floor(profile: Profile, span: Span | None, chip: str = "") -> Sheet:
     profile = replace(profile, chip=chip or profile.chip)
     hardware, found = find_hardware(profile), floors(profile, span)
     rows = pd.DataFrame(
-        [row for each in found for row in _floor_rows(each)], columns=["step_kind", "item", "time_ns", "share"]
+        [row for each in found for row in _floor_rows(each)],
+        columns=["step_kind", "item", "time_ns", "share"],
     )
     rows = rows.astype({"step_kind": "category", "item": "category", "time_ns": "int64", "share": float})
     columns = [
@@ -80,7 +83,10 @@ def floor(profile: Profile, span: Span | None, chip: str = "") -> Sheet:
         Column("time_ns", _("Time"), Kind.DURATION),
         Column("share", _("Share"), Kind.SHARE, _("Of the typical step of this kind.")),
     ]
-    notes = [*(labelled(step_name(each.step), floor_sentences(each)) for each in found), chip_sentences(hardware)]
+    notes = [
+        *(labelled(step_name(each.step), floor_sentences(each)) for each in found),
+        chip_sentences(hardware),
+    ]
     return Sheet(rows, columns, profile.origin_ns, why_no_floor(profile, hardware), notes, _(NO_PRODUCT))
 
 

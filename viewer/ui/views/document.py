@@ -75,6 +75,16 @@ class Document(QObject):
             self.range = span
             self.range_changed.emit()
 
+    def set_chip(self, chip: str) -> None:
+        """Rate every rank against this chip. The profiles are replaced, as findings depend on it."""
+        if chip == self.capture.chip or self.profile is None:
+            return
+        self.capture.choose_chip(chip)
+        self._loaded = {index: self.capture.load(index) for index in self._loaded}
+        if self.all_profiles is not None:
+            self.all_profiles = [self._loaded[index] for index in sorted(self._loaded)]
+        self._show(self._loaded[self.rank_index])
+
     def select(self, slice: int) -> None:
         if slice != self.selected:
             self.selected = int(slice)

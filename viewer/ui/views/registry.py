@@ -22,6 +22,10 @@ def _has_ranks(document: Document) -> bool:
     return len(document.capture.sources) > 1 or (transfers is not None and len(transfers) > 0)
 
 
+def _has_kernels(document: Document) -> bool:
+    return document.profile is not None and not document.profile.rank.kernels.empty
+
+
 def _has_memory(document: Document) -> bool:
     from viewer.analysis.memory import why_no_memory
 
@@ -36,6 +40,7 @@ VIEWS = {
     "steps": ViewEntry(N_("Steps"), "StepsView"),
     "ranks": ViewEntry(N_("Ranks"), "RanksView", _has_ranks),
     "memory": ViewEntry(N_("Memory"), "MemoryView", _has_memory),
+    "parts": ViewEntry(N_("Model"), "PartsView", _has_kernels),
     "tables": ViewEntry(N_("Tables"), "TablesView"),
 }
 

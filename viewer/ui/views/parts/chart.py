@@ -48,7 +48,11 @@ class RooflinePlot(Plot):
         for roof in chart.roofs:
             style = Qt.PenStyle.SolidLine if roof.label else Qt.PenStyle.DashLine
             x, y = zip(*roof.corners, strict=True)
-            self.addItem(pg.PlotCurveItem(list(x), list(y), pen=pg.mkPen(theme().muted, width=1.5, style=style), antialias=True))
+            self.addItem(
+                pg.PlotCurveItem(
+                    list(x), list(y), pen=pg.mkPen(theme().muted, width=1.5, style=style), antialias=True
+                )
+            )
         # Two roofs lie close together, so only the highest has its label above it.
         for place, roof in enumerate(sorted(named, key=lambda each: -each.corners[-1][1])):
             self._label(roof.label, roof.corners[-1], (1, 0 if place else 1))
@@ -62,7 +66,9 @@ class RooflinePlot(Plot):
                 "pos": (point.x, point.y),
                 "size": 2 * point.radius,
                 "brush": faded(point.colour, 0.7),
-                "pen": pg.mkPen(theme().text, width=2) if point.row == self._current else pg.mkPen(theme().surface),
+                "pen": pg.mkPen(theme().text, width=2)
+                if point.row == self._current
+                else pg.mkPen(theme().surface),
             }
             for point in points
         ]
@@ -80,7 +86,11 @@ class RooflinePlot(Plot):
             return float(abs(complex((point.x - x) / width, (point.y - y) / height)))
 
         points = self._chart.points if self._chart else []
-        return min((point for point in points if distance(point) <= point.radius + _REACH), key=distance, default=None)
+        return min(
+            (point for point in points if distance(point) <= point.radius + _REACH),
+            key=distance,
+            default=None,
+        )
 
     def _describe(self, x: float, y: float) -> str:
         return point.tooltip if (point := self._point_near(x, y)) else ""

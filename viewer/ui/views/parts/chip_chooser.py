@@ -38,7 +38,10 @@ class ChipChooser(QComboBox):
         self.addItem(_("Enter peaks…"), _ENTER)
         if fitting:
             self.insertSeparator(1 + len(fitting))
-        self._shown, self._fastest = self.findData(choice), hardware.fastest or next(iter(hardware.chips), CHIPS[0])
+        self._shown, self._fastest = (
+            self.findData(choice),
+            hardware.fastest or next(iter(hardware.chips), CHIPS[0]),
+        )
         self.setCurrentIndex(self._shown)
         set_tooltip(self, chip_sentences(hardware))
 
@@ -59,9 +62,14 @@ class PeaksDialog(QDialog):
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(_("Peaks of one device"))
-        self.tflops, self.gb_per_s = _peak_box(start.tflops, "TFLOP/s"), _peak_box(start.gb_per_s or 1600, "GB/s")
+        self.tflops, self.gb_per_s = (
+            _peak_box(start.tflops, "TFLOP/s"),
+            _peak_box(start.gb_per_s or 1600, "GB/s"),
+        )
         buttons = QDialogButtonBox()
-        buttons.addButton(Button(_("Use these peaks"), role="primary"), QDialogButtonBox.ButtonRole.AcceptRole)
+        buttons.addButton(
+            Button(_("Use these peaks"), role="primary"), QDialogButtonBox.ButtonRole.AcceptRole
+        )
         buttons.addButton(Button(_("Cancel")), QDialogButtonBox.ButtonRole.RejectRole)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)

@@ -54,7 +54,9 @@ class LayersPage(QWidget):
         self._layers.header.addWidget(self.note)
         self._shown: Layers | None = None
         self.table.setMinimumHeight(_LEAST_TABLE_HEIGHT)
-        self.setLayout(column(row((self.parts, 1), (self.floor, 1), spacing=GAP), (self._layers, 1), spacing=GAP))
+        self.setLayout(
+            column(row((self.parts, 1), (self.floor, 1), spacing=GAP), (self._layers, 1), spacing=GAP)
+        )
         self.strip.slice_chosen.connect(self.slice_chosen)
         self.table.current_changed.connect(self._show_strip)
         self.table.activated.connect(self._choose_row)

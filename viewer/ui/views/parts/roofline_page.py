@@ -82,7 +82,10 @@ class RooflinePage(Explained):
             return
         kernels = shown.profile.rank.kernels[["slice", "start_ns", "duration_ns"]]
         rows = kernels.iloc[shown.found.members(position)].reset_index(drop=True)
-        columns = [Column("start_ns", _("Start"), Kind.TIME), Column("duration_ns", _("Duration"), Kind.DURATION)]
+        columns = [
+            Column("start_ns", _("Start"), Kind.TIME),
+            Column("duration_ns", _("Duration"), Kind.DURATION),
+        ]
         self.kernels_title.setText(f"{shown.found.table['type'].iloc[position]} × {len(rows):,}")
         self.kernels.set_sheet(Sheet(rows, columns, shown.profile.origin_ns), [shown.profile])
 

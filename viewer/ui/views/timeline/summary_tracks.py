@@ -43,7 +43,9 @@ def parts_track(source: Source) -> Track | None:
     if source.parts.empty:
         return None
     tip = _("Parts are inferred from the names and the order of the kernels.")
-    track = Track("parts", _("Model parts"), _("inferred"), tip, [PartRow(source)], address=(source, Kind.PART, 0))
+    track = Track(
+        "parts", _("Model parts"), _("inferred"), tip, [PartRow(source)], address=(source, Kind.PART, 0)
+    )
     track.legend = [(Part(part).label, PART_COLOURS[part]) for part in source.parts["part"].unique()]
     return track
 
