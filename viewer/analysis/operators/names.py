@@ -6,8 +6,8 @@ import pandas as pd
 
 # A tiling key, as in reshape_and_cache_200000000, may be followed by the kind of core.
 _NUMBERED_SUFFIX = re.compile(r"(?<=[^_])(_\d{1,20}){1,4}(_mix_ai[cv])?$")
-# torch.compile numbers the different kernels that it writes, which are no variants of one operator.
-_GENERATED = re.compile(r"triton_(poi|red|per|tem|unk)_fused")
+# torch.compile numbers the different kernels that it writes, and ROCm's products end in their tile sizes.
+_GENERATED = re.compile(r"triton_(poi|red|per|tem|unk)_fused|Cijk_")
 
 
 def without_suffix(texts: "pd.Series[str] | pd.Categorical") -> pd.Categorical:

@@ -17,6 +17,7 @@ from viewer.analysis.operators.launchers import has_modules, modules_of, operato
 from viewer.analysis.operators.names import without_suffix
 from viewer.analysis.operators.pipes import pipe_table
 from viewer.analysis.profile import Profile
+from viewer.analysis.steps.statistics import served
 from viewer.model.arrays import NONE, Bools, Floats, Int64s, Span
 from viewer.model.causes import StepKind
 from viewer.model.intervals import Intervals
@@ -188,8 +189,8 @@ def _per_step(
     profile: Profile, span: Span | None, step_kind: StepKind | None, rows: Int64s, code: Int64s, size: int
 ) -> tuple[Floats, Floats]:
     """Each group's time and calls in the steps, over their number. What runs between steps does not count."""
-    steps, kernels = profile.steps[profile.steps["kernels"] > 0], profile.rank.kernels
-    steps = steps if step_kind is None else steps[steps["kind"] == step_kind]
+    steps, kernels = served(profile.steps[profile.steps["kernels"] > 0]), profile.rank.kernels
+    steps = steps if step_kind is None else profile.steps[profile.steps["kind"] == step_kind]
     start, end = steps["start_ns"].to_numpy(), steps["end_ns"].to_numpy()
     if span is not None:
         whole = (start >= span.start) & (end <= span.end)

@@ -14,7 +14,7 @@ from viewer.analysis.profile import Profile
 from viewer.analysis.roofline.calls import Calls, calls_of
 from viewer.analysis.roofline.chip import Hardware, find_hardware
 from viewer.analysis.roofline.table import peak_factors, roof_ns
-from viewer.analysis.steps.statistics import step_span, steps_in, typical_row
+from viewer.analysis.steps.statistics import served, step_span, steps_in, typical_row
 from viewer.model.arrays import Int8s, Int64s, Span
 from viewer.model.causes import StepKind
 from viewer.model.parts import PARTS, Part
@@ -89,7 +89,7 @@ class Floor:
 
 def step_kinds(profile: Profile, span: Span | None = None) -> list[StepKind | None]:
     """The kinds of step that ran kernels, the costliest first; or None alone, for all the kernels."""
-    steps = steps_in(profile, span)
+    steps = served(steps_in(profile, span))
     time = steps[steps["kernels"] > 0].groupby("kind", observed=True)["wall_ns"].sum()
     return [StepKind(kind) for kind in time.sort_values(ascending=False).index] or [None]
 
