@@ -6,7 +6,7 @@ from enum import StrEnum
 import numpy as np
 import pandas as pd
 
-from viewer.model.arrays import Int8s
+from viewer.model.arrays import Int8s, Ints
 from viewer.support.i18n import N_, _
 
 
@@ -54,6 +54,10 @@ _TEXTS = {
         N_("Preparing inputs, and all that the order of the kernels does not explain."),
     ),
 }
+
+
+def part_names(codes: Ints) -> pd.Categorical:
+    return pd.Categorical(list(map(str, PARTS)), list(map(str, PARTS))).take(codes)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from enum import StrEnum
 from statistics import fmean
 
 import numpy as np
+import pandas as pd
 
 from viewer.analysis.compare.noise import Change, Direction, Estimate, change, over_runs, rate
 from viewer.analysis.compare.samples import Samples
@@ -74,7 +75,11 @@ def operators_per_call(before: Sequence[Profile], after: Sequence[Profile]) -> l
 def _calls_of(profile: Profile) -> dict[str, Estimate]:
     kernels, totals = profile.rank.kernels, profile.rank.operator_totals
     if kernels.empty and totals is not None:
-        sums = totals.groupby(without_suffix(totals["type"]), observed=True)[["total_ns", "count"]].sum()
+        sums = (
+            totals.assign(type=without_suffix(totals["type"]))
+            .groupby("type", observed=True)[["total_ns", "count"]]
+            .sum()
+        )
         return {
             str(name): Estimate(float(total / count), samples=int(count))
             for name, total, count in sums.itertuples()
@@ -82,7 +87,9 @@ def _calls_of(profile: Profile) -> dict[str, Estimate]:
         }
     return {
         str(name): estimate
-        for name, durations in kernels.groupby(without_suffix(kernels["type"]), observed=True)["duration_ns"]
+        for name, durations in kernels["duration_ns"].groupby(
+            pd.Series(without_suffix(kernels["type"])), observed=True
+        )
         if (estimate := rate(durations.to_numpy(float), np.ones(len(durations))))
     }
 

@@ -21,7 +21,7 @@ from viewer.analysis.steps.statistics import served
 from viewer.model.arrays import NONE, Bools, Floats, Int64s, Span
 from viewer.model.causes import StepKind
 from viewer.model.intervals import Intervals
-from viewer.model.parts import PARTS
+from viewer.model.parts import part_names
 from viewer.model.rank import COMMUNICATION_CORE, KERNEL_TEXT_COLUMNS
 from viewer.support.i18n import _
 
@@ -215,7 +215,7 @@ def _keys(profile: Profile, grouping: Grouping, rows: Int64s) -> dict[str, pd.Ca
         launchers = operators_of if grouping is Grouping.OPERATOR else modules_of
         return {KEYS[grouping][0]: launchers(profile, kernels["slice"].to_numpy()[rows])}
     if grouping is Grouping.PART:
-        part = pd.Categorical.from_codes(profile.parts.part[rows], pd.Index(map(str, PARTS)))
+        part = part_names(profile.parts.part[rows])
         return {"part": part, "type": without_suffix(kernels["type"])[rows]}
     keys = {name: pd.Categorical(kernels[name])[rows] for name in KEYS[grouping]}
     return keys | {name: without_suffix(keys[name]) for name in ("name", "type") if name in keys}

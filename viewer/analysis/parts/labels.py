@@ -126,10 +126,10 @@ def _heads(sequence: Sequence, blocks: Blocks, products: Int64s) -> Int64s:
     rows_chosen = count_between(sequence.rows(Role.GATHER), earlier + 1, products) > 0
     wide = (before != NONE) & (sequence.output_width(products) >= SMALLEST_VOCABULARY)
     wide &= count_between(products, before + 1, products) == 0
-    return products[last & (sampled | (ends_layers & (rows_chosen | wide)))]
+    return products[np.flatnonzero(last & (sampled | (ends_layers & (rows_chosen | wide))))]
 
 
 def _padding_for_collectives(sequence: Sequence) -> Int64s:
     pads = sequence.rows(Role.PAD)
     following = first_after(np.flatnonzero(~sequence.has(Role.PAD, Role.COLLECTIVE_DRIVER)), pads, NONE)
-    return pads[take(sequence.role, following) == Role.COLLECTIVE]
+    return pads[np.flatnonzero(take(sequence.role, following) == Role.COLLECTIVE)]

@@ -8,7 +8,7 @@ from viewer.analysis.parts.times import elapsed_of, step_of
 from viewer.analysis.profile import Profile
 from viewer.model.arrays import NONE, Span, take
 from viewer.model.causes import StepKind
-from viewer.model.parts import PARTS, Part
+from viewer.model.parts import PARTS, Part, part_names
 from viewer.support.units import US
 
 # A layer stands out when it takes this much longer than three quarters of the layers of its kind.
@@ -59,7 +59,7 @@ def layer_kernels(profile: Profile, first: int, stop: int) -> pd.DataFrame:
     """The kernels of one layer in their order, each with its part and its elapsed time."""
     rows = np.arange(first, stop)
     kernels = profile.rank.kernels.iloc[rows][["slice", "type", "input_shapes", "start_ns", "duration_ns"]]
-    part = pd.Categorical.from_codes(profile.parts.part[rows], pd.Index(map(str, PARTS)))
+    part = part_names(profile.parts.part[rows])
     return kernels.assign(part=part, elapsed_ns=elapsed_of(profile, rows)).reset_index(drop=True)
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 from viewer.analysis.parts.times import elapsed_of
 from viewer.analysis.profile import Profile
 from viewer.model.arrays import NONE, take
-from viewer.model.parts import PARTS
+from viewer.model.parts import part_names
 from viewer.support.units import US
 
 # Kernels of one part that follow each other this closely form one stretch.
@@ -33,7 +33,7 @@ def part_stretches(profile: Profile) -> pd.DataFrame:
         {
             "start_ns": start[first],
             "end_ns": end,
-            "part": pd.Categorical.from_codes(part[first], pd.Index(map(str, PARTS))),
+            "part": part_names(part[first]),
             "layer": layer[first],
         }
     )

@@ -8,10 +8,10 @@ from viewer.analysis.operators.durations import shares_of
 from viewer.analysis.parts.labels import parts_of_types
 from viewer.analysis.profile import Profile
 from viewer.analysis.steps.statistics import steps_in
-from viewer.model.arrays import NONE, Int64s, Span, take
+from viewer.model.arrays import NONE, Int64s, Ints, Span, take
 from viewer.model.causes import StepKind
 from viewer.model.intervals import Intervals
-from viewer.model.parts import PARTS, Part
+from viewer.model.parts import PARTS, Part, part_names
 from viewer.releases import vocabulary
 
 _KINDS = [*map(str, StepKind), ""]
@@ -77,7 +77,7 @@ def elapsed_of(profile: Profile, rows: Int64s, span: Span | None = None) -> Int6
 def _summed(
     profile: Profile,
     kind: Int64s,
-    part: Int64s,
+    part: Ints,
     count: Int64s,
     total: Int64s,
     elapsed: Int64s,
@@ -92,7 +92,7 @@ def _summed(
     table = pd.DataFrame(
         {
             "step_kind": pd.Categorical.from_codes(kinds, pd.Index(_KINDS)),
-            "part": pd.Categorical.from_codes(parts, pd.Index(map(str, PARTS))),
+            "part": part_names(parts),
             "count": sum_per_group(group, count, size),
             "total_ns": sum_per_group(group, total, size),
             "elapsed_ns": elapsed,

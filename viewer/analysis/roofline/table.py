@@ -16,7 +16,7 @@ from viewer.analysis.roofline.chip import Hardware, find_hardware
 from viewer.model.arrays import Floats, Int64s, Span
 from viewer.model.causes import StepKind
 from viewer.model.chips import PEAK_FACTORS, Chip
-from viewer.model.parts import PARTS, Part
+from viewer.model.parts import PARTS, Part, part_names
 from viewer.model.rank import COMMUNICATION_CORE
 from viewer.releases import vocabulary
 
@@ -51,7 +51,7 @@ class Roofline:
 
     def members(self, row: int) -> Int64s:
         """The rows of `Rank.kernels` behind a row of the table."""
-        return self.rows[self.group == row]
+        return self.rows[np.flatnonzero(self.group == row)]
 
 
 def roofline(profile: Profile, span: Span | None = None, step_kind: StepKind | None = None) -> Roofline:
@@ -133,4 +133,4 @@ def _pipes(kernels: pd.DataFrame, calls: Calls) -> pd.DataFrame:
 def _main_parts(profile: Profile, calls: Calls) -> pd.Categorical:
     size, duration = len(calls.table) * len(PARTS), profile.rank.kernels["duration_ns"].to_numpy()[calls.rows]
     time = sum_per_group(calls.group * len(PARTS) + profile.parts.part[calls.rows], duration + 1, size)
-    return pd.Categorical.from_codes(time.reshape(-1, len(PARTS)).argmax(1), pd.Index(map(str, PARTS)))
+    return part_names(time.reshape(-1, len(PARTS)).argmax(1))

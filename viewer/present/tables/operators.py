@@ -57,11 +57,7 @@ def operators_sheet(
         missing, notes, columns = why_no_calls(profile, source), [], _host_columns()
     else:
         missing, notes = why_missing(profile, source), caveats(profile, source)
-        columns = (
-            _kernel_columns()
-            if source is None
-            else _group_columns(source, bool(rows["per_step_ns"].notna().any()))
-        )
+        columns = _kernel_columns() if source is None else _group_columns(source, len(profile.steps) > 1)
         columns += _pipe_columns(rows, source)
     missing = missing or (why_no_steps(profile) if step_kind else None)
     empty = _("Nothing of this kind ran in the chosen range and steps.")
