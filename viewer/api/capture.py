@@ -16,8 +16,8 @@ from viewer.analysis.pipeline import attach_record
 from viewer.analysis.profile import Profile
 from viewer.api.loading import load_profile, text_size
 from viewer.model.arrays import Span
-from viewer.model.markers import RankPaths
 from viewer.model.chips import chips_chosen
+from viewer.model.markers import RankPaths
 from viewer.model.record import CaptureRecord
 from viewer.present.tables import entry_of, fill
 from viewer.readers import discovery
@@ -132,7 +132,9 @@ class Capture:
                 return profile
             try:
                 profile = attach_record(load_profile(self.sources[index], progress), self.record, progress)
-                profile = replace(profile, label=self.sources[index].label, capture_paths=self._paths, chip=self.chip)
+                profile = replace(
+                    profile, label=self.sources[index].label, capture_paths=self._paths, chip=self.chip
+                )
             except ViewerError as error:
                 self._failed[index] = ViewerError(error.subject, error.cause, error.remedy)
                 raise

@@ -62,7 +62,8 @@ def test_a_range_rescopes_the_table_and_keeps_the_selected_type(view, settle):
 
 
 def test_every_table_fills_fits_and_jumps(view, settle):
-    titles = list((DEVICE_TABLES | HOST_TABLES).values())
+    # A training capture has no parts.
+    titles = [title for key, title in (DEVICE_TABLES | HOST_TABLES).items() if key != "part"]
     for title in titles:
         choose(view.chooser, title)
         settle()
