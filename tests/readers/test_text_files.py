@@ -3,8 +3,9 @@
 import pytest
 
 from tests.readers.samples import HEADER, as_csv, kernel_rows, rank_of, write
-from viewer.readers.text_files import decode, read_json_object
+from viewer.readers.text_files import read_json_object
 from viewer.support.errors import ViewerError
+from viewer.support.text import decode
 
 ENCODINGS = ["utf-8", "utf-8-sig", "gbk", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 

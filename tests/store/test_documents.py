@@ -2,14 +2,14 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
+from tests.readers.samples import kernel_csv, rank_of, write
 from viewer.store import documents
 from viewer.store.folders import data_folder
 from viewer.store.library import LibraryEntry, add_to_library, library_entries
-from viewer.store.markers import read_markers
+from viewer.store.markers import CaptureMarkers
 from viewer.store.servers import saved_servers
 from viewer.store.settings import read_settings
 from viewer.support.errors import ViewerError
@@ -18,28 +18,35 @@ CHANGES = """
 import sys
 from dataclasses import replace
 from pathlib import Path
+from tests.readers.samples import rank_of
+from viewer.model.markers import Marker
 from viewer.store import library, markers, servers, settings
 
+marks = markers.CaptureMarkers(rank_of(Path(sys.argv[2])), ())
 print(flush=True)
 sys.stdin.read()
 for name in (f"{sys.argv[1]}{number}" for number in range(25)):
     library.add_to_library(library.LibraryEntry(name))
     servers.save_server(servers.Server(name=name))
-    markers.change_markers(Path("capture"), add=[markers.Marker(name, 1, 2)])
+    marks.change(add=[Marker(name, 1, 2)])
     settings.change_settings(lambda old: replace(old, splitters={**old.splitters, name: (1,)}))
 """
 
 
-def test_two_processes_that_change_the_same_files_lose_nothing():
+def test_two_processes_that_change_the_same_files_lose_nothing(tmp_path):
+    capture = write(tmp_path / "k.csv", kernel_csv())
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    first, second = (subprocess.Popen([sys.executable, "-c", CHANGES, name], **pipes) for name in "ab")
+    first, second = (
+        subprocess.Popen([sys.executable, "-c", CHANGES, name, capture], **pipes) for name in "ab"
+    )
     with first, second:
         for process in (first, second):
             process.stdout.readline()
         for process in (first, second):
             process.stdin.close()
 
-    stored = (library_entries(), saved_servers(), read_markers(Path("capture")), read_settings().splitters)
+    markers = CaptureMarkers(rank_of(capture), ()).read()
+    stored = (library_entries(), saved_servers(), markers, read_settings().splitters)
     assert [len(each) for each in stored] == [50] * 4
 
 

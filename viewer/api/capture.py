@@ -29,6 +29,7 @@ from viewer.support.errors import ViewerError
 from viewer.support.i18n import N_, _
 from viewer.support.notice import Notice
 from viewer.support.progress import Progress
+from viewer.support.text import readable
 from viewer.support.workers import core_count
 
 _POLL_SECONDS = 0.05
@@ -71,7 +72,7 @@ def _chosen_run(
     choices = {str(number): found for number, found in enumerate(runs, 1)} | {
         r.label: r for r in reversed(runs)
     }
-    if chosen := choices.get(str(run)):
+    if chosen := choices.get(readable(run)):
         return chosen
     listed = "".join(f"\n  {number}. {found.label}" for number, found in enumerate(runs, 1))
     if run is None:
@@ -103,7 +104,7 @@ class Capture:
             self.choose_chip(read_chip(self.path))
         except ViewerError as error:
             self._notices.append(_notice(_CHIP_LEFT_OUT, error))
-        self.label = (self.record and self.record.label) or run.label
+        self.label = readable((self.record and self.record.label) or run.label)
 
     def __enter__(self) -> Self:
         return self

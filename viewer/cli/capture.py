@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from viewer.cli.console import say
+from viewer.cli.console import output_folder, say
 from viewer.cli.load_options import (
     Audio,
     AudioSeconds,
@@ -22,9 +22,9 @@ from viewer.cli.load_options import (
     time_option,
 )
 from viewer.cli.result_options import AllFiles, Label, Ranks, Summary, read_ranks
-from viewer.cli.server_options import ServerOptions, with_server_options
+from viewer.cli.server_options import ServerOptions, saved_if_readable, with_server_options
 from viewer.remote.options import MIN_FREE_BYTES, CaptureOptions, Load, LoadKind
-from viewer.store.servers import Server, find_server
+from viewer.store.servers import Server
 from viewer.support.i18n import N_, _
 
 HELP = N_(
@@ -39,7 +39,10 @@ def command(
     reach: ServerOptions,
     url: Annotated[str, typer.Argument(metavar="URL", help=_("The server, or a saved server's name."))] = "",
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="DIR", help=_("A new folder for the capture."))
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="DIR", callback=output_folder, help=_("A new folder for the capture.")
+        ),
     ] = None,
     requests: Annotated[
         int | None, typer.Option(min=1, metavar="N", help=_("Send this many requests."))
@@ -189,6 +192,6 @@ def _servers(first: Server, instances: list[str], nodes: list[str]) -> tuple[Ser
     others = []
     for instance in instances:
         url, _comma, ssh = instance.partition(",")
-        others.append(find_server(instance) or replace(like, url=url, ssh=ssh or first.ssh))
-    others += [replace(find_server(ssh) or replace(like, ssh=ssh), url="") for ssh in nodes]
+        others.append(saved_if_readable(instance) or replace(like, url=url, ssh=ssh or first.ssh))
+    others += [replace(saved_if_readable(ssh) or replace(like, ssh=ssh), url="") for ssh in nodes]
     return (first, *others)

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from viewer.cli.console import printable, progress_bar, say, warn
+from viewer.cli.console import beside, printable, progress_bar, say, warn
 from viewer.cli.report import say_removed
 from viewer.support.errors import ViewerError
+from viewer.support.files import is_standard_output
 from viewer.support.i18n import N_, _
 
 if TYPE_CHECKING:
@@ -31,7 +32,10 @@ def command(
     after: Annotated[Path, typer.Argument(help=_("The capture after the change."))],
     as_json: Annotated[bool, typer.Option("--json", help=_("Print JSON instead of text."))] = False,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help=_("Also write an HTML report."))
+        Path | None,
+        typer.Option(
+            "--output", "-o", help=_("Also write an HTML report. With -, it goes to standard output.")
+        ),
     ] = None,
     more_before: Annotated[
         list[Path] | None, typer.Option("--before", help=_("A repeat of the first capture. May be repeated."))
@@ -71,6 +75,10 @@ def command(
         raise typer.BadParameter(
             _("It applies to the HTML report: add -o FILE.html."), param_hint="--anonymous"
         )
+    if as_json and is_standard_output(output):
+        raise typer.BadParameter(
+            _("Only one of the report and the JSON can go to standard output."), param_hint="--json"
+        )
     if run and len(run) > 2:
         raise typer.BadParameter(_("Give it once for both sides, or twice."), param_hint="--run")
     thresholds = [_parsed(text) for text in fail_if or ()]
@@ -101,10 +109,11 @@ def command(
             write_comparison(comparison, output, anonymous=anonymous, progress=progress) if output else []
         )
     if not as_json:
-        print_comparison(comparison)
-        if output:
-            say_removed(removed)
-            say(_("Wrote {file}.").format(file=output))
+        with beside(output):
+            print_comparison(comparison)
+            if output:
+                say_removed(removed)
+                say(_("Wrote {file}.").format(file=output))
     judgements = [judge(threshold, comparison.figures) for threshold in thresholds]
     if as_json:
         print(json.dumps(comparison_json(comparison, judgements), indent=2))

@@ -9,8 +9,8 @@ from typing import Annotated
 import typer
 
 from viewer.cli.console import progress_bar, say
-from viewer.cli.server_options import ServerOptions, with_server_options
-from viewer.store.servers import find_server, public_url
+from viewer.cli.server_options import ServerOptions, saved_if_readable, with_server_options
+from viewer.store.servers import public_url
 from viewer.support.check import Check, Status
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import N_, _, ngettext, pgettext
@@ -27,7 +27,9 @@ def command(
         str, typer.Argument(metavar="PATH|URL", help=_("A capture, a server's URL or a saved server's name."))
     ],
 ) -> None:
-    is_server = bool(_URL.match(target) or (not Path(target).exists() and (reach.ssh or find_server(target))))
+    is_server = bool(
+        _URL.match(target) or (not Path(target).exists() and (reach.ssh or saved_if_readable(target)))
+    )
     checks = _check_server(target, reach) if is_server else _check_capture(Path(target))
     for check in checks:
         _print(check)

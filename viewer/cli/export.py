@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from viewer.cli.console import progress_bar, say, warn
+from viewer.cli.console import beside, progress_bar, say, warn
 from viewer.present.tables import TABLES
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import N_, _, ngettext
@@ -24,7 +24,9 @@ HELP = N_(
 
 def command(
     path: Annotated[Path, typer.Argument(help=_("A capture: a folder, an archive or a file."))],
-    output: Annotated[Path, typer.Option("--output", "-o", help=_("The CSV file to write."))],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help=_("The CSV file to write, or - for standard output."))
+    ],
     table: Annotated[
         str, typer.Option(help=_("The table to write: {tables}.").format(tables=", ".join(TABLES)))
     ] = "operators",
@@ -69,7 +71,8 @@ def command(
 
 def _confirm(count: int, output: Path) -> None:
     written = ngettext("Wrote {count} row to {file}", "Wrote {count} rows to {file}", count)
-    say(written.format(count=f"{count:,}", file=output))
+    with beside(output):
+        say(written.format(count=f"{count:,}", file=output))
 
 
 def _check_choices(table: str, options: dict[str, str | None]) -> None:

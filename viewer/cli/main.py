@@ -1,7 +1,12 @@
 """The `ascend-viewer` command: picks the subcommand, and turns failures into messages and exit statuses."""
 
 import io
+import os
+import signal
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib import import_module
 
 import typer
@@ -10,7 +15,7 @@ from viewer import __version__
 from viewer.cli.console import printable
 from viewer.cli.usage import Command, Group, usage_error
 from viewer.store.settings import preferred_language
-from viewer.support.errors import Cancelled, ViewerError
+from viewer.support.errors import Cancelled, ViewerError, out_of_memory
 from viewer.support.i18n import _, set_language
 from viewer.support.workers import serve_if_worker
 
@@ -41,7 +46,11 @@ def main(arguments: list[str] | None = None) -> None:
     if not arguments or arguments[0] not in (*COMMANDS, *_HELP_FLAGS):
         arguments = ["open", *arguments]
     try:
-        sys.exit(_build_app(arguments[0])(arguments, prog_name="ascend-viewer", standalone_mode=False) or 0)
+        with _cleaning_up_when_terminated():
+            status = _build_app(arguments[0])(arguments, prog_name="ascend-viewer", standalone_mode=False)
+        if sys.stdout:
+            sys.stdout.flush()
+        sys.exit(status or 0)
     except typer.TyperException as error:
         print(usage_error(error), file=sys.stderr)
         sys.exit(error.exit_code)
@@ -49,6 +58,44 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(_("Error: {error}").format(error=printable(error)))
     except (Cancelled, typer.Abort):
         sys.exit(_("Cancelled."))
+    except Exception as error:
+        _exit_if_the_machine_failed(error)
+        raise
+
+
+def _exit_if_the_machine_failed(error: Exception) -> None:
+    """Memory or a disk can run out anywhere. Any other error is a defect, whose traceback is wanted."""
+    problem = out_of_memory(error)
+    if problem is None and isinstance(error, OSError):
+        problem = ViewerError(
+            error.filename or "ascend-viewer",
+            _("Reading or writing failed: {reason}.").format(reason=error.strerror or error),
+            _("Check the path, its permissions and the free space."),
+        )
+    if problem is None:
+        return
+    try:
+        sys.stdout.flush()
+    except OSError:
+        with suppress(OSError):  # or Python would try again on leaving, and print that failure
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(
+        1 if isinstance(error, BrokenPipeError) else _("Error: {error}").format(error=printable(problem))
+    )
+
+
+@contextmanager
+def _cleaning_up_when_terminated() -> Iterator[None]:
+    """By default SIGTERM, as from `timeout` or `docker stop`, would leave temporary files behind."""
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+        yield
+        return
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 def _build_app(first_argument: str) -> typer.Typer:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from viewer.cli.console import say
+from viewer.cli.console import output_folder, say
 from viewer.cli.result_options import AllFiles, Label, Ranks, Summary, read_ranks
 from viewer.cli.server_options import ServerOptions, with_server_options
 from viewer.support.errors import ViewerError
@@ -31,7 +31,10 @@ def command(
         ),
     ] = "",
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="DIR", help=_("The folder to pull into."))
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="DIR", callback=output_folder, help=_("The folder to pull into.")
+        ),
     ] = None,
     run: Annotated[
         str, typer.Option(metavar="NAME", help=_("The capture to pull; the newest unless given."))

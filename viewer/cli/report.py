@@ -7,9 +7,10 @@ from typing import Annotated
 
 import typer
 
-from viewer.cli.console import progress_bar, say, warn
+from viewer.cli.console import beside, progress_bar, say, warn
 from viewer.present.tables import CHIP
 from viewer.support.errors import ViewerError
+from viewer.support.files import is_standard_output
 from viewer.support.i18n import N_, _
 from viewer.support.units import MS, format_duration, format_size
 
@@ -22,10 +23,17 @@ def command(
     path: Annotated[Path, typer.Argument(help=_("A capture: a folder, an archive or a file."))],
     output: Annotated[
         Path,
-        typer.Option("--output", "-o", help=_("The file to write: HTML, or Markdown if it ends in .md.")),
+        typer.Option(
+            "--output",
+            "-o",
+            help=_("The file to write, or - for standard output: HTML, or Markdown if it ends in .md."),
+        ),
     ],
     anonymous: Annotated[
         bool, typer.Option("--anonymous", help=_("Remove host names, user names, paths and prompts."))
+    ] = False,
+    markdown: Annotated[
+        bool, typer.Option("--markdown", help=_("Write Markdown, whatever the file's name."))
     ] = False,
     time_range: Annotated[
         str | None,
@@ -41,7 +49,11 @@ def command(
     if folder := sweep_folder(path):
         from viewer.report.sweep import write_sweep_report
 
-        say_removed(write_sweep_report(read_sweep(folder), folder, output, anonymous=anonymous))
+        removed = write_sweep_report(
+            read_sweep(folder), folder, output, anonymous=anonymous, markdown=markdown
+        )
+        with beside(output):
+            say_removed(removed)
         _confirm(output)
         return
     from viewer.analysis.compare.side import index_of_rank
@@ -68,7 +80,7 @@ def command(
         span = (
             Span(extent.start + offsets[0], min(extent.start + offsets[1], extent.end)) if offsets else None
         )
-        if output.suffix.lower() == ".md":
+        if markdown or output.suffix.lower() == ".md":
             subject = subject_of(profiles, span, first, capture.notices, anonymous)
             write_summary(subject, output)
             removed = subject.removed
@@ -87,11 +99,17 @@ def command(
         [*capture.notices, *(each for profile in profiles for each in profile.notices)]
     ):
         warn(notice)
-    say_removed(removed)
+    with beside(output):
+        say_removed(removed)
     _confirm(output)
 
 
 def _confirm(output: Path) -> None:
+    if is_standard_output(output):
+        return
+    if not output.is_file():
+        say(_("Wrote {file}.").format(file=output))
+        return
     say(_("Wrote {file} ({size}).").format(file=output, size=format_size(output.stat().st_size)))
 
 

@@ -2,14 +2,19 @@
 
 import functools
 import inspect
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from typing import Annotated, Any
 
 import typer
 
+from viewer.cli.console import warn
 from viewer.store.servers import Server, Tunnel, find_server, public_url, save_server
+from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
+
+_ADDRESS = re.compile(r"\w+://|.*:\d+(/|$)|(localhost|[\d.]+)(/|$)")
 
 
 @dataclass(frozen=True, repr=False)
@@ -72,7 +77,8 @@ class ServerOptions:
 
     def server(self, target: str) -> Server:
         """`target` is a URL, or a saved server's name whose settings these options override."""
-        saved = find_server(target) if target == public_url(target) else None
+        find = saved_if_readable if _ADDRESS.match(target) else find_server
+        saved = find(target) if target and target == public_url(target) else None
         server = self.applied_to(saved or Server(url=target))
         if self.save_as:
             save_server(replace(server, name=self.save_as))
@@ -83,6 +89,15 @@ class ServerOptions:
             field.name: value for field in fields(Server) if (value := getattr(self, field.name, None))
         }
         return replace(server, **given, verify_tls=server.verify_tls and not self.insecure)
+
+
+def saved_if_readable(name: str) -> Server | None:
+    """For a name that also stands by itself, as an address does: a damaged list must not block it."""
+    try:
+        return find_server(name)
+    except ViewerError as error:
+        warn(_("The saved servers are not used. {error}").format(error=error))
+        return None
 
 
 def with_server_options(command: Callable[..., None]) -> Callable[..., None]:

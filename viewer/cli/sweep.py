@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from viewer.cli.console import output_folder
 from viewer.cli.load_options import (
     Audio,
     AudioSeconds,
@@ -37,7 +38,10 @@ def command(
     reach: ServerOptions,
     url: Annotated[str, typer.Argument(metavar="URL", help=_("The server, or a saved server's name."))],
     output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="DIR", help=_("A new folder for the sweep."))
+        Path,
+        typer.Option(
+            "--output", "-o", metavar="DIR", callback=output_folder, help=_("A new folder for the sweep.")
+        ),
     ],
     concurrency: Annotated[
         str, typer.Option(metavar="1,2,4", help=_("The levels. Without any, it searches for the best one."))

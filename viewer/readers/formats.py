@@ -36,7 +36,8 @@ def read_rank(source: RankSource, progress: Progress) -> Rank:
         rank = _READERS[source.format](source, progress.part(0, 0.97))
         rank = companions.completed(rank, source, progress.part(0.97, 1))
     notices = [*source.notices, *rank.notices]
-    if rank.kernels.empty and rank.operator_totals is None:
+    explained = source.format == Format.ASCEND_DATABASE and rank.info.cut_short
+    if rank.kernels.empty and rank.operator_totals is None and not explained:
         notices.append(Notice(_HOST_ONLY if source.format == Format.PYTORCH_TRACE else _NO_NPU_DATA))
     return replace(rank, notices=tuple(dict.fromkeys(notices)))
 

@@ -1,7 +1,6 @@
 """Text as people save it: in any common encoding, compressed or not."""
 
 import gzip
-import json
 import os
 import re
 import zlib
@@ -14,20 +13,13 @@ import pyjson5
 
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
+from viewer.support.text import decode
 from viewer.support.units import format_size
 
 GZIP_MAGIC = b"\x1f\x8b"
 _SMALL_JSON_BYTES = 64 * 10**6
-_END_BYTES = 1 << 16
+END_BYTES = 1 << 16
 _OBJECT_START = re.compile(rb'\{\s*["/}]|\Z')
-
-
-def decode(data: bytes) -> str:
-    """Statistical detectors misread a file with only a word or two of Chinese, so the order is given."""
-    from bs4.dammit import UnicodeDammit  # late, as it takes 50 ms and is seldom needed
-
-    encodings = [json.detect_encoding(data), "gb18030", "cp1252"]
-    return UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""
 
 
 def as_utf8(data: bytes) -> bytes:
@@ -40,7 +32,7 @@ def is_gzip(path: Path) -> bool:
         return file.read(len(GZIP_MAGIC)) == GZIP_MAGIC
 
 
-def read_head(path: Path, size: int = _END_BYTES) -> bytes:
+def read_head(path: Path, size: int = END_BYTES) -> bytes:
     """The first bytes of the content; of a damaged gzip file, those that can be recovered."""
     if not is_gzip(path):
         with path.open("rb") as file:
@@ -52,7 +44,7 @@ def read_head(path: Path, size: int = _END_BYTES) -> bytes:
     return bytes(head)
 
 
-def read_tail(path: Path, size: int = _END_BYTES) -> bytes:
+def read_tail(path: Path, size: int = END_BYTES) -> bytes:
     with path.open("rb") as file:
         file.seek(max(file.seek(0, os.SEEK_END) - size, 0))
         return file.read()

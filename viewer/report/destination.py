@@ -1,10 +1,13 @@
 """Where an export may go."""
 
+import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from viewer.api import Capture
 from viewer.support.errors import ViewerError
+from viewer.support.files import STANDARD_OUTPUT
 from viewer.support.i18n import _
 
 
@@ -13,7 +16,15 @@ def refuse_inside(output: Path, *captures: Capture, others: Sequence[Path] = ())
     sources = [source for capture in captures for source in capture.sources]
     read = [*others, *(capture.path for capture in captures)]
     read += [path for source in sources for path in (source.path, *source.files)]
-    if any(output.resolve().is_relative_to(path.resolve()) for path in read):
+    if output != STANDARD_OUTPUT and any(_reaches(output, path) for path in read):
         raise ViewerError(
             output, _("This lies in the capture being read."), _("Choose a file outside the capture.")
         )
+
+
+def _reaches(output: Path, read: Path) -> bool:
+    """By its path, or as a hard link."""
+    with suppress(OSError):
+        if output.samefile(read):
+            return True
+    return Path(os.path.realpath(output)).is_relative_to(os.path.realpath(read))

@@ -42,10 +42,12 @@ def sweep_json_text(sweep: Sweep) -> str:
     return json.dumps(sweep_json(sweep), indent=2, allow_nan=False)
 
 
-def write_sweep_report(sweep: Sweep, folder: Path, path: Path, *, anonymous: bool = False) -> list[str]:
+def write_sweep_report(
+    sweep: Sweep, folder: Path, path: Path, *, anonymous: bool = False, markdown: bool = False
+) -> list[str]:
     """JSON, CSV or plain text where `path` ends that way, and otherwise HTML. Returns what was removed."""
     _refuse_overwriting(sweep, folder, path)
-    kind, anonymiser = path.suffix.lower(), Anonymiser([])
+    kind, anonymiser = ".md" if markdown else path.suffix.lower(), Anonymiser([])
     if anonymous:
         sweep, folder = anonymiser.sweep(sweep), Path()
     removed = anonymiser.removals.listed()

@@ -4,10 +4,11 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import msgspec
 
+from viewer.store.numbers import without_wild_numbers
 from viewer.support.errors import ViewerError
 from viewer.support.files import replacing, unwritable
 from viewer.support.i18n import _
@@ -19,23 +20,24 @@ LOCK_SECONDS = 30
 
 def write_document(path: Path, content: object, version: int) -> None:
     """Write a dataclass with its format's version."""
-    document = {"version": version, **msgspec.to_builtins(content)}
+    document = {"version": version, **without_wild_numbers(msgspec.to_builtins(content), type(content), [])}
     with replacing(path, read_meanwhile=True) as temporary:
         # The bytes of a path that is not UTF-8 become JSON's own escapes, and so read back as they were.
         temporary.write_text(json.dumps(document, indent=1, ensure_ascii=False), "utf-8", "backslashreplace")
 
 
-def read_document(
-    path: Path, kind: type[T], version: int, prepare: Callable[[Any], Any] = lambda document: document
-) -> T | None:
-    """Read a dataclass back; None when there is no file. A file that cannot be read is left as it is."""
+def read_document(path: Path, kind: type[T], version: int, dropped: list[str] | None = None) -> T | None:
+    """Read a dataclass back; None when there is no file. A file that cannot be read is left as it is.
+
+    A number such as NaN reads as not recorded, and its key is added to `dropped`.
+    """
     try:
         document = json.loads(path.read_bytes())
         if document["version"] > version:
             raise ViewerError(
                 path, _("A newer release wrote this file."), _("Update Ascend Trace Viewer to read it.")
             )
-        return msgspec.convert(prepare(document), kind)
+        return msgspec.convert(without_wild_numbers(document, kind, [] if dropped is None else dropped), kind)
     except FileNotFoundError:
         return None
     except (OSError, ValueError, LookupError, TypeError, RecursionError, msgspec.ValidationError) as error:

@@ -8,12 +8,14 @@ from viewer.model.record import CaptureRecord, ServerRecord
 from viewer.releases.launch import reread_flags
 from viewer.releases.version import Release
 from viewer.store.documents import read_document, write_document
+from viewer.support.i18n import _
 
 RECORD_NAME = "capture_record.json"
 RECORD_VERSION = 1
 
 # From a trace file up through ASCEND_PROFILER_OUTPUT, the rank's folder and an instance's folder.
 _LEVELS_ABOVE = 4
+_MOST_KEYS_NAMED = 8
 
 
 def write_record(folder: Path, record: CaptureRecord) -> None:
@@ -21,7 +23,12 @@ def write_record(folder: Path, record: CaptureRecord) -> None:
 
 
 def read_record(folder: Path) -> CaptureRecord | None:
-    record = read_document(folder / RECORD_NAME, CaptureRecord, RECORD_VERSION)
+    dropped: list[str] = []
+    record = read_document(folder / RECORD_NAME, CaptureRecord, RECORD_VERSION, dropped)
+    if record and dropped:
+        text = _("Figures in {file} that are not usable numbers count as not recorded: {keys}.")
+        warning = text.format(file=RECORD_NAME, keys=", ".join([*dict.fromkeys(dropped)][:_MOST_KEYS_NAMED]))
+        record = replace(record, warnings=(*record.warnings, warning))
     return record and replace(
         record, server=_reread(record.server), other_servers=tuple(map(_reread, record.other_servers))
     )

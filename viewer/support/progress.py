@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 
 from viewer.support.errors import Cancelled
+from viewer.support.text import readable
 
 ProgressCallback = Callable[[str, float | None], None]
 
@@ -33,7 +34,7 @@ class Progress:
     def report(self, text: str, fraction: float | None = None) -> None:
         self.check()
         if self._callback:
-            self._callback(text, fraction)
+            self._callback(readable(text), fraction)
 
     def sleep(self, seconds: float) -> None:
         self._cancelled.wait(seconds)

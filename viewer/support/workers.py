@@ -18,7 +18,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from typing import IO, Any, Self, TypeVar
 
-from viewer.support.errors import ViewerError
+from viewer.support.errors import ViewerError, out_of_memory
 from viewer.support.i18n import LANGUAGE_VARIABLE, language
 from viewer.support.progress import Progress
 
@@ -155,7 +155,9 @@ def _answer(function: Callable[[T, Progress], R], argument: T, answers: IO[bytes
         return "result", function(argument, Progress(lambda *report: _send(answers, ("progress", *report))))
     except (ViewerError, MemoryError, WorkerLost) as error:
         return "error", error
-    except Exception:
+    except Exception as error:
+        if out_of_memory(error):
+            return "error", MemoryError()
         # Not every exception survives pickling, and none keeps its traceback.
         return "error", RuntimeError(traceback.format_exc())
 

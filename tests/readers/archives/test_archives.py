@@ -1,16 +1,14 @@
 """Archives open like folders, within limits, and write nowhere but their own folder in the cache."""
 
-import io
 import os
 import shutil
-import tarfile
 import time
-import zipfile
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.readers.archives.packing import tarred, zipped
 from tests.readers.samples import STARTS, fingerprint, kernel_csv, rank_of, runs_of, said, worker, write
 from viewer.readers.archives import extraction, shelf
 from viewer.readers.archives.members import safe_parts
@@ -26,28 +24,6 @@ def _own_cache(tmp_path, monkeypatch):
 
 def entries():
     return [path for path in shelf.shelf_folder().iterdir() if path.is_dir()]
-
-
-def zipped(members):
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return data.getvalue()
-
-
-def tarred(members, **kinds):
-    data = io.BytesIO()
-    with tarfile.open(fileobj=data, mode="w") as archive:
-        for name, target in kinds.items():
-            link = tarfile.TarInfo(name)
-            link.type, link.linkname = tarfile.SYMTYPE, target
-            archive.addfile(link)
-        for name, content in members.items():
-            info = tarfile.TarInfo(name)
-            info.size = len(content)
-            archive.addfile(info, io.BytesIO(content.encode()))
-    return data.getvalue()
 
 
 @pytest.mark.parametrize("kind", ["zip", "tar", "gztar", "bztar", "xztar"])
@@ -118,7 +94,7 @@ def test_nothing_is_written_outside(tmp_path, pack):
     outside = {
         path.name for path, digest in fingerprint(tmp_path).items() if digest and entry not in path.parents
     }
-    assert outside - {"lock"} == {"a"}
+    assert outside - {".shelf.lock"} == {"a"}
     assert "paths that lead outside" in said(run)
 
 
@@ -151,7 +127,7 @@ def test_archives_in_archives_open_up_to_the_limit(tmp_path):
         (zipped({"big": bytes(3_000_000)}), "expands to more than 1.00 MB"),
         (zipped({f"{n}.zip": zipped({"big": bytes(600_000)}) for n in range(3)}), "expands to more than"),
         (zipped({str(n): "" for n in range(30)}), "more than 20 entries"),
-        (zipped({"k.csv": kernel_csv()})[:-30], "cut short or damaged"),
+        (zipped({"k.csv": kernel_csv()})[:33], "cut short or damaged"),
         (zipped({"k.csv": "1"}).replace(b"\x14\0\0\0\x08", b"\x14\0\1\0\x08"), "needs a password"),
     ],
     ids=["expansion", "nested expansion", "entries", "cut zip", "password"],

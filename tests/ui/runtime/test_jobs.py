@@ -54,6 +54,19 @@ def test_a_defect_is_logged_and_arrives_as_a_readable_error(settle, caplog):
     caplog.clear()
 
 
+def test_running_out_of_memory_is_explained_and_not_called_a_defect(settle, monkeypatch):
+    def no_stack(thread):
+        raise RuntimeError("can't start new thread")
+
+    job, errors = Job(), []
+    job.start(lambda progress: bytearray(2**62), errors.append, errors.append)
+    settle()
+    monkeypatch.setattr(threading.Thread, "start", no_stack)
+    job.start(lambda progress: None, errors.append, errors.append)
+    settle()
+    assert ([error.subject for error in errors], job.busy) == (["Out of memory"] * 2, False)
+
+
 def test_an_error_that_nobody_handles_reaches_the_application(settle, qtbot):
     def work(progress):
         raise ViewerError("file", "cause", "remedy")

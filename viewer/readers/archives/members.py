@@ -1,4 +1,4 @@
-"""The files inside a zip, tar or gzip file, and names for them that are safe on every system."""
+"""What all kinds of archive share: their members, and names for them that are safe on every system."""
 
 import bz2
 import gzip
@@ -8,13 +8,13 @@ import re
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple, cast
 
-from viewer.readers.text_files import GZIP_MAGIC, decode
+from viewer.readers.text_files import GZIP_MAGIC
 
 # What the standard library raises for damaged or encrypted content. bz2 and gzip raise plain OSError.
 DAMAGE = (
@@ -29,14 +29,13 @@ DAMAGE = (
     zipfile.BadZipFile,
 )
 
-_ZIP_MAGIC = b"PK\x03\x04"
+ONLY_MEMBER = "data"
+ZIP_MAGIC = b"PK\x03\x04"
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     GZIP_MAGIC: gzip.open,
     b"BZh": bz2.open,
     b"\xfd7zXZ\0": lzma.open,
 }
-_LARGEST_READ = 16 * 10**6
-_ZIP_ENCRYPTED, _ZIP_UTF8_NAMES = 0x1, 0x800
 _UNPORTABLE = re.compile(r'[\x00-\x1f<>:"|?*\ud800-\udfff]|[. ]$')
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 _LONGEST_PART = 250
@@ -46,48 +45,37 @@ class Encrypted(Exception):
     """The archive needs a password."""
 
 
+class TooMany(Exception):
+    """The archive has more entries than were allowed."""
+
+
 class Member(NamedTuple):
     name: str
     size: int  # as declared, which proves nothing
     open: Callable[[], IO[bytes]] | None  # None for a link or a device
 
 
+class Index(NamedTuple):
+    """The count and the size are 0 unless the archive tells them before anything is unpacked."""
+
+    members: Iterable[Member]  # raises one of DAMAGE where the rest is lost
+    entry_count: int = 0
+    size: int = 0
+    rebuilt: bool = False  # the archive's own index is lost
+
+
 def container_of(path: Path) -> str | None:
     """Either "zip" or "tar", going by content; None for any other file."""
     with suppress(*DAMAGE), path.open("rb") as file:
-        if file.peek(4).startswith(_ZIP_MAGIC):
+        if file.peek(4).startswith(ZIP_MAGIC):
             return "zip"
-        if _decompressed(file).read(262)[257:] == b"ustar":
+        if decompressed(file).read(262)[257:] == b"ustar":
             return "tar"
     return None
 
 
-def zip_members(file: io.BufferedReader) -> Iterator[Member]:
-    with zipfile.ZipFile(file) as archive:
-        for info in archive.infolist():
-            if info.flag_bits & _ZIP_ENCRYPTED:
-                raise Encrypted
-            # Chinese Windows writes names in GBK and macOS in UTF-8, and neither says so.
-            name = info.filename
-            if not info.flag_bits & _ZIP_UTF8_NAMES:
-                with suppress(UnicodeEncodeError):
-                    name = decode(info.orig_filename.encode("cp437"))
-            if not name.endswith(("/", "\\")):
-                is_link = info.external_attr >> 28 == 0o12
-                yield Member(name, info.file_size, None if is_link else partial(archive.open, info))
-
-
-def tar_members(file: io.BufferedReader) -> Iterator[Member]:
-    stream = cast(IO[bytes], _BoundedReads(_decompressed(file)))
-    with tarfile.open(fileobj=stream, mode="r:", encoding="utf-8") as archive:
-        for info in archive:
-            name = decode(info.name.encode("utf-8", "surrogateescape"))
-            content = cast(Callable[[], IO[bytes]], partial(archive.extractfile, info))
-            yield Member(name + "/" * info.isdir(), info.size, content if info.isfile() else None)
-
-
-def only_member(file: io.BufferedReader, name: str) -> Iterator[Member]:
-    yield Member(name, 0, partial(_decompressed, file))
+def only_member(file: io.BufferedReader, most: int) -> Index:
+    return Index([Member(ONLY_MEMBER, 0, partial(decompressed, file))])
 
 
 def safe_parts(name: str) -> list[str] | None:
@@ -98,22 +86,9 @@ def safe_parts(name: str) -> list[str] | None:
     return ["_" * bool(_WINDOWS_DEVICE.match(part)) + _UNPORTABLE.sub("_", part) for part in parts]
 
 
-def _decompressed(file: io.BufferedReader) -> IO[bytes]:
+def decompressed(file: io.BufferedReader) -> IO[bytes]:
     head = file.peek(6)
     for magic, decompress in _DECOMPRESSORS.items():
         if head.startswith(magic):
             return cast(IO[bytes], decompress(file))
     return file
-
-
-class _BoundedReads:
-    """tarfile reads an extended header whole, whatever size the archive claims for it."""
-
-    def __init__(self, stream: IO[bytes]) -> None:
-        self._stream = stream
-        self.seek, self.tell, self.seekable = stream.seek, stream.tell, stream.seekable
-
-    def read(self, size: int) -> bytes:
-        if not 0 <= size <= _LARGEST_READ:
-            raise tarfile.ReadError("oversized header")
-        return self._stream.read(size)

@@ -3,18 +3,16 @@
 import hashlib
 import shutil
 import time
-import uuid
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock
-
-from viewer.store.documents import read_document, write_document
+from viewer.store.documents import locked, read_document, write_document
 from viewer.store.folders import cache_folder
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
+from viewer.support.scratch import remove_abandoned, scratch_path
 
 _DAY = 24 * 3600
 KEEP_SECONDS = 14 * _DAY
@@ -23,14 +21,17 @@ KEEP_BYTES = 20 * 10**9
 _IN_USE_SECONDS = _DAY
 _MANIFEST = "manifest.json"
 _CONTENT = "content"
-_VERSION = 1
+_VERSION = 2
 
 
 @dataclass(frozen=True)
 class Outcome:
     refused: int = 0  # members that are links or devices, or that point outside the folder
-    incomplete: bool = False
     size: int = 0
+    entries: int = 0
+    damaged: tuple[str, ...] = ()  # members of which only a part, or nothing, could be unpacked
+    ends_after: str | None = None  # the last member, if the rest of the archive is lost
+    index_lost: bool = False
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,11 @@ class _Manifest:
 
 def shelf_folder() -> Path:
     return cache_folder() / "unpacked"
+
+
+def remove_abandoned_drafts() -> None:
+    """Those of unpackings that were killed."""
+    remove_abandoned(shelf_folder())
 
 
 def shelved(originals: Sequence[Path], fill: Callable[[Path], Outcome]) -> tuple[Path, Outcome]:
@@ -70,21 +76,19 @@ def _intact(entry: Path) -> _Manifest | None:
 
 
 def _make(entry: Path, fill: Callable[[Path], Outcome]) -> _Manifest:
-    draft = entry.with_name(f"{uuid.uuid4().hex[:12]}.tmp")
-    (draft / _CONTENT).mkdir(parents=True)
-    try:
+    entry.parent.mkdir(parents=True, exist_ok=True)
+    with scratch_path(entry.parent) as draft:
+        (draft / _CONTENT).mkdir(parents=True)
         _prune(entry.parent)
         outcome = fill(draft / _CONTENT)
         manifest = _Manifest(_sizes(draft / _CONTENT), outcome)
         write_document(draft / _MANIFEST, manifest, _VERSION)
-        with FileLock(entry.parent / "lock"):
+        with locked(entry.parent / "shelf"):
             # Another process may have finished the same work meanwhile, and be reading its result.
             if not _intact(entry):
                 shutil.rmtree(entry, ignore_errors=True)
                 draft.rename(entry)
         return manifest
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
 
 
 def _sizes(folder: Path) -> dict[str, int]:
@@ -102,5 +106,6 @@ def _prune(shelf: Path) -> None:
     total = 0
     for age, size, entry in sorted(entries):
         total += size
-        if age > KEEP_SECONDS or (total > KEEP_BYTES and age > _IN_USE_SECONDS):
+        is_spare = total > KEEP_BYTES or entry.suffix == ".tmp"  # earlier releases' drafts have no lock
+        if age > KEEP_SECONDS or (is_spare and age > _IN_USE_SECONDS):
             shutil.rmtree(entry, ignore_errors=True)

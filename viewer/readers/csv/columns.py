@@ -22,6 +22,7 @@ class Column(NamedTuple):
     titles: tuple[str, ...]  # the first is the current one; letter case, spaces and units do not count
     required: bool = False  # a row without it is of no use
     unit: str = ""  # assumed where the title has none
+    writes_unit: bool = True  # whether the vendor's title states it
 
 
 class Title(NamedTuple):
@@ -71,8 +72,8 @@ SCHEMAS: dict[FileKind, dict[str, Column]] = {
         "device": _DEVICE,
     },
     FileKind.STEP_TOTALS: {
-        "computing_ns": Column(Content.DURATION, ("Computing",), required=True, unit="us"),
-        "free_ns": Column(Content.DURATION, ("Free",), required=True, unit="us"),
+        "computing_ns": Column(Content.DURATION, ("Computing",), required=True, unit="us", writes_unit=False),
+        "free_ns": Column(Content.DURATION, ("Free",), required=True, unit="us", writes_unit=False),
         "device": _DEVICE,
     },
     FileKind.MEMORY_RECORD: {
@@ -95,6 +96,7 @@ _DISTINGUISHING = {
     FileKind.MEMORY_RECORD: ("allocated",),
     FileKind.ALLOCATIONS: ("size_bytes", "allocated_ns"),
 }
+_SPELT_BY_PRODUCER = ("name", "start_ns", "duration_ns", "type", "core")
 
 _UNIT = re.compile(r"(?:[(\[]\s*([^()\[\]]*?)\s*[)\]]|[\s_/-](ns|us|ms|kb|mb|gb))[\s_]*$")
 _COUNTER = re.compile(r"(aic|aiv|aicore|mac|vec|scalar|mte\d|fixpipe|cube|icache|total|memory)_\w+")
@@ -109,12 +111,36 @@ def parse_title(text: str) -> Title:
 
 def locate_columns(kind: FileKind, header: list[Title]) -> dict[str, int]:
     """The position of each of the table's columns that the header has."""
+    return {name: positions[0] for name, positions in candidate_columns(kind, header).items()}
+
+
+def candidate_columns(kind: FileKind, header: list[Title]) -> dict[str, list[int]]:
+    """A column that a user added gives way to the vendor's. Several are left where the titles cannot tell."""
     keys = [title.key for title in header]
-    found: dict[str, int] = {}
+    # torch_npu and msprof each write one of the two spellings throughout.
+    pairs = [_KEYS[kind][name] for name in _SPELT_BY_PRODUCER] if kind == FileKind.KERNELS else []
+    spelling = int(sum((second in keys) - (first in keys) for first, second in pairs) > 0)
+    found: dict[str, list[int]] = {}
     for name, wanted in _KEYS[kind].items():
-        if present := [key for key in wanted if key in keys]:
-            found[name] = keys.index(present[0])
+        usual = wanted[spelling if name in _SPELT_BY_PRODUCER else 0]
+        likeness = {
+            at: (_unit_likeness(SCHEMAS[kind][name], header[at].unit), key == usual)
+            for at, key in enumerate(keys)
+            if key in wanted
+        }
+        if likeness:
+            best = max(likeness.values())
+            found[name] = [at for at, score in likeness.items() if score == best]
     return found
+
+
+def _unit_likeness(column: Column, unit: str) -> int:
+    """Highest for the unit that the vendor writes, lowest for one that is not known."""
+    if column.content == Content.INSTANT and unit in ("us", ""):
+        return 3 if unit else 2  # early releases wrote none
+    if unit == (column.unit if column.writes_unit else ""):
+        return 3
+    return int(not unit or unit in UNIT_SCALES.get(column.content, ()))
 
 
 def missing_columns(kind: FileKind, header: list[Title]) -> list[str]:

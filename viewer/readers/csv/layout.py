@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,11 +12,12 @@ from itertools import islice
 
 from viewer.readers.csv.columns import SCHEMAS, Title, locate_columns, missing_columns, parse_title
 from viewer.readers.source import FileKind
-from viewer.readers.text_files import decode
+from viewer.support.text import decode
 
 _DELIMITERS = ",;\t|"
-_LINES_ABOVE_HEADER = 50
-_LONGEST_HEADER = 20_000
+HEADER_LINES = 50
+LONGEST_HEADER = 20_000
+HEADER_WORDS = re.compile("duration|total|computing|allocation", re.IGNORECASE)
 _SAMPLE_ROWS = 200
 LONGEST_LINE = 1 << 22
 
@@ -58,8 +60,8 @@ def text_lines(file: io.BufferedReader) -> Iterator[str]:
             text.detach()
 
 
-def find_layout(head: bytes) -> Layout | None:
-    for number, delimiter, cells, lines in _possible_headers(head):
+def find_layout(head: bytes, *, within_limits: bool = True) -> Layout | None:
+    for number, delimiter, cells, lines in _possible_headers(head, within_limits):
         titles = [parse_title(cell) for cell in cells]
         for kind in SCHEMAS:
             if not missing_columns(kind, titles):
@@ -78,9 +80,14 @@ def columns_lacking(head: bytes) -> list[str]:
     return []
 
 
-def _possible_headers(head: bytes) -> Iterator[tuple[int, str, list[str], list[str]]]:
+def _possible_headers(
+    head: bytes, within_limits: bool = True
+) -> Iterator[tuple[int, str, list[str], list[str]]]:
     lines = list(text_lines(io.BufferedReader(io.BytesIO(head))))
-    for number, line in enumerate(lines[:_LINES_ABOVE_HEADER]):
+    for number, line in enumerate(lines[:HEADER_LINES] if within_limits else lines):
         delimiter = max(_DELIMITERS, key=line.count)
-        if delimiter in line and len(line) < _LONGEST_HEADER:
-            yield number, delimiter, next(split_rows(iter([line.rstrip("\r\n")]), delimiter)), lines
+        if delimiter in line and (len(line) < LONGEST_HEADER or not within_limits):
+            if not (within_limits or HEADER_WORDS.search(line)):
+                continue
+            with suppress(csv.Error):
+                yield number, delimiter, next(split_rows(iter([line.rstrip("\r\n")]), delimiter)), lines

@@ -1,7 +1,7 @@
 """Reading one of the vendor's tables into a DataFrame, in nanoseconds and bytes."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +13,13 @@ from viewer.model.arrays import NONE, Bools
 from viewer.readers.archives import uncompressed
 from viewer.readers.csv import cells
 from viewer.readers.csv.batches import Batch, Irregular, irregular_batches, regular_batches
-from viewer.readers.csv.columns import SCHEMAS, UNIT_SCALES, Column, Content, counter_name, locate_columns
+from viewer.readers.csv.columns import SCHEMAS, UNIT_SCALES, Column, Content, candidate_columns, counter_name
 from viewer.readers.csv.faults import Faults
 from viewer.readers.csv.layout import Layout, find_layout
 from viewer.readers.source import FileKind
 from viewer.readers.text_files import damaged, read_head
 from viewer.support.errors import ViewerError
-from viewer.support.i18n import _
+from viewer.support.i18n import N_, _
 from viewer.support.notice import Notice
 from viewer.support.progress import Progress
 
@@ -43,6 +43,7 @@ class _Field:
     position: int
     scale: int
     mark: str
+    rivals: tuple["_Field", ...] = ()  # columns with as good a claim, which must then say the same
 
     def convert(self, text: pa.Array) -> Any:
         match self.column.content:
@@ -60,43 +61,49 @@ class _Field:
 
 
 def read_table(path: Path, kind: FileKind, progress: Progress, only: Collection[str] | None = None) -> Table:
-    plain = uncompressed(path, progress)
+    plain, is_whole = uncompressed(path, progress)
     layout = find_layout(read_head(plain))
     if layout is None or layout.kind != kind:
         raise damaged(path, _("its header row is missing"))
     fields = {name: field for name, field in _fields(path, layout).items() if only is None or name in only}
-    positions = sorted({field.position for field in fields.values()})
-    floats = {
-        one.position for one in fields.values() if one.column.content == Content.COUNTER and one.mark == "."
-    }
+    read = [one for field in fields.values() for one in (field, *field.rivals)]
+    positions = sorted({one.position for one in read})
+    floats = {one.position for one in read if one.column.content == Content.COUNTER and one.mark == "."}
     try:
-        return _collect(path, layout, fields, regular_batches(plain, layout, positions, floats), progress)
+        table = _collect(path, layout, fields, regular_batches(plain, layout, positions, floats), progress)
     except Irregular:
-        return _collect(path, layout, fields, irregular_batches(plain, layout, positions), progress)
+        table = _collect(path, layout, fields, irregular_batches(plain, layout, positions), progress)
+    if is_whole:
+        return table
+    cut = Notice(N_("{file} is cut short or damaged. Its last rows are lost."), file=path.name)
+    return replace(table, notices=(cut, *table.notices))
 
 
 def _fields(path: Path, layout: Layout) -> dict[str, _Field]:
     schema = SCHEMAS[layout.kind]
-    found = {name: (schema[name], at) for name, at in locate_columns(layout.kind, layout.titles).items()}
+    found = {name: (schema[name], at) for name, at in candidate_columns(layout.kind, layout.titles).items()}
     if layout.kind == FileKind.KERNELS:
         for position, title in enumerate(layout.titles):
             if name := counter_name(title):
-                found.setdefault(name, (Column(Content.COUNTER, (name,)), position))
+                found.setdefault(name, (Column(Content.COUNTER, (name,)), []))[1].append(position)
     rows = layout.sample()
     samples = {
         at: [row[at] for row in rows if at < len(row)]
-        for column, at in found.values()
+        for column, positions in found.values()
         if column.content != Content.TEXT
+        for at in positions
     }
     marks = {position: cells.proven_decimal_mark(sample) for position, sample in samples.items()}
     proven = [mark for mark in marks.values() if mark]
     usual = max(".,", key=proven.count) if proven else _assumed_mark(path, list(samples.values()))
-    return {
-        name: _Field(
-            column, at, _scale(path, layout, column, at, samples.get(at, [])), marks.get(at) or usual
+    fields = {}
+    for name, (column, positions) in found.items():
+        first, *rivals = (
+            _Field(column, at, _scale(path, layout, column, at, samples.get(at, [])), marks.get(at) or usual)
+            for at in positions
         )
-        for name, (column, at) in found.items()
-    }
+        fields[name] = replace(first, rivals=tuple(rivals))
+    return fields
 
 
 def _assumed_mark(path: Path, samples: list[list[str]]) -> str:
@@ -138,6 +145,8 @@ def _collect(
     for batch in batches:
         progress.report(_("Reading {file}").format(file=path.name), batch.share_read)
         values = {name: field.convert(batch.columns[field.position]) for name, field in fields.items()}
+        for name, field in fields.items():
+            _require_agreement(path, layout, batch, field, values[name])
         good = _usable_rows(batch, fields, values, faults)
         all_good = good.all()
         for name, column in values.items():
@@ -156,6 +165,20 @@ def _collect(
     if not kept:
         raise faults.no_rows()
     return Table(_frame(layout, fields, parts, kept), layout, faults.rows, faults.notices())
+
+
+def _require_agreement(path: Path, layout: Layout, batch: Batch, field: _Field, values: Any) -> None:
+    for rival in field.rivals:
+        other = rival.convert(batch.columns[rival.position])
+        if other.equals(values) if isinstance(other, pa.Array) else np.array_equal(other, values, True):
+            continue
+        first, second = (
+            f'{one.position + 1} ("{layout.cells[one.position].strip()[:80]}")' for one in (field, rival)
+        )
+        cause = _("Columns {first} and {second} differ, and either could be the profiler's own.")
+        raise ViewerError(
+            path, cause.format(first=first, second=second), _("Delete or rename the one that was added.")
+        )
 
 
 def _usable_rows(batch: Batch, fields: dict[str, _Field], values: dict[str, Any], faults: Faults) -> Bools:

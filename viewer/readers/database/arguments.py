@@ -4,8 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from viewer.readers.csv.cells import clean_text
-from viewer.readers.database.connection import Database, open_database
+from viewer.readers.database.connection import open_database
 from viewer.readers.database.events import Origin
+from viewer.readers.database.tables import Database
 from viewer.support.progress import Progress
 
 _NUMBERS = {

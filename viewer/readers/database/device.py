@@ -10,8 +10,8 @@ from viewer.model.arrays import NONE, Int8s, Int64s, Ints, take
 from viewer.model.slices import Lane, LaneKind
 from viewer.model.tasks import TaskRole
 from viewer.readers.csv.columns import counter_name, parse_title
-from viewer.readers.database.connection import Database
 from viewer.readers.database.events import EventList, Origin
+from viewer.readers.database.tables import Database
 from viewer.readers.kernels.frame import is_operator
 from viewer.readers.task_roles import task_role
 

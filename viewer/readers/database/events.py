@@ -65,6 +65,16 @@ class EventList:
         self._count += len(rows)
         return np.arange(self._count - len(rows), self._count)
 
+    def mark(self) -> tuple[int, int]:
+        return len(self._lanes), len(self._columns[0])
+
+    def go_back(self, mark: tuple[int, int]) -> None:
+        """Drop the lanes and events that were added since the mark."""
+        lanes, parts = mark
+        self._lanes = {lane: number for lane, number in self._lanes.items() if number < lanes}
+        self._columns = [column[:parts] for column in self._columns]
+        self._count = sum(map(len, self._columns[0]))
+
     def build(self) -> tuple[Slices, Int32s]:
         lane, start, end, name, origin = (np.concatenate(self._columns.pop(0)) for _column in range(5))
         return build_slices(list(self._lanes), lane, start, end, name, origin, list(self._names))

@@ -5,8 +5,8 @@ import pandas as pd
 
 from viewer.model.slices import Lane, LaneKind
 from viewer.readers.csv.cells import categories_of
-from viewer.readers.database.connection import Database
 from viewer.readers.database.events import EventList, Origin
+from viewer.readers.database.tables import Database
 
 OPERATOR, QUEUE, PYTHON = 50001, 50002, 50003
 _PREFIX_OF_LEVEL = {

@@ -5,10 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from viewer.model.arrays import NONE
 from viewer.model.rank import Counter, Rank, RankInfo
-from viewer.readers.database import device, host, links
-from viewer.readers.database.connection import Database, open_database
+from viewer.readers.database import device, host, links, losses
+from viewer.readers.database.connection import open_database
 from viewer.readers.database.events import EventList
+from viewer.readers.database.tables import Database
 from viewer.readers.kernels.assembly import Assembly
 from viewer.readers.kernels.frame import stacked
 from viewer.readers.sidecars import memory, settings
@@ -25,21 +27,31 @@ def read_database_rank(source: RankSource, progress: Progress) -> Rank:
     with open_database(path, progress) as database:
         events = EventList()
         assembly = _timeline(database, events, source, _("Reading {file}").format(file=path.name))
-        if not len(assembly.timeline.slices):
+        if not len(assembly.timeline.slices) and assembly.rows.empty:
+            if database.lost:
+                raise losses.nothing_intact(path)
             raise ViewerError(
                 path, _("The database holds no timed event."), _("Profile again while the model is working.")
             )
         numbers = database.rows("TASK", "deviceId", limit=1) if source.device is None else [(source.device,)]
         number = next((value for (value,) in numbers if isinstance(value, int)), None)
-        info = RankInfo(source.format.value, device=number, records_gc=database.has("GC_RECORD") or None)
+        counters = (*_memory_curves(database, source.device), *_frequency(database, source.device))
+        allocations, facts = _allocations(database, source.device), database.facts()
+        lost = losses.loss_notices(database, path)
+        info = RankInfo(
+            source.format.value,
+            device=number,
+            records_gc=database.has("GC_RECORD") or None,
+            cut_short=bool(lost),
+        )
         text = N_("Events with a missing time, or one far from all others, were skipped: {count:,}.")
         notices = [Notice(text, count=events.skipped)] * bool(events.skipped)
         return replace(
-            assembly.rank(source, settings.described(info, database.facts()), notices),
+            assembly.rank(source, settings.described(info, facts), [*lost, *notices]),
             slice_count=len(assembly.timeline.slices),
             skipped_events=events.skipped,
-            counters=(*_memory_curves(database, source.device), *_frequency(database, source.device)),
-            allocations=_allocations(database, source.device),
+            counters=counters,
+            allocations=allocations,
         )
 
 
@@ -52,8 +64,15 @@ def _timeline(database: Database, events: EventList, source: RankSource, stage: 
     host.add_collections(database, events)
     host.add_marks(database, events)
     report(stage, 0.6)
+    before = events.mark()
     tasks, kernels = device.add_tasks(database, events, source.device)
     collectives, collective_rows = device.add_collectives(database, events, source.device)
+    rows = stacked([kernels, collective_rows])
+    timed = losses.device_is_intact(database)
+    if not timed:
+        # What is lost would pass for idle time, so only the durations of the kernels are kept.
+        events.go_back(before)
+        tasks, collectives = tasks[:0], collectives[:0]
     framework = links.resolve_connections(framework, database.numbers("CONNECTION_IDS", "id", "connectionId"))
     report(_("Arranging the timeline"), 0.85)
     slices, slice_of = events.build()
@@ -62,7 +81,8 @@ def _timeline(database: Database, events: EventList, source: RankSource, stage: 
         links.link_tasks(pd.concat([tasks, collectives]), calls, framework, slices, slice_of),
         links.link_queue(framework, slice_of),
     )
-    rows = stacked([kernels, collective_rows])
+    if not timed:
+        return Assembly(timeline, rows.assign(slice=NONE, start_ns=NONE))
     return Assembly(timeline, rows.assign(slice=slice_of[rows["event"].to_numpy()]))
 
 

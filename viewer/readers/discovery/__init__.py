@@ -10,6 +10,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+from viewer.readers.archives.shelf import remove_abandoned_drafts
 from viewer.readers.discovery.contents import Contents
 from viewer.readers.discovery.diagnosis import RawCaptureError, Survey
 from viewer.readers.discovery.grouping import group_processes
@@ -45,6 +46,7 @@ def diagnose(path: Path, progress: Progress | None = None) -> list[Check]:
 
 def _survey(path: Path, progress: Progress) -> Survey:
     path = Path(os.path.abspath(path))  # noqa: PTH100 - resolving links would rename what the user chose
+    remove_abandoned_drafts()
     with reading(path):
         contents = Contents(path, progress)
         groups = group_processes(find_processes(contents), contents.records)

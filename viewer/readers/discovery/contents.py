@@ -9,7 +9,13 @@ from viewer.model.record import CaptureRecord
 from viewer.readers.archives import Allowance, is_archive, unpack
 from viewer.readers.discovery import folders
 from viewer.readers.discovery.listing import MAX_DEPTH, Listing
-from viewer.readers.discovery.recognition import WORKBOOK_SUFFIXES, Recognised, recognise, why_unrecognised
+from viewer.readers.discovery.recognition import (
+    WORKBOOK_SUFFIXES,
+    Recognised,
+    late_header,
+    recognise,
+    why_unrecognised,
+)
 from viewer.readers.source import FORMAT_OF, unused
 from viewer.readers.text_files import unreadable
 from viewer.store.records import RECORD_NAME, read_record
@@ -40,6 +46,7 @@ class Contents(Listing):
         self.files: dict[Path, list[Recognised]] = defaultdict(list)  # by `folders.home_of`
         self.records: dict[Path, CaptureRecord] = {}  # by folder
         self.unpacked: dict[Path, Path] = {}  # folder to archive
+        self.losses: list[Notice] = []  # those of the notices that tell of a damaged archive
         if not path.exists():
             raise ViewerError(path, _("There is no such file or folder."), _("Check the path."))
         if path.is_dir():
@@ -98,9 +105,10 @@ class Contents(Listing):
         if nesting > MAX_ARCHIVE_DEPTH or len(self.unpacked) >= MAX_ARCHIVES:
             cause = _("Archives are nested past the limit of {depth} deep and {count:,} in all.")
             raise allowance.exceeded(cause.format(depth=MAX_ARCHIVE_DEPTH, count=MAX_ARCHIVES))
-        folder, notices = unpack(archive, allowance, self.progress)
+        folder, losses, notices = unpack(archive, allowance, self.progress)
         self.unpacked[folder] = archive
-        self.notices += notices
+        self.losses += losses
+        self.notices += [*losses, *notices]
         self._add_folder(folder, nesting, allowance)
         return folder
 
@@ -126,6 +134,9 @@ class Contents(Listing):
         expected = _EXPECTED.fullmatch(path.name)
         try:
             found = recognise(path, self.progress)
+            if not found and path.suffix.lower() == ".csv" and (late := late_header(path)):
+                self.faults[folders.home_of(path.parent)].append(late)
+                return None
             if found or not expected or path.name.lower().startswith("analysis"):
                 return found
             fault = why_unrecognised(path)

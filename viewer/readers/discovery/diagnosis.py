@@ -67,6 +67,9 @@ class Survey:
 
     def why_nothing_opens(self) -> ViewerError:
         contents, unready, faults = self.contents, self.unready, self.faults
+        if contents.losses:
+            cause = join_sentences([*map(str, contents.losses), _("What is left holds nothing to open.")])
+            return ViewerError(contents.path, cause, _("Copy it again from where it was made."))
         if raw := [one for one in unready if one.can_be_analysed]:
             folders = tuple(one.folder for one in raw)
             return RawCaptureError(contents.path, raw[0].cause, raw[0].remedy, folders)

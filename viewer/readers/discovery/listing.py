@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
+from viewer.readers.archives.shelf import shelf_folder
 from viewer.readers.discovery import folders
 from viewer.readers.text_files import unreadable
 from viewer.support.errors import ViewerError
@@ -29,6 +30,8 @@ class Listing:
         self.faults: dict[Path, list[ViewerError]] = defaultdict(list)  # by `folders.home_of`
         self.notices: list[Notice] = []
         self.entry_count = 0
+        self._counted = 0
+        self._shelf = shelf_folder()
         self._visited: set[Path] = set()
 
     def files_under(self, folder: Path, depth: int = 0) -> list[Path]:
@@ -56,7 +59,9 @@ class Listing:
     def entries(self, folder: Path) -> list[Path]:
         entries = list(folder.iterdir())
         self.entry_count += len(entries)
-        if self.entry_count > MAX_ENTRIES:
+        if not folder.is_relative_to(self._shelf):  # an archive has met its own limit before being unpacked
+            self._counted += len(entries)
+        if self._counted > MAX_ENTRIES:
             raise ViewerError(
                 self.path,
                 _("It holds more than the limit of {limit:,} files and folders.").format(limit=MAX_ENTRIES),

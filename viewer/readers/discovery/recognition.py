@@ -11,15 +11,23 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from viewer.readers.csv.cells import proven_decimal_mark, to_instants
-from viewer.readers.csv.layout import Layout, columns_lacking, find_layout
+from viewer.readers.csv.layout import (
+    HEADER_LINES,
+    HEADER_WORDS,
+    LONGEST_HEADER,
+    Layout,
+    columns_lacking,
+    find_layout,
+)
 from viewer.readers.database.connection import MAGIC, open_database
+from viewer.readers.database.losses import nothing_intact
 from viewer.readers.source import FORMAT_OF, FileKind, Format
-from viewer.readers.text_files import is_gzip, read_head, read_json_object, read_tail
+from viewer.readers.text_files import END_BYTES, is_gzip, read_head, read_json_object, read_tail
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
 from viewer.support.progress import Progress
+from viewer.support.units import format_size
 
-_TABLE_WORDS = re.compile(r"duration|total|computing|allocation", re.IGNORECASE)
 _SETTINGS_NAME = re.compile(r"profiler_(info(_\d+)?|(metadata))\.json(\.gz)?", re.IGNORECASE)
 _ASCEND_NAME = re.compile(r"trace_view|msprof", re.IGNORECASE)
 _DATABASE_NAME = re.compile(r"ascend_pytorch_profiler|msprof|analysis", re.IGNORECASE)
@@ -35,6 +43,7 @@ _OTHER_PACKAGINGS = {b"Rar!": "RAR", b"7z\xbc\xaf": "7-Zip", b"\x28\xb5\x2f\xfd"
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".ods")
 MAX_DEVICES = 1024
+_SEARCHED_FOR_A_HEADER = 1 << 20
 
 
 class Holdings(NamedTuple):
@@ -77,7 +86,7 @@ def recognise(path: Path, progress: Progress) -> Recognised | None:
         return found
     if '"Communication Time Info"' in text and "{" in text:
         return Recognised(path, FileKind.COMMUNICATION)
-    if _TABLE_WORDS.search(text) and (layout := find_layout(head)):
+    if HEADER_WORDS.search(text) and (layout := find_layout(head)):
         return Recognised(
             path, layout.kind, _first_start(layout), names_devices=bool(layout.sample_of("device"))
         )
@@ -99,6 +108,8 @@ def why_unrecognised(path: Path) -> ViewerError:
         remedy = _("Open the CSV file that it was made from, or save the sheet as CSV.")
     elif text.startswith("version https://git-lfs"):
         cause, remedy = _("This is a Git LFS pointer, not the file itself."), _("Run `git lfs pull`.")
+    elif late := late_header(path):
+        return late
     elif text.startswith(("[", "{")):
         cause = _("This JSON file does not begin with any trace events.")
         remedy = _("Open a trace_view.json, an msprof_*.json or a *.pt.trace.json.")
@@ -109,6 +120,21 @@ def why_unrecognised(path: Path) -> ViewerError:
         cause = _("This is not a trace, a profiler database, a kernel table or an archive.")
         remedy = _("Open a *_ascend_pt or PROF_* folder, or its trace_view.json or kernel_details.csv.")
     return ViewerError(path, cause, remedy)
+
+
+def late_header(path: Path) -> ViewerError | None:
+    """For a table that would be recognised but for the limits on its header."""
+    head = read_head(path, _SEARCHED_FOR_A_HEADER)
+    layout = find_layout(head, within_limits=False) if HEADER_WORDS.search(_marks(head)) else None
+    if layout is None:
+        return None
+    cause = _(
+        "The table's header, on line {line:,}, is past a limit: it must lie within the first {lines} lines "
+        "and {size}, and have fewer than {length:,} characters."
+    ).format(
+        line=layout.header_line + 1, lines=HEADER_LINES, size=format_size(END_BYTES), length=LONGEST_HEADER
+    )
+    return ViewerError(path, cause, _("Delete the lines above the header, or the columns that were added."))
 
 
 def _marks(data: bytes) -> str:
@@ -146,18 +172,24 @@ def _ascend_trace(path: Path, head: str, moment: int | None) -> Recognised:
 
 
 def _database(path: Path, progress: Progress) -> Recognised | None:
-    # Merging a log means copying the database, which is not for other programs' files that lie around.
-    with open_database(path, progress, with_log=bool(_DATABASE_NAME.match(path.name))) as database:
+    # A copy, to merge a log or trim a cut, is not made of other programs' files that lie around.
+    with open_database(path, progress, may_copy=bool(_DATABASE_NAME.match(path.name))) as database:
         if database.has("StepTraceTime") or database.has("CommAnalyzerTime"):
             return Recognised(path, FileKind.ANALYSIS_DATABASE)
         if not database.has("STRING_IDS") or not any(map(database.has, ("TASK", "PYTORCH_API", "CANN_API"))):
+            if database.is_cut or database.lost:
+                raise nothing_intact(path)
             return None
         facts = database.facts()
         starts = database.rows("SESSION_TIME_INFO", "startTimeNs", limit=1)
         holds, devices = Holdings(), []
         with suppress(sqlite3.Error):  # reported when the rank is read
-            tasks, calls = (bool(database.rows(name, "startNs", limit=1)) for name in ("TASK", "PYTORCH_API"))
-            holds, devices = Holdings(tasks, tasks, calls), database.rows("NPU_INFO", "id", limit=2)
+            tasks, calls = (
+                database.is_intact(name) and bool(database.rows(name, "startNs", limit=1))
+                for name in ("TASK", "PYTORCH_API")
+            )
+            holds = Holdings(tasks and database.is_intact("STRING_IDS"), tasks and not database.is_cut, calls)
+            devices = database.rows("NPU_INFO", "id", limit=2)
             if len(devices) != 1:
                 devices = database.rows("TASK", "deviceId", distinct=True, limit=MAX_DEVICES)
     moment = starts[0][0] if starts and isinstance(starts[0][0], int) else None

@@ -17,6 +17,7 @@ from viewer.readers.sidecars import settings
 from viewer.readers.source import FileKind, Format, RankSource, Run
 from viewer.support.i18n import N_, _
 from viewer.support.notice import Notice
+from viewer.support.text import readable
 
 _LAST_SECOND_OF_THE_CALENDAR = 2**33
 
@@ -56,7 +57,7 @@ def _labels(contents: Contents, groups: list[Group], homes: list[Path]) -> list[
     if len(groups) == 1:
         # Every capture has an output folder and a trace_view.json, so those names tell nothing.
         inside = contents.chosen is not None or is_output(root)
-        return [groups[0].label or (groups[0].members[0].place if inside else root).name]
+        return [readable(groups[0].label or (groups[0].members[0].place if inside else root).name)]
     labels = [
         group.label or (home.relative_to(root).as_posix() if root in home.parents else home.name)
         for group, home in zip(groups, homes, strict=True)
@@ -75,8 +76,9 @@ def _started(process: Process) -> str:
 
 def _numbered(labels: list[str]) -> list[str]:
     """Labels that would be equal get a number each."""
-    counts, seen = Counter(labels), Counter[str]()
     distinct = []
+    labels = [readable(label) for label in labels]
+    counts, seen = Counter(labels), Counter[str]()
     for label in labels:
         seen[label] += 1
         distinct.append(f"{label} ({seen[label]})" if counts[label] > 1 else label)

@@ -16,6 +16,7 @@ from viewer.readers.source import RankSource
 from viewer.readers.timeline import Timeline, side_by_side
 from viewer.support.i18n import N_
 from viewer.support.notice import Notice
+from viewer.support.text import readable
 
 # A whole table lacks the few tasks for which CANN has no operator information.
 _USUAL_SHARE_WITHOUT_ROW = 0.15
@@ -33,7 +34,7 @@ class Assembly:
         timeline = self.timeline
         return Rank(
             source.number,
-            str(source.path),
+            readable(source.path),
             replace(info, types_inferred=inferred),
             timeline.slices,
             timeline.tasks,

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from viewer.model.record import CaptureRecord, Latency, LoadRecord, ServerRecord, ServingFigures
-from viewer.readers.text_files import decode
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
+from viewer.support.text import decode, readable
 from viewer.support.units import format_size
 
 # With --save-detailed a result holds every generated text.
@@ -51,7 +51,7 @@ def _vllm_record(path: Path, result: dict[str, Any]) -> CaptureRecord:
     if failed is None and sent is not None and completed is not None:
         failed = max(sent - completed, 0)
     figures = ServingFigures(
-        source=path.name,
+        source=readable(path.name),
         duration_s=_number(result.get("duration")),
         request_count=None if completed is None else completed + (failed or 0),
         failed_count=failed,
@@ -81,7 +81,7 @@ def _ais_record(path: Path, totals: dict[str, Any], table: str) -> CaptureRecord
 
     duration_ms = _number(total(_AIS_KEY))
     figures = ServingFigures(
-        source=path.name,
+        source=readable(path.name),
         duration_s=None if duration_ms is None else duration_ms / 1000,
         request_count=_count(total("Total Requests")),
         failed_count=_count(total("Failed Requests")),
@@ -104,7 +104,7 @@ def _record(path: Path, figures: ServingFigures, concurrency: int | None, model:
             _("Run the benchmark again once the server answers."),
         )
     return CaptureRecord(
-        label=path.name,
+        label=readable(path.name),
         server=ServerRecord(model=model if isinstance(model, str) else None),
         load=LoadRecord(requests=figures.request_count, concurrency=concurrency),
         unprofiled=figures,

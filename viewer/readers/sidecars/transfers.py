@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from viewer.readers.database.connection import open_database
+from viewer.readers.database.losses import nothing_intact
 from viewer.readers.text_files import damaged, parse_json_object, read_json_text
 from viewer.support.progress import Progress
 
@@ -68,6 +69,8 @@ def read_analysis_database(path: Path, progress: Progress) -> pd.DataFrame | Non
             "transit_size",
             "bandwidth",
         )
+        if not all(map(database.is_intact, ("CommAnalyzerTime", "CommAnalyzerBandwidth"))):
+            raise nothing_intact(path)
     return _transfers(times, links)
 
 

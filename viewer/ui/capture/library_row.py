@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from viewer.store.library import LibraryEntry, add_to_library, remove_from_library
 from viewer.support.i18n import N_, _
+from viewer.support.text import readable
 from viewer.support.units import format_count, format_duration, format_share, not_recorded
 from viewer.ui.capture.dates import format_moment
 from viewer.ui.capture.fields import NameLine
@@ -47,7 +48,7 @@ class LibraryRow(QWidget):
             button.setFixedWidth(_BUTTONS_WIDTH // len(buttons))
         self.setLayout(row((self.open_button, 1), (self.name, 1), *buttons, spacing=0))
         self.setMinimumHeight(self.open_button.sizeHint().height())
-        set_tooltip(self.open_button, entry.path)
+        set_tooltip(self.open_button, readable(entry.path))
         self.folder_button.setEnabled(exists)
         self.name.hide()
         self.name.committed.connect(self._rename)

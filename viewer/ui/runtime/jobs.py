@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from viewer.support.errors import Cancelled, ViewerError
+from viewer.support.errors import Cancelled, ViewerError, out_of_memory
 from viewer.support.i18n import _
 from viewer.support.progress import Progress
 from viewer.ui.runtime.imports import import_libraries, import_some
@@ -63,7 +63,7 @@ class Job(QObject):
         run = _Run(self, work, on_result, on_error)
         self._current.append(run)
         _runs.add(run)
-        run.thread.start()
+        run.start()
         if not was_busy:
             self.busy_changed.emit(True)
 
@@ -104,7 +104,8 @@ def stop_all_jobs(timeout_s: float) -> bool:
         run.progress.cancel()
     deadline = time.monotonic() + timeout_s
     for run in runs:
-        run.thread.join(max(0, deadline - time.monotonic()))
+        if run.thread.is_alive():
+            run.thread.join(max(0, deadline - time.monotonic()))
     return not any(run.thread.is_alive() for run in runs)
 
 
@@ -125,11 +126,18 @@ class _Run:
         self._report: tuple[str, float | None] = ("", None)
         self._report_pending = False
 
+    def start(self) -> None:
+        try:
+            self.thread.start()
+        except RuntimeError as error:
+            self._error = out_of_memory(error) or error
+            _post.call.emit(self._deliver)
+
     def _execute(self) -> None:
         try:
             self._result = self._work(self.progress)
         except Exception as error:
-            self._error = error
+            self._error = out_of_memory(error) or error
         _post.call.emit(self._deliver)
 
     def _note_progress(self, text: str, fraction: float | None) -> None:

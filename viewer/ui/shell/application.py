@@ -16,7 +16,7 @@ from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
 from viewer import __version__
-from viewer.support.errors import Cancelled, ViewerError
+from viewer.support.errors import Cancelled, ViewerError, out_of_memory
 from viewer.ui.runtime.display import platform_failure
 from viewer.ui.runtime.garbage import Collector
 from viewer.ui.runtime.jobs import Job, UnexpectedError, stop_all_jobs
@@ -61,6 +61,7 @@ class Application(QApplication):
     def report_exception(
         self, kind: type[BaseException], error: BaseException, trace: TracebackType | None
     ) -> None:
+        error = out_of_memory(error) or error
         if isinstance(error, ViewerError):
             _log.warning("%s", error)
             self.failed.emit(error)

@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QStackedLayout, QWidget
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
 from viewer.support.progress import Progress
+from viewer.support.text import readable
 from viewer.ui.runtime.jobs import Job
 from viewer.ui.runtime.opening import Opened, OpenedSweep, locate_demo, open_located, open_run
 from viewer.ui.shell.preferences import Preferences
@@ -65,7 +66,7 @@ class CapturePage(QWidget):
         self._view = view
         self._job, self._import_job = Job(self), Job(self)
         self._stack = QStackedLayout(self)
-        self.setWindowTitle(_("Demo") if path is None else path.name or str(path))
+        self.setWindowTitle(_("Demo") if path is None else readable(path.name or path))
         self.reload()
 
     @property

@@ -10,6 +10,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QDialog, QMainWindow, QWidget
 
 from viewer.support.i18n import LANGUAGE_VARIABLE, _, set_language
+from viewer.support.text import readable
 from viewer.ui.runtime.garbage import collect_soon
 from viewer.ui.runtime.jobs import Job
 from viewer.ui.runtime.language import translate_qt
@@ -75,7 +76,7 @@ class MainWindow(QMainWindow):
         page.export_requested.connect(self._export)
         page.open_requested.connect(self.open_path)
         page.analysis_requested.connect(self._analyse_raw)
-        self.tabs.add_page(page, str(path or ""))
+        self.tabs.add_page(page, readable(path or ""))
         return page
 
     def open_fetched(self, path: Path) -> CapturePage:

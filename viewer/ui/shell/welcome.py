@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QLayout, QWidget
 
 from viewer.store.settings import RecentCapture
 from viewer.support.i18n import _, pgettext
+from viewer.support.text import readable
 from viewer.ui.runtime.jobs import Job
 from viewer.ui.shell.preferences import Preferences
 from viewer.ui.widgets.cards import Banner, Card
@@ -135,9 +136,9 @@ class WelcomePage(QWidget):
 
     def _recent_line(self, entry: RecentCapture) -> QLayout:
         path = Path(entry.path)
-        place = ElidedLabel(entry.path, "muted")
+        place = ElidedLabel(readable(entry.path), "muted")
         place.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        name = entry.label or path.name
+        name = readable(entry.label or path.name)
         content = row(Glyph("timeline"), (ElidedLabel(name), 2), (place, 3), margin=5)
         button = PanelButton(name, content, partial(self.open_requested.emit, path), "row")
         self.recent_buttons.append(button)
