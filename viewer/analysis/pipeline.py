@@ -105,8 +105,9 @@ def attach_record(
     """The cache never holds the record, so what it tells about the steps is added on opening."""
     if record is None:
         return profile
-    rank, version = profile.rank, record.server.versions.get("vllm")
-    if version and not profile.is_vllm and len(layer_kernels(rank)):
+    rank, versions = profile.rank, record.server.versions
+    version = versions.get("vllm") or versions.get("vllm_ascend") or ""
+    if (version or record.server.flags is not None) and not profile.is_vllm and len(layer_kernels(rank)):
         # Without stacks or scopes, nothing in the trace of a model that keeps no KV cache names vLLM.
         info = replace(rank.info, versions={**rank.info.versions, "vllm": version})
         profile = analyse(replace(rank, info=info), progress)

@@ -31,7 +31,7 @@ def capture_facts(profile: Profile) -> list[Fact]:
         (_("Launch options"), flags and _command_line(flags)),
         (
             _("Versions"),
-            ", ".join(f"{_COMPONENTS.get(k, k)} {v}" for k, v in versions.items()) or not_recorded(),
+            ", ".join(f"{_COMPONENTS.get(k, k)} {v}" for k, v in versions.items() if v) or not_recorded(),
         ),
         (
             _("Execution mode"),

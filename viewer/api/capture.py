@@ -23,6 +23,7 @@ from viewer.present.tables import entry_of, fill
 from viewer.readers import discovery
 from viewer.readers.formats import read_args
 from viewer.readers.source import Run
+from viewer.releases.pasting import GivenLaunch
 from viewer.store.chips import read_chip, write_chip
 from viewer.store.records import find_record
 from viewer.support.errors import ViewerError
@@ -51,9 +52,16 @@ def open_capture(
     *,
     run: Run | int | str | None = None,
     chip: str | None = None,
+    launch_line: str = "",
+    release: str = "",
 ) -> "Capture":
-    """Find a capture's ranks without reading them. `run` is a label, a number, or one of `find_runs`."""
-    capture = Capture(_chosen_run(path_or_run, progress, run))
+    """Find a capture's ranks without reading them. `run` is a label, a number, or one of `find_runs`.
+
+    `launch_line` and `release`, which is vllm-ascend's, tell how the server was started where no record does.
+    """
+    given = GivenLaunch(launch_line, release)
+    given.check()
+    capture = Capture(_chosen_run(path_or_run, progress, run), given)
     if chip is not None:
         capture.choose_chip(chip)
     return capture
@@ -85,7 +93,7 @@ def _chosen_run(
 class Capture:
     """An `index` counts through `sources`, which are in rank order. All methods are safe across threads."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, given: GivenLaunch | None = None) -> None:
         self.path = run.path
         self.sources = run.ranks
         self.record: CaptureRecord | None = None
@@ -99,6 +107,9 @@ class Capture:
             self.record = find_record(run.ranks[0].path)
         except ViewerError as error:
             self._notices.append(_notice(_RECORD_LEFT_OUT, error))
+        if given:
+            record = self.record or CaptureRecord()
+            self.record = replace(record, server=given.onto(record.server))
         self.chip = ""  # the user's choice; without one it is inferred
         try:
             self.choose_chip(read_chip(self.path))

@@ -4,6 +4,7 @@ import json
 import sys
 from contextlib import ExitStack, closing
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -64,6 +65,20 @@ def command(
             help=_("The run to read, if a folder holds several. Give it twice for before and after.")
         ),
     ] = None,
+    launch_line: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="'vllm serve …'|@FILE",
+            help=_(
+                "The command that started the server, if it is not recorded. Give it twice for before and "
+                "after."
+            ),
+        ),
+    ] = None,
+    release: Annotated[
+        list[str] | None,
+        typer.Option(metavar="0.18.0", help=_("The release of vllm-ascend, once or twice likewise.")),
+    ] = None,
     anonymous: Annotated[
         bool,
         typer.Option(
@@ -79,8 +94,9 @@ def command(
         raise typer.BadParameter(
             _("Only one of the report and the JSON can go to standard output."), param_hint="--json"
         )
-    if run and len(run) > 2:
-        raise typer.BadParameter(_("Give it once for both sides, or twice."), param_hint="--run")
+    for name, given in {"--run": run, "--launch-line": launch_line, "--release": release}.items():
+        if given and len(given) > 2:
+            raise typer.BadParameter(_("Give it once for both sides, or twice."), param_hint=name)
     thresholds = [_parsed(text) for text in fail_if or ()]
     from viewer.analysis.compare.breakdown import Per
     from viewer.analysis.compare.comparison import compare
@@ -98,9 +114,11 @@ def command(
     )
     with progress_bar() as progress, ExitStack() as stack:
         sides = []
-        for path, chosen, repeats, results in inputs:
-            captures = [stack.enter_context(closing(open_capture(path, progress, run=chosen)))]
-            captures += [stack.enter_context(closing(open_capture(each, progress))) for each in repeats]
+        for side, (path, chosen, repeats, results) in zip((0, -1), inputs, strict=True):
+            line, version = ((given or [""])[side] for given in (launch_line, release))
+            opened = partial(open_capture, progress=progress, launch_line=line, release=version)
+            captures = [stack.enter_context(closing(opened(path, run=chosen)))]
+            captures += [stack.enter_context(closing(opened(each))) for each in repeats]
             if output:
                 refuse_inside(output, *captures, others=results)
             sides.append(load_side(captures, results, rank, progress))

@@ -30,7 +30,7 @@ def command(
     is_server = bool(
         _URL.match(target) or (not Path(target).exists() and (reach.ssh or saved_if_readable(target)))
     )
-    checks = _check_server(target, reach) if is_server else _check_capture(Path(target))
+    checks = _check_server(target, reach) if is_server else _check_capture(Path(target), reach)
     for check in checks:
         _print(check)
     if failed := [check for check in checks if check.status is Status.FAILED]:
@@ -52,17 +52,19 @@ def _check_server(target: str, reach: ServerOptions) -> list[Check]:
         return check_server(reach.server(target), terminal, terminal.progress)
 
 
-def _check_capture(path: Path) -> list[Check]:
+def _check_capture(path: Path, reach: ServerOptions) -> list[Check]:
     from viewer.analysis.sanity import check_profile
     from viewer.api import find_runs, open_capture
     from viewer.readers.discovery import diagnose
+    from viewer.remote.server.advice import option_checks
 
     with progress_bar() as progress:
         checks = diagnose(path, progress)
         if any(check.status is Status.FAILED for check in checks):
             return checks
         for run in find_runs(path, progress):
-            with open_capture(run, progress) as capture:
+            with open_capture(run, progress, launch_line=reach.launch_line, release=reach.release) as capture:
+                checks += option_checks(capture.record.server) if capture.record else []
                 for index, source in enumerate(capture.sources):
                     try:
                         found = check_profile(capture.load(index, progress))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from viewer.cli.console import beside, progress_bar, say, warn
+from viewer.cli.launch_options import LaunchLine, ReleaseName
 from viewer.present.tables import TABLES
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import N_, _, ngettext
@@ -32,6 +33,8 @@ def command(
     ] = "operators",
     rank: Annotated[int | None, typer.Option(help=_("Only this rank, instead of all."))] = None,
     run: Annotated[str | None, typer.Option(help=_("The run to read, if the folder holds several."))] = None,
+    launch_line: LaunchLine = "",
+    release: ReleaseName = "",
     **options: str | None,
 ) -> None:
     from viewer.store.sweeps import read_sweep, sweep_folder
@@ -52,7 +55,7 @@ def command(
     from viewer.support.csv_export import write_csv
 
     with progress_bar() as progress:
-        capture = open_capture(path, progress, run=run)
+        capture = open_capture(path, progress, run=run, launch_line=launch_line, release=release)
         try:
             refuse_inside(output, capture)
             profiles = capture.load_all(progress) if rank is None else [_load_rank(capture, rank, progress)]

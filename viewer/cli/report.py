@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from viewer.cli.console import beside, progress_bar, say, warn
+from viewer.cli.launch_options import LaunchLine, ReleaseName
 from viewer.present.tables import CHIP
 from viewer.support.errors import ViewerError
 from viewer.support.files import is_standard_output
@@ -42,6 +43,8 @@ def command(
     rank: Annotated[int | None, typer.Option(help=_("The rank that the report opens on."))] = None,
     run: Annotated[str | None, typer.Option(help=_("The run to read, if the folder holds several."))] = None,
     chip: Annotated[str | None, typer.Option(help=_(CHIP.help))] = None,
+    launch_line: LaunchLine = "",
+    release: ReleaseName = "",
 ) -> None:
     offsets = None if time_range is None else _parse_range(time_range)
     from viewer.store.sweeps import read_sweep, sweep_folder
@@ -64,7 +67,12 @@ def command(
     from viewer.report.markdown import write_summary
     from viewer.report.subject import subject_of
 
-    with progress_bar() as progress, closing(open_capture(path, progress, run=run, chip=chip)) as capture:
+    with (
+        progress_bar() as progress,
+        closing(
+            open_capture(path, progress, run=run, chip=chip, launch_line=launch_line, release=release)
+        ) as capture,
+    ):
         refuse_inside(output, capture)
         profiles = capture.load_all(progress)
         first = index_of_rank(profiles, rank, capture.label)

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from viewer.cli.console import warn
+from viewer.cli.launch_options import LaunchLine, ReleaseName
 from viewer.store.servers import Server, Tunnel, find_server, public_url, save_server
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
@@ -64,6 +65,8 @@ class ServerOptions:
         ),
     ] = ""
     model: Annotated[str, typer.Option(metavar="NAME", help=_("The model, if it serves several."))] = ""
+    launch_line: LaunchLine = ""
+    release: ReleaseName = ""
     ca_file: Annotated[str, typer.Option(metavar="FILE", help=_("A certificate authority for HTTPS."))] = ""
     insecure: Annotated[bool, typer.Option("--insecure", help=_("Do not verify the HTTPS certificate."))] = (
         False

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from viewer.cli.console import progress_bar, say, warn
+from viewer.cli.launch_options import LaunchLine, ReleaseName
 from viewer.present.tables import CHIP
 from viewer.support.i18n import N_, _
 
@@ -23,6 +24,8 @@ def command(
     as_json: Annotated[bool, typer.Option("--json", help=_("Print JSON for scripts."))] = False,
     run: Annotated[str | None, typer.Option(help=_("Which run to read, where PATH holds several."))] = None,
     chip: Annotated[str | None, typer.Option(help=_(CHIP.help))] = None,
+    launch_line: LaunchLine = "",
+    release: ReleaseName = "",
 ) -> None:
     from viewer.store.sweeps import read_sweep, sweep_folder
 
@@ -35,7 +38,7 @@ def command(
     from viewer.present.summary import summarise
 
     with progress_bar() as progress:
-        capture = open_capture(path, progress, run=run, chip=chip)
+        capture = open_capture(path, progress, run=run, chip=chip, launch_line=launch_line, release=release)
         profiles = capture.load_all(progress)
     if as_json:
         print(json.dumps(summarise(profiles, capture.notices), indent=2, allow_nan=False))

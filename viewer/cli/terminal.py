@@ -18,6 +18,7 @@ from viewer.cli.console import printable, say, warn
 from viewer.cli.server_options import ServerOptions
 from viewer.cli.summary import print_summary
 from viewer.model.record import MetricsSample
+from viewer.releases.pasting import GivenLaunch
 from viewer.remote.observer import Controls, Observer, Secret, SecretRequest, Stage
 from viewer.remote.options import CaptureResult
 from viewer.support.errors import Cancelled
@@ -36,6 +37,7 @@ class Terminal(Observer):
         self.progress = Progress(self._show)
         self.controls = Controls()
         self._options = options
+        self.given_launch().check()
         self._confirms_stop = confirms_stop
         self._is_live = sys.stderr.isatty()
         self._asking = False
@@ -87,6 +89,9 @@ class Terminal(Observer):
         value = self._ask(lambda: getpass.getpass(printable(request.prompt).rstrip(":") + ": "))
         return Secret(value, self._options.remember) if value else None
 
+    def given_launch(self) -> GivenLaunch:
+        return GivenLaunch(self._options.launch_line, self._options.release)
+
     def confirm_stop(self, server: str) -> bool:
         question = _("A start of ours may have left profiling on at {server}. Send the stop?")
         return self._confirms_stop or self._confirm(question.format(server=server))
@@ -103,7 +108,10 @@ class Terminal(Observer):
         assert result.path
         self.clear()
         if summary:
-            with open_capture(result.path, self.progress) as capture:
+            given = self.given_launch()
+            with open_capture(
+                result.path, self.progress, launch_line=given.line, release=given.release
+            ) as capture:
                 profiles = capture.load_all(self.progress)
                 self.clear()
                 print_summary(capture, profiles)

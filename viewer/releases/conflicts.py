@@ -5,8 +5,10 @@ from collections.abc import Callable
 
 from viewer.releases import deployment, features
 from viewer.releases.line import Line
-from viewer.releases.version import Conflict, Option
+from viewer.releases.version import ASCEND, VLLM, Conflict, Option, Release, Version
+from viewer.support.i18n import _
 
+_PROJECTS = {ASCEND: "vllm-ascend", VLLM: "vLLM"}
 _ADDITIONAL = "--additional-config."
 
 
@@ -34,6 +36,21 @@ def schedules_async(line: Line) -> bool | None:
     if not line.known or line.release.version() is None:
         return None
     return not async_conflict(line) and not deployment.is_pooling(line)
+
+
+def newer_release_note(release: Release) -> str:
+    for project, name in _PROJECTS.items():
+        version, newest = Version.parse(release.versions.get(project)), features.NEWEST_CHECKED[project]
+        if version and version[:2] > newest[:2]:
+            return _(
+                "{project} {version} is newer than the last release whose options are known here ({newest}). "
+                "Check the advice against its release notes."
+            ).format(
+                project=name,
+                version=f"{version.major}.{version.minor}",
+                newest=f"{newest.major}.{newest.minor}",
+            )
+    return ""
 
 
 def _on(option: Option) -> Callable[[Line], object]:

@@ -113,7 +113,7 @@ EAGER = _plain("--enforce-eager", False)
 OPTIMISATION = _plain("--optimization-level")
 COMPILATION = Option({f"{_CC}mode": _config(since="0.11.1"), f"{_CC}level": _config(before="0.13")})
 GRAPH_MODE = Option(
-    {f"{_CC}cudagraph_mode": _config(since="0.10.1")},
+    {f"{_CC}cudagraph_mode": _config()},
     (("FULL_AND_PIECEWISE", FULL_AND_PIECEWISE_GRAPHS), ("PIECEWISE", _platform())),
 )
 GRAPH_SIZES = Option(

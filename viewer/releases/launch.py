@@ -22,7 +22,7 @@ UNKNOWN_RELEASE = Release({})
 
 _SHORT = "|".join(features.SHORT_OPTIONS)
 _OPTION = re.compile(rf"--[A-Za-z]|-O\d$|(-O|{_SHORT})($|[.=])")
-_SWALLOWED = re.compile(rf"(?:^| )((?:{_SHORT})(?:\.[\w.+-]+)?)(?:[ =]|$)")
+_SWALLOWED = re.compile(rf"(?<!\S)((?:{_SHORT})(?:\.[\w.+-]+)?)(?:=|(?!\S))")
 _ROWS = [row for row in vars(features).values() if isinstance(row, Option)]
 # Only options that we read are worth telling from their abbreviations.
 _LONG_NAMES = {
@@ -66,10 +66,17 @@ def json_flag(flags: Mapping[str, str] | None, name: str) -> dict[str, Any]:
     return {key.replace("-", "_"): item for key, item in value.items()} if isinstance(value, dict) else {}
 
 
-def profile_directory(flags: Mapping[str, str], environment: Mapping[str, str]) -> str | None:
-    """As written: it may be relative."""
+def profile_directory(
+    flags: Mapping[str, str], environment: Mapping[str, str], release: Release = UNKNOWN_RELEASE
+) -> str | None:
+    """As written: it may be relative. A release that still reads the variable prefers it."""
+    variable = environment.get("VLLM_TORCH_PROFILER_DIR")
     configured = json_flag(flags, "--profiler-config").get("torch_profiler_dir")
-    return str(configured) if configured else environment.get("VLLM_TORCH_PROFILER_DIR")
+    return (
+        str(configured)
+        if configured and not (variable and release.has(features.PROFILER_VARIABLE))
+        else variable
+    )
 
 
 def whole_number(value: object) -> int | None:
@@ -203,19 +210,22 @@ def _merge(whole: dict[str, Any], path: list[str], text: str, release: Release) 
 
 def _unswallow(stored: str) -> tuple[str, list[Given]]:
     """A value, and the short options that were stored in it or in the value of a dotted key."""
-    whole, swallowed = from_json(stored), []
+    swallowed: list[Given] = []
 
     def cut(item: Any) -> Any:
         if isinstance(item, dict):
             return {key: cut(inner) for key, inner in item.items()}
-        if not isinstance(item, str) or not _SWALLOWED.search(item):
+        if not isinstance(item, str):
             return item
-        value, *rest = _SWALLOWED.split(re.sub(rf" (?=(?:{_SHORT})\b)", "  ", item))
+        value, *rest = (part.strip() for part in _SWALLOWED.split(item))
+        # Each takes one word or JSON. Anything else is text that happens to hold such a word.
+        if not rest or any(" " in text and not isinstance(from_json(text), dict) for text in rest[1::2]):
+            return item
         swallowed.extend(
-            (name, text.split(maxsplit=0))
-            for name, text in zip(rest[::2], map(str.strip, rest[1::2]), strict=True)
+            (name, [text] if text else []) for name, text in zip(rest[::2], rest[1::2], strict=True)
         )
-        return value.strip() if item is stored else from_json(value.strip())
+        return value if item is stored else from_json(value)
 
+    whole = from_json(stored)
     value = cut(whole if isinstance(whole, dict) else stored)
     return (as_text(value) if swallowed else stored), swallowed

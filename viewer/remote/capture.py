@@ -105,6 +105,7 @@ def _prepare(instance: Instance, options: CaptureOptions) -> None:
 
 def _describe(instances: Sequence[Instance], options: CaptureOptions, runner: LoadRunner) -> PendingCapture:
     first, *others = (instance.record() for instance in instances)
+    first = instances[0].context.observer.given_launch().onto(first)
     record = CaptureRecord(
         label=options.label,
         created=datetime.now().astimezone().isoformat(timespec="seconds"),

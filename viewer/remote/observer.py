@@ -6,6 +6,7 @@ from enum import Enum
 
 from viewer.model.record import MetricsSample
 from viewer.model.sweep import Sweep
+from viewer.releases.pasting import GivenLaunch
 from viewer.store.secrets import SecretKind
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import N_, _
@@ -93,6 +94,10 @@ class Observer:
     def given_api_key(self) -> Secret | None:
         """A key to send without waiting for the server to ask."""
         return None
+
+    def given_launch(self) -> GivenLaunch:
+        """How the first server was started, for one whose process cannot be read."""
+        return GivenLaunch()
 
     def ask_secret(self, request: SecretRequest) -> Secret | None:
         return None

@@ -56,3 +56,15 @@ def test_http_is_still_checked_when_ssh_fails(vllm, server):
 
     assert [check.status for check in checks.values()] == [Status.FAILED] * 2 + [Status.SKIPPED] * 3
     assert "503" in checks["Health"].detail
+
+
+def test_a_directory_that_the_server_does_not_write_to_fails(vllm, server, tmp_path):
+    vllm.profile_dir.mkdir()
+    (link := tmp_path / "link").symlink_to(vllm.profile_dir)
+    (other := tmp_path / "other").mkdir()
+
+    wrong = by_name(replace(server, profile_dir=str(other)))["Server's directory"]
+
+    assert wrong.status is Status.FAILED
+    assert str(vllm.profile_dir) in wrong.fix
+    assert "Server's directory" not in by_name(replace(server, profile_dir=str(link)))

@@ -6,14 +6,11 @@ from dataclasses import dataclass
 from viewer.analysis.findings.finding import Finding
 from viewer.analysis.findings.server import Server
 from viewer.analysis.profile import Profile
-from viewer.releases import features
+from viewer.releases.conflicts import newer_release_note
 from viewer.releases.edits import Edit, apply_edits
 from viewer.releases.line import Line
 from viewer.releases.shell import Change, Piece, compare_lines, line_text, secret_names
-from viewer.releases.version import ASCEND, VLLM, Version
 from viewer.support.i18n import _
-
-_PROJECTS = {ASCEND: "vllm-ascend", VLLM: "vLLM"}
 
 
 @dataclass(frozen=True)
@@ -40,23 +37,8 @@ def recommend(profile: Profile, findings: Iterable[Finding]) -> Recommendation:
     return Recommendation(tuple(pieces), held, tuple(_notes(old, line_text(pieces))))
 
 
-def newer_release_note(line: Line) -> str:
-    for project, name in _PROJECTS.items():
-        version, newest = Version.parse(line.release.versions.get(project)), features.NEWEST_CHECKED[project]
-        if version and version[:2] > newest[:2]:
-            return _(
-                "{project} {version} is newer than the last release whose options are known here ({newest}). "
-                "Check the advice against its release notes."
-            ).format(
-                project=name,
-                version=f"{version.major}.{version.minor}",
-                newest=f"{newest.major}.{newest.minor}",
-            )
-    return ""
-
-
 def _notes(line: Line, text: str) -> Iterator[str]:
-    if newer := newer_release_note(line):
+    if newer := newer_release_note(line.release):
         yield newer
     if text and line.release.version() is None:
         yield _("The release is not known, so options that depend on it are left out.")

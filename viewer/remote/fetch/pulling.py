@@ -87,6 +87,6 @@ def _origin(instance: Instance, outputs: Sequence[Output]) -> ServerRecord:
     if process and all(
         output.pid in process.family and output.began > process.started - 2 for output in outputs
     ):
-        return instance.record()
+        return instance.context.observer.given_launch().onto(instance.record())
     bare = ServerRecord(ssh_host=instance.server.ssh or None, profile_dir=instance.profile_dir)
     return replace(bare, url=instance.title) if instance.client else bare

@@ -113,7 +113,24 @@ def deployment_checks(instance: Instance) -> list[Check]:
     if instance.process and not instance.toolkit.torch_npu and "vllm_ascend" not in record.versions:
         detail = _("This vLLM has neither vllm-ascend nor torch_npu, so its traces will show no NPU.")
         tools = [Check("torch_npu", Status.WARNING, detail, _("Check that this is the server you meant."))]
-    return [process, *tools, *setting_checks(record)]
+    if record.flags is None:
+        record = instance.context.observer.given_launch().onto(record)
+    return [process, *_other_directory(instance), *tools, *setting_checks(record)]
+
+
+def _other_directory(instance: Instance) -> list[Check]:
+    """The user's directory against the running server's. One folder can have two paths."""
+    own = instance.launch.profile_dir
+    if not own or own == instance.profile_dir:
+        return []
+    given, found = instance.describe(instance.profile_dir), instance.describe(own)
+    if given.path == found.path or (given.exists and found.exists and given.identity == found.identity):
+        return []
+    detail = _("The running server writes its profiles to {own}, not to {given}.")
+    fix = _("Leave out --profile-dir, or give {own}.").format(own=own)
+    # A capture looks into the folders below the given one too.
+    status = Status.WARNING if found.path.startswith(given.path.rstrip("/") + "/") else Status.FAILED
+    return [Check(_("Server's directory"), status, detail.format(own=own, given=given.path), fix)]
 
 
 def missing_tool(instance: Instance, subject: str) -> ViewerError | None:

@@ -76,8 +76,9 @@ def choose_process(found: list[Process], port: int | None, started: float | None
 
 def read_launch(host: Host, process: Process, version: str | None) -> Launch:
     found = host.call(processes.describe_server, _Description, pid=process.pid, variables=launch.VARIABLES)
-    flags = launch.parse_flags(found.arguments, found.config, Release({VLLM: version or ""}))
-    directory = launch.profile_directory(flags, found.environment)
+    release = Release({VLLM: version or ""})
+    flags = launch.parse_flags(found.arguments, found.config, release)
+    directory = launch.profile_directory(flags, found.environment, release)
     if directory and found.home and directory.startswith("~/"):
         directory = posixpath.join(found.home, directory[2:])
     if directory:

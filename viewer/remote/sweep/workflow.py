@@ -118,6 +118,7 @@ def _prepare(
         load=replace(load_record(options.load, options.load.requests), concurrency=None),
         slo=options.slo,
     )
+    sweep = replace(sweep, server=context.observer.given_launch().onto(sweep.server))
     runner = LevelRunner(options, instance.client, target, bodies, context)
     if not context.observer.confirm_load(plan_of(options, sweep, target[0].url, bodies.routes)):
         raise Cancelled
