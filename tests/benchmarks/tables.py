@@ -52,6 +52,8 @@ TABLES = {
         ("Range, in the overview", "range_overview_ms", 0, "under 200"),
         ("Range, in the operators", "range_operators_ms", 0, "under 200"),
         ("Range, in the idle gaps", "range_gaps_ms", 0, "under 200"),
+        ("What if, opening the view", "what_if_open_ms", 0, ""),
+        ("What if, an answer", "what_if_ms", 0, "under 200"),
     ],
 }
 

@@ -91,6 +91,7 @@ def measure_queries(window: MainWindow, path: Path) -> dict:
     from viewer.analysis.operators.table import kernel_table
     from viewer.model.arrays import Span
     from viewer.present.sheet import Column, Kind, Sheet
+    from viewer.ui.views.what_if.controls import Controls
     from viewer.ui.widgets.table import DataTable
 
     measure_open(window, path)
@@ -103,6 +104,9 @@ def measure_queries(window: MainWindow, path: Path) -> dict:
             timed(document.set_range, Span(extent.start + margin, extent.end - margin)) for margin in margins
         )
         timed(document.set_range, None)
+    ranges["what_if_open_ms"] = timed(window.page.show_view, "what_if")
+    controls = window.findChild(Controls)
+    ranges["what_if_ms"] = max(timed(controls.picker.activated.emit, index) for index in range(3))
     kinds = {
         "name": Kind.TEXT,
         "input_shapes": Kind.TEXT,

@@ -27,6 +27,7 @@ class ViewName(StrEnum):
     STEPS = "steps"
     RANKS = "ranks"
     MEMORY = "memory"
+    WHAT_IF = "what_if"
     TABLES = "tables"
 
 

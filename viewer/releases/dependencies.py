@@ -1,7 +1,9 @@
 """Names that tell what a call on the host waits for, or what it releases on the device."""
 
 import re
-from collections.abc import Mapping
+
+from viewer.releases import features
+from viewer.releases.line import Line
 
 # These wait for one recorded point of a stream. The other blocking calls wait for all that was issued.
 EVENT_SYNC = re.compile(r"SynchronizeEvent|EventSynchronize|^Event::synchronize$")
@@ -13,8 +15,10 @@ ATTENTION_UPDATED = re.compile(r"aclmdlRICaptureTaskUpdateEnd$|\(\d+\): graph_ta
 LATE_OUTPUT_FRAME = re.compile(r"(model_runner\w*|async_utils)\.py\(\d+\): get_output$")
 
 
-def has_worker_processes(flags: Mapping[str, str]) -> bool:
+def has_worker_processes(line: Line) -> bool:
     """Unless told otherwise, vLLM runs the worker in the engine's process when there is only one."""
-    if backend := flags.get("--distributed-executor-backend"):
+    if backend := line.value(features.EXECUTOR):
         return backend in ("mp", "ray")
-    return any(flags.get(f"--{kind}-parallel-size", "1") != "1" for kind in ("tensor", "pipeline"))
+    return any(
+        (line.number(size) or 1) > 1 for size in (features.TENSOR_PARALLEL, features.PIPELINE_PARALLEL)
+    )

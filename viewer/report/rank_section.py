@@ -25,6 +25,7 @@ from viewer.report.flame import flame_data
 from viewer.report.parts import parts_section
 from viewer.report.step_chart import step_chart
 from viewer.report.timeline import Detail, timeline_data
+from viewer.report.what_if import what_if_section
 from viewer.support.i18n import _
 from viewer.support.palette import ACTIVITY_COLOURS, CAUSE_COLOURS
 from viewer.support.units import format_count, format_duration
@@ -52,6 +53,7 @@ def rank_section(scope: Scope, index: int, allowance: float) -> dict[str, Any]:
         "tiles": total_figures(profile, span),
         "split": _split(profile, span),
         "findings": [_finding(scope, verdict, finding, windows) for finding in verdict.findings],
+        "what_if": what_if_section(profile, verdict.findings, span),
         "serving": serving_table(profile, span),
         "causes": shown("idle_causes", [profile], span),
         "phases": shown("phases", [profile], span),

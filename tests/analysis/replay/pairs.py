@@ -127,12 +127,15 @@ def true_step_ns(truth):
     return np.median(np.diff([step.start_ns for step in truth.steps if step.kind is StepKind.DECODE][1:]))
 
 
-def outcome(folder, fix, seed):
+def outcome(folder, fix, seed, depth=1):
+    """`depth` multiplies the model's layers."""
     before, after, edits = fix(Random(f"{fix.__name__}/{seed}"))
+    if fix not in (half_hidden_function, hidden_function):
+        before, after = (replace(each, layers=depth * each.layers) for each in (before, after))
     true = true_step_ns(generate(folder / "a", before)) / true_step_ns(generate(folder / "b", after))
     capture = open_capture(folder / "a")
     if edits is None:
-        return Outcome(predict_on_time(capture.load_all(), before.late_rank)[1].profiled, true)
+        return Outcome(predict_on_time(capture.load_all(), before.late_rank).profiled, true)
     return Outcome(Replay(capture.load(0)).predict(edits).profiled, true)
 
 
@@ -141,7 +144,7 @@ def main(seeds=20, first=0, fixes=FIXES):
         outcomes = []
         for seed in range(first, first + seeds):
             with tempfile.TemporaryDirectory() as folder:
-                outcomes.append(result := outcome(Path(folder), fix, seed))
+                outcomes.append(result := outcome(Path(folder), fix, seed, depth=1 + 3 * (seed % 2)))
             if not result.holds:
                 low, high = result.predicted.low, result.predicted.high
                 print(f"  seed {seed}: {result.true:.2f} against {low:.2f} to {high:.2f}")

@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from viewer.analysis.findings.signs import Signs
+from viewer.analysis.launch_line import recorded_line
 from viewer.analysis.lookup import kernel_rows
 from viewer.analysis.profile import Profile
 from viewer.releases import deployment, features, vocabulary
 from viewer.releases.conflicts import schedules_async
 from viewer.releases.edits import Edit, apply_edit
-from viewer.releases.launch import clean_environment, whole_number
+from viewer.releases.launch import whole_number
 from viewer.releases.line import Line
 from viewer.releases.version import Option, Release, Version
 
@@ -137,15 +138,3 @@ class Server:
 
     def _size(self, option: Option) -> int | None:
         return self.launch.number(option) if self.launch.known else None
-
-
-def recorded_line(profile: Profile) -> Line:
-    """The record's, with the variables and versions that the profiler saved."""
-    info, server = profile.rank.info, profile.record.server if profile.record else None
-    return Line(
-        options=(server and server.flags) or {},
-        variables=clean_environment(info.environment | (server.environment if server else {})),
-        release=Release(info.versions | (server.versions if server else {})),
-        known=bool(server and server.flags is not None),
-        model=(server and server.model) or "",
-    )

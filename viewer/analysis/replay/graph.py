@@ -6,6 +6,7 @@ from enum import Enum, IntEnum, auto
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from viewer.model.arrays import Bools, Floats, Int8s, Int64s, Span
@@ -93,6 +94,19 @@ class Frames:
         callees = inside & self.own_code & ~calls & (self.depth > self.depth[calls].min())
         return time.minus(Intervals.merged(self.start[callees], self.end[callees]))
 
+    def time_by_name(self, within: Intervals) -> "pd.Series[int]":
+        """A call inside another of the same name counts once."""
+        calls = pd.DataFrame({"name": self.name, "start": self.start, "end": self.end}).sort_values("start")
+        reach = (
+            calls.groupby("name")["end"]
+            .cummax()
+            .groupby(calls["name"])
+            .shift(fill_value=self.start.min(initial=0))
+        )
+        start = calls["start"].clip(reach, calls["end"].clip(lower=reach))
+        time = within.covered(start.to_numpy(), calls["end"].clip(lower=start).to_numpy())
+        return pd.Series(time).groupby(calls["name"].to_numpy()).sum()
+
 
 @dataclass(frozen=True)
 class StepGraph:
@@ -125,3 +139,11 @@ class StepGraph:
     @property
     def on_device(self) -> Bools:
         return self.work >= Work.KERNEL
+
+    @property
+    def host_code(self) -> Intervals:
+        """When the host worked, and did not wait for the device."""
+        start, end = (
+            times[self.work == Work.HOST] for times in (self.start, self.start + self.network.duration)
+        )
+        return Intervals.merged(start.astype(np.int64), end.astype(np.int64))

@@ -19,7 +19,7 @@ from viewer.support.units import US
 _REPLAY_NS = (80 * US, 250 * US)  # the host's work to start a full graph
 _PIECE_REPLAY_NS = (50 * US, 200 * US)
 # An update costs about as much as issuing that operator eagerly did, but is only one operator's call.
-_UPDATE_FACTOR = (0.85, 1.35)
+_UPDATE_FACTOR = (0.9, 1.3)
 _LONGEST_UPDATE_NS = (500 * US, 800 * US)
 # In real kernel rows of graph decode on the 910B, A3 and A5, the mean gap is 0.25 to 1.7 us.
 _SPACING_NS = (0.25 * US, 1.7 * US)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from viewer.analysis.launch_line import recorded_line
 from viewer.analysis.profile import Profile
 from viewer.analysis.replay.device import StepTasks
 from viewer.analysis.replay.excerpt import Excerpt
@@ -91,7 +92,7 @@ def step_frames(profile: Profile, excerpt: Excerpt) -> Frames:
 def engine_wait(profile: Profile, frames: Frames) -> EngineWait:
     if any(map(vocabulary.WORKER_WAIT.search, set(frames.name))):
         return EngineWait.RECORDED
-    flags = (profile.record and profile.record.server.flags) or {}
+    line = recorded_line(profile)
     several = (profile.rank.info.world_size or 1) > 1 or bool(profile.rank.number)
-    apart = dependencies.has_worker_processes(flags) if flags else several
+    apart = dependencies.has_worker_processes(line) if line.known else several
     return EngineWait.INFERRED if apart and not frames.own_code.any() else EngineWait.ABSENT

@@ -1,4 +1,4 @@
-"""The job with its late rank on time: the step of the next slowest rank, without its waits."""
+"""A rank's step without its waits for other ranks, and the job with its late rank on time."""
 
 from collections.abc import Sequence
 
@@ -8,14 +8,16 @@ import pandas as pd
 from viewer.analysis.profile import Profile
 from viewer.analysis.ranks.collectives import match_collectives
 from viewer.analysis.replay.edits import PeersOnTime, between_steps
-from viewer.analysis.replay.prediction import Prediction, Replay
-from viewer.model.arrays import NONE
+from viewer.analysis.replay.prediction import Prediction, Replay, typical_steps
+from viewer.model.arrays import NONE, Span
+
+_WORTH_TRYING = 0.05  # of the step
 
 
 def predict_on_time(
     profiles: Sequence[Profile], late: int, parts: pd.DataFrame | None = None
-) -> tuple[Replay, Prediction] | None:
-    """`late` indexes the profiles, and `parts` are their matched collectives."""
+) -> Prediction | None:
+    """The next slowest rank then sets the pace. `late` indexes the profiles, as in their `parts`."""
     parts = match_collectives(profiles).parts if parts is None else parts
     calls = parts.loc[(parts["rank"] == late) & (parts["last"] != NONE), "call"]
     others = parts[parts["call"].isin(calls) & (parts["rank"] != late)]
@@ -23,15 +25,31 @@ def predict_on_time(
         return None
     rank = int(others.groupby("rank")["wait_ns"].mean().nsmallest(1).index[0])
     own = others[others["rank"] == rank]
-    replay = Replay(profiles[rank])
-    if not replay.possible:
+    span = Span(int(own["start_ns"].min()), int((own["start_ns"] + own["duration_ns"]).max()))
+    replay = Replay(profiles[rank], typical_steps(profiles[rank], span))
+    return replay.predict([_without_waits(replay, own, profiles[late])]) if replay.possible else None
+
+
+def peers_on_time(replay: Replay, profiles: Sequence[Profile]) -> PeersOnTime | None:
+    """None if this rank hardly waits. The waits are measured if the other ranks are given, else inferred."""
+    rank = next((index for index, each in enumerate(profiles) if each is replay.profile), None)
+    graph = replay.graph
+    if rank is None or len(profiles) == 1:
+        return PeersOnTime() if graph.peer_wait.sum() > _WORTH_TRYING * replay.step_ns else None
+    parts = match_collectives(profiles).parts
+    own = parts[(parts["rank"] == rank) & (parts["last"] != NONE)]
+    if own.loc[own["slice"].isin(graph.slice), "wait_ns"].sum() <= _WORTH_TRYING * replay.step_ns:
         return None
-    # The late rank is the one that the engine waits for, so its own time between steps has no such wait.
-    mine, its = (_between_steps_ns(each) for each in (replay, Replay(profiles[late])))
+    return _without_waits(
+        replay, own, profiles[int(own.groupby("last")["wait_ns"].sum().nlargest(1).index[0])]
+    )
+
+
+def _without_waits(replay: Replay, own: pd.DataFrame, late: Profile) -> PeersOnTime:
+    # The engine waits for the late rank, so that rank's own time between steps holds no such wait.
+    mine, its = (_between_steps_ns(each) for each in (replay, Replay(late)))
     share = 1 - its / mine if mine and its is not None and its < mine else 0
-    edit = PeersOnTime(own["slice"].to_numpy(np.int64), own["wait_ns"].to_numpy(np.int64), share)
-    prediction = replay.predict([edit])
-    return (replay, prediction) if prediction else None
+    return PeersOnTime(own["slice"].to_numpy(np.int64), own["wait_ns"].to_numpy(np.int64), share)
 
 
 def _between_steps_ns(replay: Replay) -> float | None:

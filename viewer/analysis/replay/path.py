@@ -5,6 +5,7 @@ from enum import StrEnum
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from viewer.analysis.replay.graph import StepGraph, Work
 from viewer.analysis.replay.schedule import Steady, critical_path
@@ -37,6 +38,10 @@ class Limit:
     part: str  # its largest: a phase of the host, a kernel type, or ""
 
 
+def resources_of(graph: StepGraph) -> NDArray[np.object_]:
+    return np.array([_RESOURCES[work] for work in Work], object)[graph.work]
+
+
 def path_table(graph: StepGraph, steady: Steady) -> pd.DataFrame:
     """resource, part (as in `Limit`), time_ns and share; longest first. The times add up to the step."""
     nodes, time = critical_path(steady)
@@ -44,7 +49,7 @@ def path_table(graph: StepGraph, steady: Steady) -> pd.DataFrame:
     phase = np.array([str(phase) if graph.is_vllm else "" for phase in PHASES], object)[graph.phase[nodes]]
     table = pd.DataFrame(
         {
-            "resource": [*(_RESOURCES[work] for work in graph.work[nodes].tolist()), Resource.DELAY],
+            "resource": [*resources_of(graph)[nodes], Resource.DELAY],
             "part": [*np.where(graph.on_host[nodes], phase, graph.operator[nodes]), ""],
             "time_ns": [*(time - delay), delay.sum()],
         }

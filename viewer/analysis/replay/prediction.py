@@ -13,9 +13,9 @@ from viewer.analysis.replay.edits import Edit
 from viewer.analysis.replay.graph import Network, StepGraph
 from viewer.analysis.replay.schedule import Steady, run_steadily
 from viewer.analysis.replay.unprofiled import unprofiled_step_ns, without_profiler
-from viewer.analysis.steps.statistics import step_span, steps_in
+from viewer.analysis.steps.statistics import measured, served, step_span, steps_in
 from viewer.model.arrays import Span
-from viewer.model.causes import Phase, StepKind
+from viewer.model.causes import ExecutionMode, StepKind
 from viewer.model.intervals import Intervals
 from viewer.support.units import SECOND
 
@@ -24,6 +24,7 @@ MOST_TASKS = 20_000  # in a step
 _MARGIN = 1.03  # two runs of one server differ by about this much
 _MOST_STEPS, _TASKS_IN_ALL = 3, 2_000
 _MOST_TRIES = 5
+_NEARLY_ALL = 0.8
 # A step that comes out further than this from its measured length, when it is repeated, is not a steady one.
 _STEADY_WITHIN = 0.1
 
@@ -58,10 +59,10 @@ class Prediction:
 
 def typical_steps(profile: Profile, span: Span | None = None) -> pd.DataFrame:
     """The steps that a prediction is about: of the commonest kind, in the mode that takes the most time."""
-    steps = steps_in(profile, span)
+    steps = served(steps_in(profile, span))
     if not len(steps):
         return steps
-    steps = steps[steps["kind"] == steps["kind"].mode().iloc[-1]]
+    steps = measured(steps[steps["kind"] == steps["kind"].mode().iloc[-1]])
     mode = str(steps.groupby("mode", observed=True)["wall_ns"].sum().idxmax())
     return steps[steps["mode"] == mode]
 
@@ -91,8 +92,14 @@ class Replay:
         return StepKind(self.steps["kind"].iloc[0])
 
     @property
+    def mode(self) -> ExecutionMode:
+        return ExecutionMode(self.steps["mode"].iloc[0])
+
+    @property
     def unprofiled_step_ns(self) -> float | None:
-        return unprofiled_step_ns(self.profile.record, self.step_ns, self._token_a_step)
+        # The load's time per token says nothing of steps that are only a part of its decoding.
+        are_most = len(self.steps) >= _NEARLY_ALL * (self.profile.steps["kind"] == StepKind.DECODE).sum()
+        return unprofiled_step_ns(self.profile.record, self.step_ns, self._token_a_step and are_most)
 
     @cached_property
     def tokens_a_step(self) -> float | None:
@@ -103,8 +110,8 @@ class Replay:
         if self.kind is StepKind.PREFILL or self._token_a_step:
             return count
         # With speculation, only the client knows how many drafts were accepted.
-        served = self.profile.record and self.profile.record.profiled
-        latency = served and served.time_per_token
+        figures = self.profile.record and self.profile.record.profiled
+        latency = figures and figures.time_per_token
         return count * self.step_ns / (latency.mean_s * SECOND) if latency and latency.mean_s else None
 
     def predict(self, edits: Iterable[Edit]) -> Prediction | None:
@@ -124,14 +131,9 @@ class Replay:
         network = self._unprofiled[0][0] if unprofiled and self._unprofiled else self.graph.network
         return run_steadily(self.graph, _edited(self.graph, network, edits, 0.5))
 
-    @cached_property
+    @property
     def _token_a_step(self) -> bool:
-        steps, drafts = self.steps, (self.profile.phases["phase"] == Phase.DRAFT).any()
-        return (
-            self.kind is StepKind.DECODE
-            and not drafts
-            and not (steps["tokens"] >= 2 * steps["requests"].clip(1)).all()
-        )
+        return self.kind is StepKind.DECODE and not self.steps["speculative"].any()
 
     @cached_property
     def _samples(self) -> list[tuple[StepGraph, float]]:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from viewer.analysis.launch_line import recorded_line
 from viewer.analysis.lookup import count_between, last_before, time_of
 from viewer.analysis.profile import Profile
 from viewer.analysis.replay.excerpt import Excerpt
@@ -14,6 +15,7 @@ from viewer.model.causes import Phase
 from viewer.model.intervals import Intervals
 from viewer.model.slices import Lane, LaneKind, Slices
 from viewer.releases import dependencies, vocabulary
+from viewer.releases.conflicts import schedules_async
 from viewer.support.units import US
 
 # A thread runs again within this time of what it waited for. A shorter call did not wait.
@@ -74,9 +76,8 @@ class WaitFinder:
     @cached_property
     def reads_output_late(self) -> bool:
         """Whether the server schedules asynchronously, for the waits that do not show it themselves."""
-        record = self._profile.record
         frames = self._slices.names_where(dependencies.LATE_OUTPUT_FRAME.search, LaneKind.PYTHON)
-        return bool(frames.any() or (record and "--async-scheduling" in (record.server.flags or {})))
+        return bool(frames.any() or schedules_async(recorded_line(self._profile)))
 
     def _drained(self, excerpt: Excerpt, calls: Int64s) -> Bools:
         """Whether each call returned just when the device had finished all that was issued until it."""

@@ -41,6 +41,7 @@ VIEWS = {
     "ranks": ViewEntry(N_("Ranks"), "RanksView", _has_ranks),
     "memory": ViewEntry(N_("Memory"), "MemoryView", _has_memory),
     "parts": ViewEntry(N_("Model"), "PartsView", _has_kernels),
+    "what_if": ViewEntry(N_("What if"), "WhatIfView"),
     "tables": ViewEntry(N_("Tables"), "TablesView"),
 }
 

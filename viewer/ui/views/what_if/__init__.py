@@ -1,0 +1,1 @@
+"""Try remedies on the typical step, and see the step that they would give."""
