@@ -26,7 +26,10 @@ COMMANDS = {
     "copy_markdown": (N_("Copy summary as Markdown"), "Ctrl+Shift+C"),
     "close": (N_("Close tab"), "Ctrl+W"),
     "quit": (N_("Quit"), "Ctrl+Q"),
-    **{key: (entry.title, f"Ctrl+{number % 10}") for number, (key, entry) in enumerate(VIEWS.items(), 1)},
+    **{
+        key: (entry.title, f"Ctrl+{number}" if number < 10 else "")
+        for number, (key, entry) in enumerate(VIEWS.items(), 1)
+    },
     "next_rank": (N_("Next rank"), "Ctrl+]"),
     "previous_rank": (N_("Previous rank"), "Ctrl+["),
     "clear_range": (N_("Clear the selected range"), "Ctrl+Shift+A"),
