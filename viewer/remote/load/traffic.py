@@ -88,7 +88,7 @@ class Requests(Traffic):
         self._closed = threading.Event()  # to new requests
 
     def start(self) -> None:
-        _allow_sockets(MOST_OPEN if self._rate else self._concurrency)
+        allow_sockets(MOST_OPEN if self._rate else self._concurrency)
         if self._rate:
             self._clients = [in_background(self._arrive)]
         else:
@@ -174,7 +174,7 @@ def _arrival_times(rate: float, count: int | None) -> Iterable[float]:
     return [moment * (count - 1) / rate / (drawn[-1] or 1) for moment in drawn]
 
 
-def _allow_sockets(count: int) -> None:
+def allow_sockets(count: int) -> None:
     """macOS lets a program open only 256 files, unless it asks for more."""
     if sys.platform != "win32":
         import resource
