@@ -17,7 +17,7 @@ from viewer.remote.sweep.options import SweepOptions
 from viewer.remote.sweep.workflow import run_sweep
 from viewer.store.servers import Server
 
-# What `vllm bench serve` runs, once for each line of arguments. Importing vLLM for every run would take longer.
+# What `vllm bench serve` runs, once for each line of arguments. Importing vLLM for each run takes longer.
 BENCH = """
 import json, sys
 from vllm.benchmarks.serve import add_cli_args, main
@@ -72,7 +72,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("url")
     parser.add_argument("--python", required=True, help="a Python that has vLLM")
-    for name, usual in {"runs": 5, "concurrency": 4, "requests": 16, "prompt-tokens": 32, "max-tokens": 16}.items():
+    for name, usual in {
+        "runs": 5,
+        "concurrency": 4,
+        "requests": 16,
+        "prompt-tokens": 32,
+        "max-tokens": 16,
+    }.items():
         parser.add_argument(f"--{name}", type=int, default=usual)
     options, runs = parser.parse_args(), []
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}

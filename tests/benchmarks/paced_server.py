@@ -7,9 +7,10 @@ import asyncio
 import json
 import sys
 import time
+from contextlib import closing, suppress
 
 STEP_SECONDS = float(sys.argv[1])
-STREAMS = {}  # by connection: the tokens wanted and sent, when the request came, and when its first token left
+STREAMS = {}  # by connection: the tokens wanted and sent, and the times of the request and its first token
 TIMES = []  # of each finished request: to its first token, and per token
 HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: %s\r\nTransfer-Encoding: chunked\r\n\r\n"
 TOKEN = (
@@ -24,17 +25,17 @@ def chunk(data):
 
 
 async def answer(reader, writer):
-    head = await reader.readuntil(b"\r\n\r\n")
-    if head.startswith(b"GET"):
-        is_times = head.startswith(b"GET /times")
-        writer.write(HEAD % b"text/plain" + chunk(json.dumps(TIMES * is_times).encode()) + chunk(b""))
-        del TIMES[: len(TIMES) * is_times]
-        writer.close()
-        return
-    length = int(head.lower().partition(b"content-length:")[2].split()[0])
-    wanted = json.loads(await reader.readexactly(length))["max_tokens"]
-    writer.write(HEAD % b"text/event-stream")
-    STREAMS[writer] = [wanted, 0, time.perf_counter(), None]
+    with suppress(asyncio.IncompleteReadError, OSError), closing(writer):
+        while head := await reader.readuntil(b"\r\n\r\n"):
+            if head.startswith(b"POST"):
+                length = int(head.lower().partition(b"content-length:")[2].split()[0])
+                wanted = json.loads(await reader.readexactly(length))["max_tokens"]
+                writer.write(HEAD % b"text/event-stream")
+                STREAMS[writer] = [wanted, 0, time.perf_counter(), None]
+            else:
+                times = TIMES if head.startswith(b"GET /times") else []
+                writer.write(HEAD % b"text/plain" + chunk(json.dumps(times).encode()) + chunk(b""))
+                times.clear()
 
 
 async def serve():
@@ -50,7 +51,6 @@ async def serve():
             if stream[1] == stream[0]:
                 TIMES.append((stream[3] - stream[2], (now - stream[3]) / (stream[0] - 1)))
                 writer.write(chunk(b"data: [DONE]\n\n") + chunk(b""))
-                writer.close()
                 del STREAMS[writer]
         await asyncio.sleep(began + STEP_SECONDS - time.perf_counter())
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from viewer.remote.context import Context
 from viewer.remote.load.bodies import Bodies
-from viewer.remote.load.traffic import allow_sockets
+from viewer.remote.load.sender import allow_sockets
 from viewer.remote.options import Load
 from viewer.remote.server.vllm import VllmClient
 from viewer.remote.sweep.levels import LevelRunner
@@ -44,7 +44,7 @@ def main():
     with subprocess.Popen(program, stdout=subprocess.PIPE) as process:
         try:
             server = Server(url=f"http://127.0.0.1:{int(process.stdout.readline())}")
-            print("| Streams | Server, per token | Added per token | Added to first token | Client CPU | Failed |")
+            print("| Streams | Server, per token | Added to it | Added to TTFT | Client CPU | Failed |")
             print("|---:|---:|---:|---:|---:|---:|")
             for streams in counts:
                 level, (first, pace) = measure(server, streams)

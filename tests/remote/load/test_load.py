@@ -19,7 +19,7 @@ from viewer.remote.context import Context
 from viewer.remote.load.bodies import Bodies
 from viewer.remote.load.exchange import Exchange
 from viewer.remote.load.figures import figures_of_counters, figures_of_requests
-from viewer.remote.load.traffic import Requests
+from viewer.remote.load.sender import Requests
 from viewer.remote.observer import Stage, StageError
 from viewer.remote.options import Load, LoadKind
 from viewer.remote.server.metrics import Reading

@@ -62,6 +62,10 @@ class Bodies:
         return len(self._given) or max(DEFAULT_REQUESTS, self._load.concurrency)
 
     @property
+    def has_media(self) -> bool:
+        return self._load.kind in (LoadKind.IMAGE, LoadKind.AUDIO)
+
+    @property
     def routes(self) -> list[Route]:
         """Those that the requests will go to."""
         return list({route.path: route for route in map(self._first, self._choices())}.values())

@@ -1,20 +1,18 @@
 """One request, timed."""
 
-from collections.abc import Iterator
 from typing import Any
 
+import aiohttp
 import msgspec
-import requests
 
 from viewer.model.record import RequestRecord
 from viewer.releases.routes import CONTENT_FIELDS
-from viewer.releases.serving_routes import Body
+from viewer.remote.load.channel import Channel, Content
 from viewer.remote.load.clock import now_ns
-from viewer.remote.server.vllm import NoAnswer, Reply, VllmClient, error_in
-from viewer.remote.transport.wire import Wire
+from viewer.remote.server.vllm import Reply, error_in, root_cause
+from viewer.store.secrets import without_secrets
 from viewer.support.i18n import _
 
-_SILENCE_SECONDS = 3600.0  # a request may queue for long. Whoever sends it cuts it sooner
 # /v1/responses and /v1/messages name their events, and have no choices.
 _LAST_EVENTS = ("response.completed", "response.incomplete", "message_stop")
 _NOT_JSON = (ValueError, AttributeError, TypeError, LookupError, msgspec.DecodeError)
@@ -30,24 +28,26 @@ class Exchange:
         self.output_tokens: int | None = None
         # When each piece of output came, and the tokens so far where the server counts as it goes.
         self.arrivals: list[tuple[int, int | None]] = []
-        self._wire = Wire()
 
     @property
     def complete(self) -> bool:
         return self.ended_ns is not None and not self.error and not self.cut_short
 
-    def run(self, client: VllmClient, route: str, body: Body) -> None:
+    async def run(self, channel: Channel, route: str, content: Content) -> None:
         try:
-            error = self._stream(client, route, body)
-        except NoAnswer as failure:
-            error = failure.cause
-        if not self.cut_short:
-            self.error, self.ended_ns = error, now_ns()
+            async with channel.post(route, content) as response:
+                if response.status != 200 or "json" in response.content_type:
+                    self._end(self._whole(Reply.of(response.status, await response.read(), response.headers)))
+                else:
+                    await self._stream(response.content)
+        except (aiohttp.ClientError, OSError, ValueError) as error:
+            reason = without_secrets(root_cause(error))
+            self._end(_("The server did not answer: {reason}.").format(reason=reason))
 
     def cut(self) -> None:
+        """Count it as unfinished. Its connection is for the caller to close."""
         if self.ended_ns is None:
             self.cut_short, self.ended_ns = True, now_ns()
-            self._wire.cut()
 
     def record(self) -> RequestRecord:
         return RequestRecord(
@@ -60,23 +60,41 @@ class Exchange:
             cut_short=self.cut_short,
         )
 
-    def _stream(self, client: VllmClient, route: str, body: Body) -> str | None:
-        with client.open("POST", route, self._wire, _SILENCE_SECONDS, body) as response:
-            kind = response.headers.get("Content-Type", "")
-            if response.status_code != 200 or not body.get("stream") or "html" in kind or "/json" in kind:
-                return self._whole(Reply.of(response))
-            finished = False
-            for time_ns, data in self._events(response):
-                if data == b"[DONE]":
-                    return None
-                try:
-                    event = msgspec.json.decode(data)
-                    if error := error_in(event) or error_in(event.get("response")):
-                        return error[:300]
-                    finished |= self._note(event, time_ns)
-                except _NOT_JSON:
-                    return _("The stream held something other than a completion.")
-        return None if finished else _("The stream ended early.")
+    def _end(self, error: str | None) -> None:
+        if self.ended_ns is None:
+            self.error, self.ended_ns = error, now_ns()
+
+    async def _stream(self, stream: aiohttp.StreamReader) -> None:
+        """It is read to its end, so that the connection can serve the next request."""
+        unread, piece, other, finished = b"", b"\n", [], False
+        while piece and not (self.cut_short or self.error):
+            piece = await stream.readany()  # waiting for a full buffer would falsify every time
+            time_ns = now_ns()
+            *lines, unread = (unread + (piece or b"\n")).split(b"\n")
+            for line in lines:
+                if line.startswith(b"data:"):
+                    finished |= self.ended_ns is None and self._read(line[5:].strip(), time_ns)
+                elif line and not self.arrivals:
+                    other.append(line)
+        reply = Reply.of(200, b"\n".join(other), {})
+        if reply.is_web_page or reply.text.startswith("{"):  # whatever its media type says
+            self._end(self._whole(reply))
+        self._end(None if finished else _("The stream ended early."))
+
+    def _read(self, data: bytes, time_ns: int) -> bool:
+        """Returns whether the answer ends with this event."""
+        if data == b"[DONE]":
+            self._end(None)
+            return True
+        try:
+            event = msgspec.json.decode(data)
+            if error := error_in(event) or error_in(event.get("response")):
+                self._end(error[:300])
+            else:
+                return self._note(event, time_ns)
+        except _NOT_JSON:
+            self._end(_("The stream held something other than a completion."))
+        return False
 
     def _whole(self, reply: Reply) -> str | None:
         """An answer that comes in one piece has no first token to time."""
@@ -88,17 +106,6 @@ class Exchange:
         except _NOT_JSON:
             return reply.complaint
         return reply.complaint if error_in(answer) else None
-
-    def _events(self, response: requests.Response) -> Iterator[tuple[int, bytes]]:
-        unread, piece = b"", b"\n"
-        while piece and not self.cut_short:
-            # read1 returns what has come. Waiting for a full buffer would falsify every time.
-            piece = response.raw.read1(1 << 16, decode_content=True)
-            time_ns = now_ns()
-            *lines, unread = (unread + (piece or b"\n")).split(b"\n")
-            for line in lines:
-                if line.startswith(b"data:") and not self.cut_short:
-                    yield time_ns, line[5:].strip()
 
     def _note(self, event: dict[str, Any], time_ns: int) -> bool:
         """Returns whether the answer ends with this event."""

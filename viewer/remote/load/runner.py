@@ -10,7 +10,8 @@ from viewer.remote.load.bodies import Bodies
 from viewer.remote.load.clock import now_ns
 from viewer.remote.load.figures import figures_of_counters, figures_of_requests
 from viewer.remote.load.sampler import Sampler
-from viewer.remote.load.traffic import Command, Requests, Target, Traffic
+from viewer.remote.load.sender import Requests, Target
+from viewer.remote.load.traffic import Command, Traffic
 from viewer.remote.options import CaptureOptions, Load, LoadKind
 from viewer.remote.server.instance import Instance
 from viewer.remote.server.vllm import VllmClient

@@ -4,8 +4,9 @@ import html
 import json
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from base64 import b64encode
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -40,6 +41,17 @@ class NoAnswer(ViewerError):
     """The connection failed. The request's `Wire` tells whether the server may have seen it."""
 
 
+@dataclass(frozen=True, repr=False)
+class Way:
+    """How a server was reached, and the secret that it took."""
+
+    url: str
+    dial: Dial | None
+    proxy: str | None
+    headers: dict[str, str]
+    verify: bool | str  # or the authorities' file
+
+
 @dataclass(frozen=True)
 class Reply:
     status: int
@@ -47,9 +59,8 @@ class Reply:
     location: str = ""  # where a redirect leads
 
     @classmethod
-    def of(cls, response: requests.Response) -> "Reply":
-        text = response.content.decode(errors="replace")
-        return cls(response.status_code, text, response.headers.get("Location", ""))
+    def of(cls, status: int, content: bytes, headers: Mapping[str, str]) -> "Reply":
+        return cls(status, content.decode(errors="replace"), headers.get("Location", ""))
 
     @property
     def is_success(self) -> bool:
@@ -132,44 +143,42 @@ class VllmClient:
     def get(self, route: str) -> Reply:
         return result_of(in_background(partial(self.send, "GET", route)), self._context.progress)
 
+    @property
+    def way(self) -> Way:
+        key = self._secret and "".join(self._secret.value.split())
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        if self.address.login and not key:
+            headers = {"Authorization": f"Basic {b64encode(':'.join(self.address.login).encode()).decode()}"}
+        proxy = requests.utils.select_proxy(self.url, self._proxies)
+        bundle = self._server.ca_file or os.environ.get("REQUESTS_CA_BUNDLE") or True
+        proxy = proxy if not proxy or "://" in proxy else f"http://{proxy}"
+        return Way(self.url, self._dial, proxy, headers, self._server.verify_tls and bundle)
+
     def send(
         self, method: str, route: str, wire: Wire | None = None, timeout: float = _ANSWER_SECONDS
     ) -> Reply:
-        with self.open(method, route, wire or Wire(), timeout) as response:
-            return Reply.of(response)
-
-    @contextmanager
-    def open(
-        self, method: str, route: str, wire: Wire, timeout: float, body: object = None
-    ) -> Iterator[requests.Response]:
-        key = self._secret and "".join(self._secret.value.split())
-        content: dict[str, Any] = {"json": body}
-        if isinstance(body, dict) and isinstance(upload := body.get("file"), tuple):  # sound goes as a form
-            content = {"data": {**body, "file": None}, "files": {"file": upload}}
-        bundle = self._server.ca_file or os.environ.get("REQUESTS_CA_BUNDLE") or True
+        way = self.way
         try:
-            with wire.request(
+            with (wire or Wire()).request(
                 method,
                 self.url + route,
-                self._dial,
-                **content,
-                headers={"Authorization": f"Bearer {key}".encode()} if key else {},
-                auth=None if key else self.address.login,
+                way.dial,
+                headers={name: value.encode() for name, value in way.headers.items()},
                 proxies=self._proxies,
-                verify=self._server.verify_tls and bundle,
+                verify=way.verify,
                 timeout=(_CONNECT_SECONDS, timeout),
             ) as response:
-                yield response
+                return Reply.of(response.status_code, response.content, response.headers)
         except requests.exceptions.SSLError as error:
             raise NoAnswer(
                 self.url,
-                _("The secure connection failed: {reason}.").format(reason=_root_cause(error)),
+                _("The secure connection failed: {reason}.").format(reason=root_cause(error)),
                 _("Give the authority's certificate (--ca-file), or use http:// if the server has no TLS."),
             ) from None
         except (OSError, urllib3.exceptions.HTTPError) as error:
             raise NoAnswer(
                 self.url,
-                _("The server did not answer: {reason}.").format(reason=_root_cause(error)),
+                _("The server did not answer: {reason}.").format(reason=root_cause(error)),
                 _(
                     "Check that vLLM is running, and the URL's host and port. "
                     "If the port is closed to this machine, give an SSH host to tunnel through."
@@ -279,7 +288,7 @@ class VllmClient:
         return [direct, *tunnels, *([(None, proxies)] if proxies else [])]
 
 
-def _root_cause(error: BaseException) -> str:
+def root_cause(error: BaseException) -> str:
     while (inner := error.__cause__ or error.__context__) and not isinstance(error, ViewerError):
         error = inner
     if isinstance(error, ViewerError):

@@ -14,7 +14,7 @@ from viewer.remote.load.clock import now_ns
 from viewer.remote.load.figures import figures_of_requests
 from viewer.remote.load.runner import WARM_UP_SECONDS, WARM_UP_TOKENS, require_answers
 from viewer.remote.load.sampler import Sampler
-from viewer.remote.load.traffic import MOST_OPEN, Requests, Target
+from viewer.remote.load.sender import MOST_OPEN, Requests, Target
 from viewer.remote.server.metrics import Reading
 from viewer.remote.server.vllm import VllmClient
 from viewer.remote.sweep.options import LEVEL_SECONDS, SweepOptions

@@ -1,8 +1,8 @@
-"""One HTTP request on a connection of its own, which knows whether it connected and can be cut."""
+"""One HTTP request on a connection of its own, which knows whether it connected."""
 
 import socket
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 import requests
@@ -25,15 +25,6 @@ class Wire:
         self.never_connected = False
         self._on_connected = on_connected
         self.on_sent = on_sent
-        self._socket: socket.socket | None = None
-        self._is_cut = False
-
-    def cut(self) -> None:
-        """End the request from another thread. vLLM aborts a request whose client has gone."""
-        self._is_cut = True
-        if self._socket:
-            with suppress(OSError):
-                socket.socket.shutdown(self._socket, socket.SHUT_RDWR)  # below TLS, which is not thread-safe
 
     @contextmanager
     def request(
@@ -47,10 +38,7 @@ class Wire:
             with session.request(method, url, allow_redirects=False, stream=True, **options) as response:
                 yield response
 
-    def attach(self, connected: socket.socket) -> None:
-        self._socket = connected
-        if self._is_cut:
-            raise ConnectionAbortedError
+    def note_connected(self) -> None:
         self.never_connected = False
         self._on_connected()
 
@@ -74,7 +62,7 @@ class _Adapter(HTTPAdapter):
                     self.sock = _tunnel(self, dial)
                 # Turning verification off was the user's choice: no warning each time.
                 self.is_verified = True
-                wire.attach(self.sock)
+                wire.note_connected()
 
             def getresponse(self) -> Any:
                 wire.on_sent()
