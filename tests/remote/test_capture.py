@@ -25,7 +25,7 @@ def test_a_url_and_an_ssh_host_are_enough(captures, vllm, server, tmp_path):
         server, tmp_path / "out", Load(requests=3, max_tokens=5, prompt_tokens=7), label="first"
     )
 
-    assert user.stages == [stage for stage in Stage if stage not in (Stage.READY, Stage.UPLOAD)]
+    assert user.stages == [stage for stage in Stage if stage not in (Stage.SWEEP, Stage.READY, Stage.UPLOAD)]
     assert vllm.starts_and_stops == (1, 1)
     assert [event["profiled"] for event in vllm.events("request")] == [False] * 4 + [True] * 3
     opened = api.open_capture(result.path)

@@ -300,7 +300,7 @@ def test_the_time_cap_cuts_a_request_short(vllm, server, tmp_path):
 
     (request,) = result.record.requests
     assert (request.cut_short, request.error) == (True, None)
-    assert result.record.profiled.end_to_end is None
+    assert "p50" in result.record.profiled.end_to_end.at_least
     assert user.warned("time cap of 0.3 s")
     assert vllm.starts_and_stops == (1, 1)
     assert is_whole(result.path, vllm)
