@@ -93,7 +93,7 @@ class Signs:
         exchange = self._is(vocabulary.UNFUSED_EXCHANGE)
         if not exchange.any() or (self._kernels["slice"] == NONE).any():
             return False
-        lane = self._profile.rank.slices.lane[self._kernels["slice"].to_numpy()]
+        lane = self._profile.rank.slices.lane_numbers(self._kernels["slice"].to_numpy())
         rows = np.flatnonzero((lane == lane[exchange][0]) & ~self._is(vocabulary.QUANTISING))
         dense = (self._is(vocabulary.MATRIX) & ~self._is(vocabulary.EXPERT_PRODUCT))[rows]
         middle = (
