@@ -3,14 +3,18 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+from viewer.analysis.findings.server import Server
 from viewer.analysis.idle import causes, host
 from viewer.analysis.idle.activity import find_activity
 from viewer.analysis.idle.chains import clock_skew, find_chains
 from viewer.analysis.idle.gap_table import build_gap_table
 from viewer.analysis.idle.stacks import weigh_stacks
+from viewer.analysis.ledger.build import build_ledger
+from viewer.analysis.ledger.witnesses import Deployment, witnessed
+from viewer.analysis.open_frames import with_frames_closed
 from viewer.analysis.parts.labels import find_parts
 from viewer.analysis.profile import Profile
-from viewer.analysis.sanity import suspicious_share
+from viewer.analysis.sanity import doubts, suspicious_share
 from viewer.analysis.steps.bounds import find_step_bounds, find_waits
 from viewer.analysis.steps.kernel_sequence import find_landmarks
 from viewer.analysis.steps.model_runs import layer_kernels
@@ -40,6 +44,7 @@ _SKEW = N_(
 
 def analyse(rank: Rank, progress: Progress | None = None) -> Profile:
     progress = progress or Progress()
+    rank = with_frames_closed(rank)
     slices = rank.slices
 
     progress.report(_("Linking kernels to their launches"), 0.0)
@@ -91,24 +96,41 @@ def analyse(rank: Rank, progress: Progress | None = None) -> Profile:
         clock_skew_ns=skew,
         notices=rank.notices,
     )
-    doubts = (
+    profile = replace(profile, ledger=build_ledger(profile, issued))
+    warnings = (
+        *doubts(profile),
         Notice(_SKEW, skew=format_duration(skew)) if skew else None,
         Notice(KINDS_GUESSED) if kinds_guessed else None,
         suspicious_share(profile),
     )
-    return replace(profile, notices=(*rank.notices, *filter(None, doubts)))
+    return replace(profile, notices=(*rank.notices, *filter(None, warnings)))
 
 
 def attach_record(
     profile: Profile, record: CaptureRecord | None, progress: Progress | None = None
 ) -> Profile:
-    """The cache never holds the record, so what it tells about the steps is added on opening."""
-    if record is None:
-        return profile
+    """The cache never holds the record, so what it tells about steps and waits is added on opening."""
+    if record is not None:
+        profile = _with_recorded_steps(profile, record, progress)
+    server = Server.of(profile)
+    deployment = Deployment(
+        has_stages=(server.pipeline_stages or 1) > 1,
+        receives_caches=server.kv_role == "kv_consumer",
+        shares_requests=(server.data_parallel or 1) > 1
+        or server.kv_role == "kv_producer"
+        or bool(record and record.other_servers),
+    )
+    return replace(profile, ledger=witnessed(profile, deployment))
+
+
+def _with_recorded_steps(profile: Profile, record: CaptureRecord, progress: Progress | None) -> Profile:
     rank, versions = profile.rank, record.server.versions
     version = versions.get("vllm") or versions.get("vllm_ascend") or ""
     if (version or record.server.flags is not None) and not profile.is_vllm and len(layer_kernels(rank)):
         # Without stacks or scopes, nothing in the trace of a model that keeps no KV cache names vLLM.
         info = replace(rank.info, versions={**rank.info.versions, "vllm": version})
         profile = analyse(replace(rank, info=info), progress)
-    return with_recorded_kinds(replace(profile, record=record))
+    told = with_recorded_kinds(replace(profile, record=record))
+    if told.steps["kind"].equals(profile.steps["kind"]):
+        return told
+    return replace(told, ledger=build_ledger(told, kernel_issue_times(told.rank, told.chains)))

@@ -53,6 +53,23 @@ class IdlePieces:
 
 
 @dataclass(frozen=True)
+class Ledger:
+    """The window cut into rows without holes, so that each nanosecond stands in exactly one account."""
+
+    edges: Int64s  # row i lasts from edges[i] to edges[i + 1]
+    entry: Int8s  # Entry
+    cause: Int8s  # this and the next three are those of the idle piece; NONE or False while the device works
+    phase: Int8s
+    gap: Int32s
+    inferred: Bools
+    stall: Bools  # beyond what the typical step of its kind takes
+
+    @property
+    def time(self) -> Intervals:
+        return Intervals(self.edges[:-1], self.edges[1:])
+
+
+@dataclass(frozen=True)
 class FlameGraph:
     """Call paths by the idle time beneath them. Node 0 is the root; a parent comes before its children."""
 
@@ -104,6 +121,7 @@ class Profile:
     causes_not_recorded: tuple[Cause, ...]
     clock_skew_ns: int  # the most that a task started before its launch call
     notices: tuple[Notice, ...]  # the reader's and the analysis's
+    ledger: Ledger | None = None  # from the trace alone; `findings.Case` adds what the other witnesses know
     record: CaptureRecord | None = None  # set after the cache, which never holds it
     label: str = ""  # likewise: the rank's name among the others. Show it through `present.labels`
     capture_paths: tuple[RankPaths, ...] = ()  # likewise: where all the ranks lie, to find their markers

@@ -6,11 +6,16 @@ import numpy as np
 import pandas as pd
 
 from viewer.analysis.idle.gaps import cause_totals
+from viewer.analysis.ledger.rows import clipped, entries_of, time_in
 from viewer.analysis.profile import Profile
+from viewer.model.accounts import Account, Entry
 from viewer.model.arrays import Span
 from viewer.model.causes import Cause
 from viewer.support.i18n import _
+from viewer.support.prose import join_sentences
 from viewer.support.units import format_duration, format_share
+
+_DOUBT_WORTH_TELLING = 0.05
 
 
 @dataclass(frozen=True)
@@ -77,17 +82,43 @@ def headline(profile: Profile, span: Span | None = None) -> str:
         if len(profile.rank.kernels) or profile.rank.operator_totals is not None:
             return _("Operator durations are recorded, but not when they ran, so idle time is not known.")
         return _("Device data is missing: this trace shows the host only.")
-    if not split.communication_exposed_ns:
+    doubted = _doubted_ns(profile, span)
+    if doubted >= _DOUBT_WORTH_TELLING * split.window_ns:
+        sentence = _(
+            "Operators are recorded for {share} of {window}, but {doubted} of that window cannot be "
+            "believed: kernels are missing there, or have impossible durations."
+        )
+    elif not split.communication_exposed_ns:
         sentence = _("Operators ran for {share} of {window}; the {device} was idle for the rest.")
     else:
         sentence = _(
             "Operators ran for {share} of {window}; the {device} spent {exposed} in exposed communication "
             "and was idle for {idle}."
         )
-    return sentence.format(
+    sentence = sentence.format(
         share=format_share(split.operator_share),
         window=format_duration(split.window_ns),
         device=profile.rank.info.device_kind,
         exposed=format_share(split.communication_exposed_ns / split.window_ns),
         idle=format_share(split.idle_ns / split.window_ns),
+        doubted=format_share(doubted / split.window_ns),
     )
+    return join_sentences([sentence, _idling_kernels(profile, span, split)])
+
+
+def _doubted_ns(profile: Profile, span: Span | None) -> int:
+    ledger = clipped(profile.ledger, span)
+    return time_in(ledger, Entry.LOST_KERNELS, Entry.IMPOSSIBLE_DURATION) if ledger else 0
+
+
+def _idling_kernels(profile: Profile, span: Span | None, split: Totals) -> str:
+    """The vendor counts a kernel as computing even while it waits for a peer or runs on dummy input."""
+    if (ledger := clipped(profile.ledger, span)) is None:
+        return ""
+    working = time_in(ledger, *entries_of(Account.USEFUL), Entry.CONVERSION, Entry.AI_CPU, Entry.EXCHANGE)
+    if split.computing_ns - working - _doubted_ns(profile, span) < _DOUBT_WORTH_TELLING * split.window_ns:
+        return ""
+    text = _(
+        "Only {share} was work for requests, since some kernels communicate, wait or run on dummy input."
+    )
+    return text.format(share=format_share(working / split.window_ns))

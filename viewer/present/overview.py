@@ -1,21 +1,21 @@
 """The overview's content: what the window, the reports and the terminal say first."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from viewer.analysis.findings import Finding, find
+from viewer.analysis.findings import Finding, costliest_first
 from viewer.analysis.idle.gaps import cause_totals
 from viewer.analysis.operators.table import operator_table
 from viewer.analysis.profile import Profile
 from viewer.analysis.provenance import capture_facts, serving_facts
-from viewer.analysis.ranks.collectives import match_collectives
-from viewer.analysis.ranks.comparison import RankComparison, compare_ranks
 from viewer.analysis.steps.phases import phase_table
 from viewer.analysis.steps.statistics import step_statistics
 from viewer.analysis.totals import Totals, headline, totals, usage
-from viewer.model.arrays import Span
+from viewer.analysis.verdict import Diagnosis
+from viewer.model.accounts import Account
+from viewer.model.arrays import NONE, Span
 from viewer.model.causes import Cause
 from viewer.present.cells import Table, facts_table
 from viewer.present.labels import rank_labels
@@ -23,6 +23,7 @@ from viewer.present.shown import as_cells
 from viewer.present.tables.ranks import ranks_sheet
 from viewer.support.i18n import _
 from viewer.support.progress import Progress
+from viewer.support.prose import labelled
 from viewer.support.units import MS, format_duration
 
 _USAGE_BINS = 160
@@ -34,6 +35,7 @@ class Content:
     span: Span | None
     headline: str
     totals: Totals | None
+    accounts: dict[Account, int] | None
     causes: dict[Cause, int] | None
     usage: pd.DataFrame
     operators: pd.DataFrame
@@ -44,41 +46,40 @@ class Content:
 
 
 @dataclass(frozen=True)
-class Verdict:
-    """The findings. They take longer than all the rest, which does not wait for them."""
+class Judgement:
+    """The verdict and the findings. They take longer than all the rest, which does not wait for them."""
 
     profile: Profile
-    findings: list[Finding]
-    across_ranks: list[Finding]  # those of `findings` that take several ranks to see
-    late_rank: Profile | None
+    title: str  # the verdict on the whole job
+    findings: list[Finding]  # the verdict's own comes first, even if it is another rank's
+    scenes: list[Profile]  # for each, the rank on whose timeline the evidence lies
+    accounts: dict[Account, int] | None
 
     def scene_of(self, finding: Finding) -> Profile:
-        """The rank on whose timeline the evidence lies."""
-        return self.late_rank if self.late_rank and finding in self.across_ranks else self.profile
+        return self.scenes[self.findings.index(finding)]
 
 
-class Scope:
+class Scope(Diagnosis):
     """Some ranks, within one range. The range is by the clock of the rank `first`, which leads the report."""
 
     def __init__(self, profiles: Sequence[Profile], span: Span | None, first: int = 0) -> None:
-        self.profiles, self.first = profiles, first
-        self.labels = rank_labels(profiles)
-        self.spans = [span] * len(profiles)
-        self.ranks: RankComparison | None = None
-        if len(profiles) > 1:
-            collectives = match_collectives(profiles)
-            self.ranks = compare_ranks(profiles, collectives, span, first)
-            offsets = (collectives.clock_offsets_ns - collectives.clock_offsets_ns[first]).tolist()
-            self.spans = [span and Span(span.start + offset, span.end + offset) for offset in offsets]
+        super().__init__(profiles, span, first)
+        self.first, self.labels = first, rank_labels(profiles)
 
-    def verdict(self, index: int) -> Verdict:
+    def judgement(self, index: int) -> Judgement:
         """The rank's own findings and those about all ranks, costliest first."""
-        profile, ranks = self.profiles[index], self.ranks
-        across_ranks = ranks.findings if ranks else []
-        findings = [*find(profile, self.spans[index]), *across_ranks]
-        findings.sort(key=lambda finding: (not finding.alarm, -finding.cost_ns))
-        late_rank = self.profiles[ranks.late.rank] if ranks and ranks.late else None
-        return Verdict(profile, findings, across_ranks, late_rank)
+        verdict = self.verdict
+        scenes = dict.fromkeys(self.findings(index), index)
+        scenes |= {finding: index if finding.rank == NONE else finding.rank for finding in self.across_ranks}
+        findings = costliest_first(list(scenes))
+        if lead := verdict.finding:
+            same = next((finding for finding in findings if finding.id == lead.id), None)
+            if same is None:
+                same = replace(lead, title=labelled(self.labels[verdict.scene], lead.title))
+                scenes[same] = verdict.scene
+            findings = [same, *(finding for finding in findings if finding is not same)]
+        homes = [self.profiles[scenes[finding]] for finding in findings]
+        return Judgement(self.profiles[index], verdict_text(self), findings, homes, self.accounts(index))
 
     def range_text(self) -> str:
         span, origin = self.spans[self.first], self.profiles[self.first].origin_ns
@@ -98,13 +99,21 @@ class Scope:
         return as_cells("ranks", _("Ranks"), sheet, only=[*keys, "cause"])
 
 
-def judge(profile: Profile, span: Span | None, all_ranks: Sequence[Profile], progress: Progress) -> Verdict:
+def verdict_text(diagnosis: Diagnosis) -> str:
+    """The verdict's title, with the rank if it holds for only some and does not name one itself."""
+    verdict = diagnosis.verdict
+    if verdict.blamed is None or len(diagnosis.profiles) == 1 or verdict.finding in diagnosis.across_ranks:
+        return verdict.title
+    return labelled(rank_labels(diagnosis.profiles)[verdict.blamed], verdict.title)
+
+
+def judge(profile: Profile, span: Span | None, all_ranks: Sequence[Profile], progress: Progress) -> Judgement:
     """`all_ranks` is empty until they have been read."""
     profiles = all_ranks if any(each is profile for each in all_ranks) else [profile]
     own = next(index for index, each in enumerate(profiles) if each is profile)
     scope = Scope(profiles, span, own)
     progress.check()
-    return scope.verdict(own)
+    return scope.judgement(own)
 
 
 def gather(profile: Profile, span: Span | None) -> Content:
@@ -113,6 +122,7 @@ def gather(profile: Profile, span: Span | None) -> Content:
         span=span,
         headline=headline(profile, span),
         totals=totals(profile, span),
+        accounts=Diagnosis([profile], span).accounts(0),
         causes=cause_totals(profile, span),
         usage=usage(profile, _USAGE_BINS, span),
         operators=operator_table(profile, span=span),

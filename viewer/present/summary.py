@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from viewer.analysis.findings import Finding, find
+from viewer.analysis.findings import Finding
 from viewer.analysis.idle.gaps import cause_totals
 from viewer.analysis.operators.table import operator_table
 from viewer.analysis.profile import Profile
-from viewer.analysis.ranks.comparison import rank_findings
 from viewer.analysis.steps.phases import phase_table
 from viewer.analysis.totals import headline, totals
+from viewer.analysis.verdict import Diagnosis
 from viewer.model.causes import Phase, StepKind
 from viewer.present.labels import rank_labels
 from viewer.present.parts import model_summary
@@ -32,15 +32,17 @@ _TOTALS = (
 
 def summarise(profiles: Sequence[Profile], notices: Iterable[object] = ()) -> dict[str, Any]:
     record = next((profile.record for profile in profiles if profile.record), None)
+    diagnosis = Diagnosis(profiles)
     return {
         "schema": SCHEMA,
+        "verdict": _verdict(diagnosis),
         "simulated": any(profile.simulated for profile in profiles),
         "warnings": collect_warnings(profiles, notices),
         "serving": asdict(record.profiled) if record and record.profiled else None,
         "serving_unprofiled": asdict(record.unprofiled) if record and record.unprofiled else None,
         "profiler_overhead": record.profiler_overhead if record else None,
-        "findings_across_ranks": [finding_json(finding) for finding in rank_findings(profiles)],
-        "ranks": [_rank(profile) for profile in profiles],
+        "findings_across_ranks": [finding_json(finding) for finding in diagnosis.across_ranks],
+        "ranks": [_rank(diagnosis, index) for index in range(len(profiles))],
     }
 
 
@@ -58,7 +60,17 @@ def collect_warnings(profiles: Sequence[Profile], notices: Iterable[object] = ()
     return list(dict.fromkeys(warnings))
 
 
-def _rank(profile: Profile) -> dict[str, Any]:
+def _verdict(diagnosis: Diagnosis) -> dict[str, Any]:
+    verdict = diagnosis.verdict
+    return {
+        "title": verdict.title,
+        "finding": verdict.finding.id if verdict.finding else None,
+        "rank": None if verdict.blamed is None else diagnosis.profiles[verdict.blamed].rank.number,
+    }
+
+
+def _rank(diagnosis: Diagnosis, index: int) -> dict[str, Any]:
+    profile, accounts = diagnosis.profiles[index], diagnosis.accounts(index)
     rank, split, causes = profile.rank, totals(profile), cause_totals(profile)
     operators = operator_table(profile)[["type", "core", "count", "total_ns"]]
     functions = profile.stacks.functions[["name", "idle_ns"]].head(_MOST_FUNCTIONS)
@@ -69,6 +81,7 @@ def _rank(profile: Profile) -> dict[str, Any]:
         "skipped_events": rank.skipped_events,
         "headline": headline(profile),
         **{key: getattr(split, key) if split else None for key in _TOTALS},
+        "ledger_ns": {str(account): time for account, time in accounts.items()} if accounts else None,
         "operators": [
             {"type": kind or None, "core": core or None, "count": int(count), "total_ns": int(total)}
             for kind, core, count, total in operators.itertuples(index=False)
@@ -84,7 +97,7 @@ def _rank(profile: Profile) -> dict[str, Any]:
         "steps": _steps(profile),
         "model": model_summary(profile),
         "execution_mode": str(profile.execution_mode),
-        "findings": [finding_json(finding) for finding in find(profile)],
+        "findings": [finding_json(finding) for finding in diagnosis.findings(index)],
     }
 
 
@@ -118,6 +131,7 @@ def finding_json(finding: Finding) -> dict[str, Any]:
         "command": finding.command or None,
         "cost_ns": finding.cost_ns if finding.alarm else None,
         "alarm": finding.alarm,
+        "pattern": str(finding.pattern),
         "start_ns": finding.span.start if finding.span else None,
         "end_ns": finding.span.end if finding.span else None,
     }

@@ -7,17 +7,16 @@ import numpy as np
 from viewer.model.arrays import NONE, Bools, Int8s, Int64s
 from viewer.model.tasks import TaskRole
 
+# The runtime names its own tasks in capitals (hicann/runtime, src/runtime/core/src/profiler/profiler.cc).
+# New ones keep appearing, such as MODEL_WAIT_COMPLETE, so they are known by their words.
+_RUNTIME_TASK = re.compile(r"[A-Z][A-Z0-9_ ]*")
 _ROLE_WORDS = {
-    TaskRole.COPY: "MEMCPY MEMCPY_ASYNC MEMCPY_ASYNC_WITHOUT_SDMA MEMSET MEMSET_ASYNC PCIE_DMA",
-    TaskRole.WAIT: "EVENT_WAIT STREAM_WAIT_EVENT NOTIFY_WAIT MEM_WAIT_VALUE CAPTURE_WAIT IPC_EVENT_WAIT",
+    TaskRole.COPY: "MEMCPY MEMSET PCIE",
+    TaskRole.WAIT: "WAIT",
     TaskRole.BOOKKEEPING: (
-        "EVENT_RECORD EVENT_RESET NOTIFY_RECORD IPC_EVENT_RECORD CAPTURE_RECORD MEM_WRITE_VALUE WRITE_VALUE "
-        "MODEL_EXECUTE MODEL_MAINTAINCE MODEL_END_GRAPH MODEL_TASK_UPDATE END_GRAPH MAINTENANCE "
-        "STREAM_ACTIVE STREAM_SWITCH LABEL_SET LABEL_SWITCH LABEL_GOTO STREAM_LABEL_SWITCH_BY_INDEX "
-        "PROFILING_ENABLE PROFILING_DISABLE PROFILER_TRACE PROFILER_TRACE_EX PLACE_HOLDER FLIP FLIP_TASK NOP"
+        "EVENT NOTIFY RECORD WRITE MODEL GRAPH MAINTENANCE STREAM LABEL PROFILING PROFILER HOLDER FLIP NOP"
     ),
 }
-_ROLE_OF_WORD = {word: role for role, words in _ROLE_WORDS.items() for word in words.split()}
 
 # The sub-tasks of a collective. Their spelling tells them from the runtime's own NOTIFY_WAIT and WRITE_VALUE.
 _COLLECTIVE_TYPES = frozenset(
@@ -35,8 +34,13 @@ _GPU_ROLES = {
     "cuda_sync": TaskRole.WAIT,
 }
 GPU_CATEGORIES = frozenset({"kernel", *_GPU_ROLES})
-# cross_device_reduce is vLLM's own all-reduce.
-_GPU_COLLECTIVE = re.compile(r"^(void )?[nr]ccl|cross_device_reduce", re.IGNORECASE)
+# cross_device_reduce is vLLM's own all-reduce. DeepEP keeps the kernels that communicate in namespaces named
+# for their transport (deepseek-ai/profile-data, train.json), apart from those that only prepare.
+_GPU_COLLECTIVE = re.compile(
+    r"^(void )?(ms|[nr])ccl|cross_device_reduce|quickreduce|(one|two)_?shot_all_?reduce"
+    r"|(deep_ep|dpsk::ep)::int(er|ra)node",
+    re.IGNORECASE,
+)
 
 
 def task_role(name: str, task_type: str = "") -> TaskRole:
@@ -47,9 +51,11 @@ def task_role(name: str, task_type: str = "") -> TaskRole:
         return TaskRole.COMPUTE
     if name in _COLLECTIVE_TYPES:
         return TaskRole.COMMUNICATION_PART
-    for word in (name, task_type):
-        if (role := _ROLE_OF_WORD.get(word.removesuffix("_SQE"))) is not None:
-            return role
+    for text in filter(_RUNTIME_TASK.fullmatch, (name, task_type)):
+        words = set(text.replace("_", " ").split())
+        for role, known in _ROLE_WORDS.items():
+            if words.intersection(known.split()):
+                return role
     return TaskRole.COPY if task_type == "SDMA_SQE" else TaskRole.COMPUTE
 
 

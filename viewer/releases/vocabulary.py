@@ -198,12 +198,18 @@ COLOUR_CHANNELS = 3
 
 def is_own_code(frame: str) -> bool:
     """Whether a Python frame lies outside torch, Python's built-ins and its standard library."""
-    match = _FRAME.fullmatch(frame)
-    if not match or frame.startswith("<"):
+    if not _FRAME.fullmatch(frame) or frame.startswith("<"):
         return False
-    path = re.sub(r".*(site-packages|dist-packages|/lib/python3[.\d]*)/", "", match["file"])
-    package = path.split("/")[0].removesuffix(".py")
+    package = package_of(frame)
     return package not in ("torch", "torch_npu") and package not in sys.stdlib_module_names
+
+
+def package_of(frame: str) -> str:
+    """A frame's top-level package or module. One outside the installed packages goes by its file's name."""
+    match = _FRAME.fullmatch(frame)
+    path = re.sub(r".*(site-packages|dist-packages|/lib/python3[.\d]*)/", "", match["file"] if match else "")
+    first = path.split("/")[0]
+    return first.removesuffix(".py") if first else path.rpartition("/")[2]
 
 
 def short_function(name: str) -> str:

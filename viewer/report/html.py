@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from viewer.analysis.profile import Profile
-from viewer.model.arrays import Span
+from viewer.model.arrays import NONE, Span
 from viewer.present.overview import Scope
 from viewer.present.shown import further_tables
 from viewer.report.page import render_within_limit
@@ -70,7 +70,7 @@ def write_report(
 
 def _allowances(scope: Scope) -> dict[int, float]:
     """The ranks that get a section, the leading one first, and their shares of the report."""
-    late = [scope.ranks.late.rank] if scope.ranks and scope.ranks.late else []
+    late = [scope.verdict.scene, *(finding.rank for finding in scope.across_ranks if finding.rank != NONE)]
     lead, *others = list(dict.fromkeys([scope.first, *late, *range(len(scope.profiles))]))[
         :MOST_RANKS_IN_DETAIL
     ]

@@ -11,7 +11,7 @@ from viewer.model.arrays import Span
 from viewer.present.cells import Cell, Table, facts_table
 from viewer.present.environment import environment_table
 from viewer.present.figures import total_figures
-from viewer.present.overview import serving_table
+from viewer.present.overview import serving_table, verdict_text
 from viewer.present.shown import further_tables, shown
 from viewer.report.page import shortened
 from viewer.report.subject import Subject, subject_of
@@ -64,10 +64,11 @@ def _summary(subject: Subject) -> str:
     blocks = [
         "## " + text(_("Profile summary")),
         text(" · ".join(filter(None, marks))),
-        f"**{text(headline(profile, span))}**",
+        f"**{text(verdict_text(scope))}**",
+        text(headline(profile, span)),
     ]
     blocks.append(_table(facts_table("", "", figures)))
-    if findings := scope.verdict(first).findings:
+    if findings := scope.judgement(first).findings:
         blocks.append(f"### {text(_('Findings'))}")
     for number, finding in enumerate(findings, 1):
         gain = finding.gain and _("Gain: {gain}").format(gain=finding.gain)

@@ -5,18 +5,18 @@ from typing import Any
 
 from viewer.analysis.findings.finding import Finding
 from viewer.analysis.idle.flame_graphs import merge_layers, with_remainder
-from viewer.analysis.idle.gaps import cause_totals
 from viewer.analysis.idle.stacks import idle_stacks
 from viewer.analysis.operators.table import Grouping
 from viewer.analysis.profile import Profile
 from viewer.analysis.steps.statistics import slowest_beside_typical, step_span, typical_and_slowest
-from viewer.analysis.totals import headline, totals
+from viewer.analysis.totals import headline
+from viewer.model.accounts import Account
 from viewer.model.arrays import Span
 from viewer.model.causes import StepKind
 from viewer.present.cells import Segment, Table
 from viewer.present.environment import environment_table
 from viewer.present.figures import total_figures
-from viewer.present.overview import Scope, Verdict, serving_table
+from viewer.present.overview import Judgement, Scope, serving_table
 from viewer.present.shown import as_cells, further_tables, shown
 from viewer.present.tables import fill
 from viewer.present.tables.idle import functions_sheet
@@ -27,7 +27,7 @@ from viewer.report.step_chart import step_chart
 from viewer.report.timeline import Detail, timeline_data
 from viewer.report.what_if import what_if_section
 from viewer.support.i18n import _
-from viewer.support.palette import ACTIVITY_COLOURS, CAUSE_COLOURS
+from viewer.support.palette import ACCOUNT_COLOURS
 from viewer.support.units import format_count, format_duration
 
 # What a report can hold in all, within its size limit. Ranks share it.
@@ -40,7 +40,7 @@ _OTHER_ROWS = 300
 def rank_section(scope: Scope, index: int, allowance: float) -> dict[str, Any]:
     """`allowance` is the rank's share of the report, from 0 to 1."""
     profile, span = scope.profiles[index], scope.spans[index]
-    verdict = scope.verdict(index)
+    verdict = scope.judgement(index)
     stacks = with_remainder(idle_stacks(profile, span))
     rows = max(int(_OTHER_ROWS * allowance), 10)
     details = [*_step_details(profile, span), *_evidence_details(verdict)]
@@ -49,9 +49,10 @@ def rank_section(scope: Scope, index: int, allowance: float) -> dict[str, Any]:
     return {
         "index": index,
         "name": scope.labels[index],
-        "verdict": headline(profile, span),
+        "verdict": verdict.title,
+        "headline": headline(profile, span),
         "tiles": total_figures(profile, span),
-        "split": _split(profile, span),
+        "split": _split(verdict.accounts),
         "findings": [_finding(scope, verdict, finding, windows) for finding in verdict.findings],
         "what_if": what_if_section(profile, verdict.findings, span),
         "serving": serving_table(profile, span),
@@ -92,7 +93,7 @@ def _longest_gaps(profile: Profile, span: Span | None, limit: int) -> Table:
     return as_cells("gaps", _("Longest gaps"), replace(sheet, rows=longest, notes=notes))
 
 
-def _finding(scope: Scope, verdict: Verdict, finding: Finding, windows: set[str]) -> dict[str, Any]:
+def _finding(scope: Scope, verdict: Judgement, finding: Finding, windows: set[str]) -> dict[str, Any]:
     scene, key = verdict.scene_of(finding), _evidence_key(finding)
     home = next(index for index, each in enumerate(scope.profiles) if each is scene)
     placed = finding.span is not None and (scene is not verdict.profile or key in windows)
@@ -100,19 +101,9 @@ def _finding(scope: Scope, verdict: Verdict, finding: Finding, windows: set[str]
     return {"key": key if placed else "", "rank": home, **{name: getattr(finding, name) for name in wording}}
 
 
-def _split(profile: Profile, span: Span | None) -> list[Segment]:
-    split, causes = totals(profile, span), cause_totals(profile, span)
-    if split is None or causes is None:
-        return []
-    parts = [
-        (_("Computing"), split.computing_ns, ACTIVITY_COLOURS["computing"]),
-        (_("Exposed communication"), split.communication_exposed_ns, ACTIVITY_COLOURS["communication"]),
-        *(
-            (_("Idle ({cause})").format(cause=cause.label), time, CAUSE_COLOURS[cause])
-            for cause, time in sorted(causes.items(), key=lambda item: -item[1])
-        ),
-    ]
-    return [Segment(title, time / split.window_ns, colour) for title, time, colour in parts if time]
+def _split(accounts: dict[Account, int] | None) -> list[Segment]:
+    times = {account: time for account, time in (accounts or {}).items() if time}
+    return [Segment(a.label, time / sum(times.values()), ACCOUNT_COLOURS[a]) for a, time in times.items()]
 
 
 def _step_details(profile: Profile, span: Span | None) -> list[Detail]:
@@ -127,7 +118,7 @@ def _step_details(profile: Profile, span: Span | None) -> list[Detail]:
     return [Detail(key, title, step_span(profile, row)) for row, (key, title) in details.items()]
 
 
-def _evidence_details(verdict: Verdict) -> list[Detail]:
+def _evidence_details(verdict: Judgement) -> list[Detail]:
     return [
         Detail(_evidence_key(finding), _("Finding {number}").format(number=number), finding.span)
         for number, finding in enumerate(verdict.findings, 1)

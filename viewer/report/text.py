@@ -4,13 +4,15 @@ from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len
 
-from viewer.analysis.findings import Finding, find
+from viewer.analysis.findings import Finding
 from viewer.analysis.profile import Profile
 from viewer.analysis.provenance import serving_facts
-from viewer.analysis.ranks.comparison import rank_findings
 from viewer.analysis.totals import headline, totals
+from viewer.analysis.verdict import Diagnosis
+from viewer.model.accounts import Account
 from viewer.present.cells import Table
 from viewer.present.labels import rank_labels
+from viewer.present.overview import verdict_text
 from viewer.present.shown import further_tables, shown
 from viewer.support.i18n import _
 from viewer.support.prose import wrap
@@ -23,15 +25,22 @@ _TOP = 8
 def summary_text(label: str, profiles: Sequence[Profile]) -> str:
     simulated = any(profile.simulated for profile in profiles)
     lines = [_("{label} (simulated)").format(label=label) if simulated else label]
+    diagnosis = Diagnosis(profiles)
+    lines += ["", *wrap(_("Verdict: {verdict}").format(verdict=verdict_text(diagnosis)), _WIDTH)]
     if facts := serving_facts(profiles[0].record):
         lines += table_lines([_("Serving"), ""], facts, numbers=False)
-    lines += finding_lines(_("Across ranks"), rank_findings(profiles))
+    lines += finding_lines(_("Across ranks"), diagnosis.across_ranks)
     for table in further_tables(profiles, None, _TOP, per_capture=True, brief=True):
         lines += _cells(table)
-    for profile, name in zip(profiles, rank_labels(profiles), strict=True):
+    for index, (profile, name) in enumerate(zip(profiles, rank_labels(profiles), strict=True)):
         if len(profiles) > 1:
             lines += ["", f"== {name} =="]
-        lines += ["", headline(profile), *finding_lines(_("Findings"), find(profile)), *_figures(profile)]
+        lines += [
+            "",
+            *wrap(headline(profile), _WIDTH),
+            *finding_lines(_("Findings"), diagnosis.findings(index)),
+        ]
+        lines += _figures(profile, diagnosis.accounts(index))
     return "\n".join(lines)
 
 
@@ -49,7 +58,7 @@ def finding_lines(heading: str, findings: Sequence[Finding]) -> Iterator[str]:
             yield f"         {finding.command}"
 
 
-def _figures(profile: Profile) -> Iterator[str]:
+def _figures(profile: Profile, accounts: dict[Account, int] | None) -> Iterator[str]:
     if split := totals(profile):
         parts = {
             _("Computing"): split.computing_ns,
@@ -60,6 +69,13 @@ def _figures(profile: Profile) -> Iterator[str]:
         if split.serving_share not in (None, split.operator_share):
             rows.append((_("Operator share while serving"), "", format_share(split.serving_share)))
         yield from table_lines([_("Window"), format_duration(split.window_ns), ""], rows)
+    if split and accounts:
+        rows = [
+            (a.label, format_duration(ns), format_share(ns / split.window_ns))
+            for a, ns in accounts.items()
+            if ns
+        ]
+        yield from table_lines([_("Where the time went"), "", ""], rows)
     percentiles = ("kind", "count", "wall_p50_ns", "wall_p99_ns", "device_p50_ns", "idle_p50_ns")
     for table in (
         shown("idle_causes", [profile]),

@@ -9,6 +9,16 @@ ACTIVITY_COLOURS = {
     "idle": "#B4BAC4",
 }
 
+ACCOUNT_COLOURS = {
+    "useful": ACTIVITY_COLOURS["computing"],
+    "overhead": "#DDCC77",
+    "transfer": ACTIVITY_COLOURS["communication"],
+    "waiting_for_peer": "#88CCEE",
+    "idle": ACTIVITY_COLOURS["idle"],
+    "not_recorded": "#555B66",
+}
+STALL_COLOUR = "#CC3311"
+
 CAUSE_COLOURS = {
     "host": "#E69F00",
     "launch": "#56B4E9",

@@ -22,6 +22,12 @@ def labelled(name: object, text: object) -> str:
     return _("{name}: {text}").format(name=name, text=text)
 
 
+def shortened(name: str, most: int = 60) -> str:
+    """A name from a trace, fit to stand in a sentence."""
+    name = " ".join(name[: most + 1].split())
+    return name if len(name) <= most else f"{name[: most - 1]}…"
+
+
 def wrap(text: str, width: int) -> list[str]:
     """Lines of at most `width` terminal cells. A longer word, such as a flag or a path, stays whole."""
     lines: list[str] = []

@@ -4,12 +4,17 @@ from tests.analysis.operators.operator_rows import between, collective, kernel, 
 from tests.analysis.simulated import healthy, small
 from viewer.analysis.ranks.advice import missing_text, remarks
 from viewer.analysis.ranks.collectives import match_collectives
-from viewer.analysis.ranks.comparison import compare_ranks, missing_ranks, rank_findings
+from viewer.analysis.ranks.comparison import compare_ranks, missing_ranks
+from viewer.analysis.verdict import Diagnosis
 from viewer.api import open_capture
 from viewer.demo import generate
 from viewer.model.causes import Cause, Phase
 from viewer.model.rank import RankInfo
 from viewer.support.units import MS, SECOND, US
+
+
+def across_ranks(profiles):
+    return Diagnosis(profiles).across_ranks
 
 
 def rank_of(number, compute_us=1000, idle_us=0, clock_us=0, name="hcom_allReduce__7_{}_1", info=None):
@@ -50,15 +55,15 @@ def test_a_range_finds_the_same_moment_on_every_clock():
 
 
 def test_uneven_work_is_not_blamed_on_the_host():
-    (finding,) = rank_findings([rank_of(0), rank_of(1), rank_of(2, compute_us=6000)])
+    (finding,) = across_ranks([rank_of(0), rank_of(1), rank_of(2, compute_us=6000)])
     assert "rank 2" in finding.title
     assert "computed for 15.0 ms longer" in finding.evidence
     assert finding.cost_ns == 15 * MS
 
 
 def test_ranks_in_step_and_a_single_rank_raise_nothing():
-    assert rank_findings([rank_of(0), rank_of(1, idle_us=20)]) == []
-    assert rank_findings([rank_of(0)]) == []
+    assert across_ranks([rank_of(0), rank_of(1, idle_us=20)]) == []
+    assert Diagnosis([rank_of(0)]).across_ranks == []
     alone = [rank_of(0)]
     assert compare_ranks(alone, match_collectives(alone)).table["wait_ns"].isna().all()
 
@@ -72,7 +77,7 @@ def test_equal_names_that_end_apart_on_one_host_are_different_calls():
 
 def test_sends_and_receives_are_not_matched():
     name = "hcom_batchSendRecv__7_{}_1"
-    assert rank_findings([rank_of(0, name=name), rank_of(1, idle_us=8000, name=name)]) == []
+    assert across_ranks([rank_of(0, name=name), rank_of(1, idle_us=8000, name=name)]) == []
 
 
 def test_missing_ranks_come_from_the_world_size_or_from_holes(captures):
@@ -108,4 +113,4 @@ def test_the_simulators_late_rank_is_named_with_what_its_host_did(tmp_path, moe)
 
 def test_jitter_blames_no_rank(tmp_path):
     generate(tmp_path, small(ranks=2, layers=4))
-    assert not any(finding.alarm for finding in rank_findings(open_capture(tmp_path).load_all()))
+    assert not any(finding.alarm for finding in across_ranks(open_capture(tmp_path).load_all()))

@@ -1,20 +1,45 @@
-"""What is wrong with a capture and what to change, costliest first."""
+"""What is wrong with a rank and what to change, costliest first."""
 
-from viewer.analysis.findings import device, host_bound, load, stalls
+from viewer.analysis.findings import (
+    device,
+    doubts,
+    engine,
+    host_bound,
+    host_waits,
+    interruptions,
+    load,
+    peers,
+    stalls,
+)
 from viewer.analysis.findings.case import Case
 from viewer.analysis.findings.finding import Finding
 from viewer.analysis.profile import Profile
-from viewer.analysis.totals import totals
 from viewer.model.arrays import Span
 
-__all__ = ["Finding", "find"]
+__all__ = ["Finding", "costliest_first", "find"]
+
+# Each rule claims time that no earlier rule has, so the particular ones come before the general.
+RULES = (
+    *doubts.RULES,
+    *engine.RULES,
+    *peers.RULES,
+    *interruptions.RULES,
+    host_bound.encoder,
+    stalls.stall,
+    doubts.profiler_overhead,
+    *host_waits.RULES,
+    *host_bound.RULES,
+    doubts.unexplained,
+    *device.RULES,
+    *load.RULES,
+)
 
 
 def find(profile: Profile, span: Span | None = None) -> list[Finding]:
-    if profile.activity is None:
-        return load.host_only_findings(profile, span)
-    if (split := totals(profile, span)) is None:
+    if (case := Case.of(profile, span)) is None:
         return []
-    case = Case(profile, span, split)
-    found = (rule(case) for module in (load, stalls, host_bound, device) for rule in module.RULES)
-    return sorted((f for f in found if f), key=lambda finding: (not finding.alarm, -finding.cost_ns))
+    return costliest_first([finding for rule in RULES if (finding := rule(case))])
+
+
+def costliest_first(findings: list[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: (not finding.alarm, -finding.cost_ns))

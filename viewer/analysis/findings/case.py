@@ -1,208 +1,247 @@
-"""What the rules look at, and the thresholds that they share."""
+"""The ledger as the rules read it. A rule claims rows, and no later rule can have their time."""
 
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from viewer.analysis.findings.finding import Finding
+from viewer.analysis.findings.finding import Finding, Pattern
 from viewer.analysis.findings.remedies import choose_remedy
+from viewer.analysis.findings.remedy import Advice
 from viewer.analysis.findings.server import Server
-from viewer.analysis.idle.gaps import pieces_in
-from viewer.analysis.lookup import sum_per_group
-from viewer.analysis.profile import Profile
+from viewer.analysis.idle.stacks import idle_stacks
+from viewer.analysis.ledger.rows import among, clipped, entries_of, rows_in, stretches
+from viewer.analysis.lookup import longest_of, sum_per_group
+from viewer.analysis.profile import Ledger, Profile
 from viewer.analysis.steps.statistics import step_span, steps_in, typical_row
-from viewer.analysis.totals import Totals
-from viewer.model.arrays import NONE, Bools, Int8s, Int64s, Span
+from viewer.model.accounts import Account, Entry
+from viewer.model.arrays import NONE, Bools, Span
 from viewer.model.causes import Cause, ExecutionMode, Phase, StepKind
-from viewer.releases.vocabulary import short_function
-from viewer.support.i18n import _, ngettext
+from viewer.model.intervals import Intervals
+from viewer.support.i18n import _
 from viewer.support.prose import join_sentences
-from viewer.support.units import format_count, format_duration, format_share
+from viewer.support.units import MS, format_duration, format_share
 
-# Shares of the time spent serving. Some host and communication time is normal; a stall is not.
+# Shares of the steady time. Some host and communication time is normal; other costs are not.
 USUAL_COST = 0.10
 UNUSUAL_COST = 0.05
+# Where stalls or the profiler take most of a capture, a steady cost must be this large to be worth telling.
+LARGE_COST = 0.30
 MOSTLY_WAITING = 0.5
-# Every launch takes a little time in the queue and on the device. Below this share of the idle time,
-# that is part of being host-bound and no finding of its own.
-OWN_FINDING_SHARE_OF_IDLE = 0.2
+FEWEST_STEPS_TO_GENERALISE = 3
+LONGEST_EXCERPT = 20 * MS
+
+_WITHOUT_A_REQUEST = (Entry.NO_REQUEST, Entry.FRONTEND, Entry.KV_TRANSFER, Entry.DUMMY_BATCH)
+_NOT_BELIEVED = (Entry.LOST_KERNELS, Entry.IMPOSSIBLE_DURATION)
+
+
+@dataclass(frozen=True)
+class Claim:
+    """`share` of the time that is left in some rows of the ledger."""
+
+    rows: Bools
+    ns: int
+    pattern: Pattern = Pattern.STEADY
+    share: float = 1.0
 
 
 class Case:
-    """A profile within a span. Masks are over `pieces`, the idle time cut by cause and phase."""
+    """A profile within a span. Masks are over the rows of `ledger`."""
 
-    def __init__(self, profile: Profile, span: Span | None, totals: Totals) -> None:
+    def __init__(self, profile: Profile, ledger: Ledger, span: Span | None) -> None:
         self.profile = profile
+        self.ledger = ledger
         self.span = span
-        self.totals = totals
         self.server = Server.of(profile)
         self.device = profile.rank.info.device_kind
         self.steps = steps_in(profile, span)
-        self._steps_of: dict[tuple[StepKind, ExecutionMode | None], pd.DataFrame] = {}
-        self.pieces = pieces_in(profile, span)
-        self._length = self.pieces.time.end - self.pieces.time.start
-        self.waiting_ns = self.idle(self.caused_by(Cause.WAITING_FOR_WORK))
-        self.serving_ns = max(totals.window_ns - self.waiting_ns, 1)
+        self._left = np.diff(ledger.edges)
+        self.window_ns = int(ledger.edges[-1] - ledger.edges[0])
+        serving = ~self.entered(*_WITHOUT_A_REQUEST, *_NOT_BELIEVED)
+        self.serving_ns = max(self.left(serving), 1)
+        # What the typical steps take. `doubts.profiler_overhead` takes the profiler's part out of it.
+        self.steady_ns = max(self.left(serving & ~ledger.stall), 1)
+        waiting = self.left(self.entered(Entry.NO_REQUEST, Entry.FRONTEND))
+        self.mostly_waiting = waiting >= MOSTLY_WAITING * self.window_ns
+        # A few layers tell nothing of a whole step, so no speed-up is derived from them.
+        self.is_excerpt = len(profile.steps) < FEWEST_STEPS_TO_GENERALISE and self.window_ns < LONGEST_EXCERPT
 
-    @property
-    def mostly_waiting(self) -> bool:
-        return self.waiting_ns >= MOSTLY_WAITING * self.totals.window_ns
+    @classmethod
+    def of(cls, profile: Profile, span: Span | None) -> "Case | None":
+        """None for a capture without times, and for a span outside its window."""
+        ledger = clipped(profile.ledger, span)
+        return cls(profile, ledger, span) if ledger else None
+
+    def entered(self, *entries: Entry) -> Bools:
+        return among(self.ledger.entry, entries)
+
+    def in_account(self, *accounts: Account) -> Bools:
+        return self.entered(*entries_of(*accounts))
+
+    def caused_by(self, *causes: Cause) -> Bools:
+        """Idle rows of which nothing is known beyond their cause."""
+        return among(self.ledger.cause, [cause.code for cause in causes]) & self._only_idle
+
+    def in_phase(self, *phases: Phase) -> Bools:
+        return among(self.ledger.phase, [phase.code for phase in phases])
+
+    def in_steps(self, steps: pd.DataFrame) -> Bools:
+        return self.during(Intervals.merged(steps["start_ns"].to_numpy(), steps["end_ns"].to_numpy()))
+
+    def during(self, time: Intervals) -> Bools:
+        return rows_in(self.ledger, time)
+
+    def steps_of(self, kind: StepKind, mode: ExecutionMode | None = None) -> pd.DataFrame:
+        steps = self.steps[self.steps["kind"] == kind]
+        return steps if mode is None else steps[steps["mode"] == mode]
+
+    def left(self, rows: Bools) -> int:
+        """The time in these rows that no finding has claimed yet."""
+        return int(np.einsum("i,i", self._left, rows))  # several times as fast as a masked sum
+
+    def matters(self, cost_ns: float, threshold: float) -> bool:
+        noticeable = min(threshold * self.serving_ns / 2, LARGE_COST * self.steady_ns)
+        return cost_ns > 0 and cost_ns >= max(threshold * self.steady_ns, noticeable)
+
+    def claim(self, rows: Bools, pattern: Pattern = Pattern.STEADY, share: float = 1.0) -> Claim:
+        rows = rows & (self._left > 0)
+        cost = self.left(rows) if share == 1 else int((self._left[rows] * share).astype(np.int64).sum())
+        return Claim(rows, cost, pattern, share)
+
+    def steady(self, rows: Bools, threshold: float) -> Claim | None:
+        """What the typical steps lose in these rows, if that reaches the threshold."""
+        rows = rows & self._is_steady
+        return self.claim(rows) if rows.any() and self.matters(self.left(rows), threshold) else None
+
+    def steady_or_stall(self, rows: Bools, threshold: float) -> Claim | None:
+        """The larger of the two parts, if it matters. Unclaimed stalls get a finding of their own."""
+        if not rows.any():
+            return None
+        stalled = self.left(rows & self.ledger.stall)
+        if stalled >= UNUSUAL_COST * self.serving_ns and stalled > self.left(rows & self._is_steady):
+            return self.claim(rows & self.ledger.stall, Pattern.STALL)
+        return self.steady(rows, threshold)
+
+    def take(self, claim: Claim) -> None:
+        left = self._left[claim.rows]
+        self._left[claim.rows] = 0 if claim.share == 1 else left - (left * claim.share).astype(np.int64)
+
+    def time(self, rows: Bools) -> Intervals:
+        return stretches(self.ledger, rows)
+
+    def place(self, rows: Bools) -> tuple[Span, int]:
+        """The gap with the most of these rows and the task after it; for busy rows, their longest stretch."""
+        if (gap := self.largest_gap(rows)) == NONE:
+            return longest_of(self.time(rows)), NONE
+        gaps = self.profile.gaps
+        span = Span(int(gaps["start_ns"].iloc[gap]), int(gaps["end_ns"].iloc[gap]))
+        return span, int(gaps["next_slice"].iloc[gap])
+
+    def largest_gap(self, rows: Bools) -> int:
+        """NONE if most of these rows lie in no gap."""
+        gap, length = self.ledger.gap[rows], np.diff(self.ledger.edges)[rows]
+        if 2 * length[gap != NONE].sum() <= length.sum():
+            return NONE
+        return int(sum_per_group(gap[gap != NONE], length[gap != NONE], len(self.profile.gaps)).argmax())
+
+    def typical_span(self, steps: pd.DataFrame) -> Span | None:
+        return step_span(self.profile, typical_row(steps)) if len(steps) else None
 
     @cached_property
     def kernels(self) -> pd.DataFrame:
         """The kernels that overlap the span, with their durations cut to it."""
-        kernels = self.profile.rank.kernels[["slice", "type", "core", "start_ns", "duration_ns"]]
+        kernels = self.profile.rank.kernels[["slice", "name", "type", "core", "start_ns", "duration_ns"]]
         if self.span is None:
             return kernels
         start = kernels["start_ns"].clip(lower=self.span.start)
         end = (kernels["start_ns"] + kernels["duration_ns"]).clip(upper=self.span.end)
-        return kernels.assign(duration_ns=end - start)[end > start]
+        return kernels.assign(start_ns=start, duration_ns=end - start)[end > start]
 
     @cached_property
-    def lost_to_synchronising(self) -> Bools:
-        """Time blocked in a synchronisation, and the gaps that one opens inside a step."""
-        gap = self.pieces.gap
-        opens = (self.profile.gaps["sync_slice"].to_numpy() != NONE)[gap] & (np.diff(gap, prepend=NONE) != 0)
-        if self.profile.is_vllm:
-            # A step must wait once for its tokens, and a full graph once before its replay.
-            opens &= self.in_phase(Phase.PREPARE_INPUT, Phase.ENCODER, Phase.FORWARD, Phase.DRAFT)
-            opens &= ~(self.in_steps("mode", ExecutionMode.FULL_GRAPH) & self.in_phase(Phase.FORWARD))
-        refilling = np.isin(gap, gap[opens]) & self.caused_by(Cause.HOST, Cause.LAUNCH, Cause.DEVICE_WAIT)
-        return self.caused_by(Cause.SYNC) | refilling
-
-    @cached_property
-    def lost_to_host_code(self) -> Bools:
-        """Idle time that host code causes, with the launch delays that come with it."""
-        delays = [cause for cause in (Cause.LAUNCH, Cause.DEVICE_WAIT) if not self.stands_alone(cause)]
-        return self.caused_by(Cause.HOST, *delays) & ~self.lost_to_synchronising
-
-    def stands_alone(self, cause: Cause) -> bool:
-        cost, serving_idle = self.idle(self.caused_by(cause)), self.totals.idle_ns - self.waiting_ns
-        return self.matters(cost, USUAL_COST) and cost >= OWN_FINDING_SHARE_OF_IDLE * serving_idle
-
-    def caused_by(self, *causes: Cause) -> Bools:
-        return _among(self.pieces.cause, [cause.code for cause in causes])
-
-    def in_phase(self, *phases: Phase) -> Bools:
-        return _among(self.pieces.phase, [phase.code for phase in phases])
-
-    def in_steps(self, column: str, value: StepKind | ExecutionMode) -> Bools:
-        inside = np.zeros(len(self._runs), bool)
-        inside[1::2] = self.profile.steps[column] == value
-        return np.repeat(inside, self._runs)
-
-    def steps_of(self, kind: StepKind, mode: ExecutionMode | None = None) -> pd.DataFrame:
-        if (kind, mode) not in self._steps_of:
-            steps = self.steps[self.steps["kind"] == kind]
-            self._steps_of[kind, mode] = steps if mode is None else steps[steps["mode"] == mode]
-        return self._steps_of[kind, mode]
-
-    def idle(self, mask: Bools) -> int:
-        return int(np.einsum("i,i", self._length, mask))  # several times as fast as a masked sum
-
-    def matters(self, cost_ns: float, threshold: float) -> bool:
-        return cost_ns >= threshold * self.serving_ns
-
-    def gap_count(self, mask: Bools) -> int:
-        return int(np.count_nonzero(np.diff(self.pieces.gap[mask], prepend=NONE)))
-
-    def largest_gap(self, mask: Bools) -> int:
-        return int(sum_per_group(self.pieces.gap[mask], self._length[mask], len(self.profile.gaps)).argmax())
-
-    def gap_span(self, gap: int) -> Span:
-        return Span(int(self.profile.gaps["start_ns"].iloc[gap]), int(self.profile.gaps["end_ns"].iloc[gap]))
-
-    def typical_span(self, steps: pd.DataFrame, mask: Bools) -> Span:
-        """A typical one of these steps; without any, the gap with the most of the mask."""
-        return (
-            step_span(self.profile, typical_row(steps))
-            if len(steps)
-            else self.gap_span(self.largest_gap(mask))
-        )
-
-    def idle_sentence(self, mask: Bools) -> str:
-        cost, count = self.idle(mask), self.gap_count(mask)
-        return ngettext(
-            "That leaves the {device} idle for {time} ({share} of the window) in {count} gap.",
-            "That leaves the {device} idle for {time} ({share} of the window) in {count} gaps, {mean} each.",
-            count,
-        ).format(
-            device=self.device,
-            time=format_duration(cost),
-            share=format_share(cost / self.totals.window_ns),
-            count=format_count(count),
-            mean=format_duration(cost / max(count, 1)),
-        )
-
-    def culprit_sentence(self, mask: Bools) -> str:
-        culprit = self.profile.gaps["culprit"]
-        names, codes = culprit.cat.categories, culprit.cat.codes.to_numpy()[self.pieces.gap[mask]]
-        time = sum_per_group(codes, self._length[mask], len(names)) * (names != "")
-        if not time.any():
-            return ""
-        return _("The function that fills most of these gaps is {function}.").format(
-            function=short_function(names[int(time.argmax())])
-        )
-
-    def inferred_sentence(self, mask: Bools) -> str:
-        mostly = 2 * self.idle(mask & self.pieces.inferred) > self.idle(mask)
-        return _("This is inferred from the nearest evidence.") if mostly else ""
+    def functions(self) -> pd.DataFrame:
+        """The host's functions by the idle time directly beneath them: name and idle_ns, largest first."""
+        return idle_stacks(self.profile, self.span).functions
 
     def finding(
         self,
         finding_id: str,
         title: str,
         evidence: list[str],
-        cost_ns: float,
-        span: Span | None,
+        claim: Claim | None,
+        span: Span | None = None,
         *,
         index: int = NONE,
         alarm: bool = True,
-        of_window: bool = False,
-        **remedy_values: object,
+        gain: str | None = None,
+        remedy: str = "",
+        function: str = "",
+        **remedy_values: Any,
     ) -> Finding:
-        """`of_window` measures the gain against the whole window, not against the time spent serving."""
-        advice = choose_remedy(finding_id, self.server, **remedy_values)
-        gain = (
-            gain_sentence(cost_ns, self.totals.window_ns if of_window else self.serving_ns) if alarm else ""
+        """Takes the claim's time. Without a `remedy`, one that suits the server is looked up by the id."""
+        advice = (
+            Advice(remedy)
+            if remedy
+            else choose_remedy(finding_id, self.server, function=function, **remedy_values)
         )
-        text = join_sentences(evidence)
+        alarm = alarm and claim is not None and claim.ns > 0
+        if claim is not None:
+            if span is None and claim.rows.any():
+                span, index = self.place(claim.rows)
+            gain = self._gain(claim) if gain is None else gain
+            self.take(claim)
         return Finding(
             finding_id,
-            title,
-            text,
-            gain,
+            title.replace("{device}", self.device),
+            join_sentences(evidence),
+            (gain or "") if alarm else "",
             advice.text,
             advice.command,
-            int(cost_ns),
+            claim.ns if claim else 0,
             span,
             index,
             alarm,
             advice.edits,
+            claim.pattern if claim else Pattern.STEADY,
+            function,
         )
 
+    def _gain(self, claim: Claim) -> str:
+        if claim.pattern is Pattern.STALL or self.is_excerpt:
+            has_typical = (
+                claim.pattern is Pattern.STALL and len(self.profile.steps) >= FEWEST_STEPS_TO_GENERALISE
+            )
+            unchanged = _("The typical step would be no faster.") if has_typical else ""
+            return join_sentences([bare_gain(claim.ns, self.window_ns), unchanged])
+        if 2 * self.left(claim.rows & self.entered(Entry.NO_REQUEST, Entry.DUMMY_BATCH)) > claim.ns:
+            room = _("No request would be faster, but that time is free for more of them.")
+            return join_sentences([bare_gain(claim.ns, self.window_ns), room])
+        if 2 * self.left(claim.rows & self.entered(*_WITHOUT_A_REQUEST)) > claim.ns:
+            return gain_sentence(claim.ns, self.window_ns)
+        return gain_sentence(claim.ns, self.steady_ns, self.steady_ns < (1 - UNUSUAL_COST) * self.window_ns)
+
     @cached_property
-    def _runs(self) -> Int64s:
-        """How many pieces lie before the first step, in it, between it and the next, and so on."""
-        edges = self.profile.steps[["start_ns", "end_ns"]].to_numpy().ravel()
-        firsts = np.maximum.accumulate(np.searchsorted(self.pieces.time.start, edges))
-        return np.diff(firsts, prepend=0, append=len(self._length))
+    def _only_idle(self) -> Bools:
+        return self.entered(Entry.IDLE)
+
+    @cached_property
+    def _is_steady(self) -> Bools:
+        return ~self.ledger.stall
 
 
-def _among(codes: Int8s, wanted: list[int]) -> Bools:
-    """Comparing bytes is many times quicker than looking each up."""
-    found = np.zeros(len(codes), bool)
-    for code in wanted:
-        found |= codes == code
-    return found
-
-
-def gain_sentence(cost_ns: float, whole_ns: int) -> str:
-    share = min(cost_ns / whole_ns, 1.0)
-    values = {"time": format_duration(cost_ns), "share": format_share(share)}
-    if share > 0.99:
-        return _("At most {time}, which is {share} of the time.").format(**values)
-    return _("At most {time}, which is {share} of the time: up to {factor}× as fast.").format(
-        factor=f"{1 / (1 - share):.{1 if share >= 0.5 else 2}f}", **values
+def bare_gain(cost_ns: float, whole_ns: int) -> str:
+    return _("At most {time}, which is {share} of the time.").format(
+        time=format_duration(cost_ns), share=format_share(min(cost_ns / whole_ns, 1))
     )
+
+
+def gain_sentence(cost_ns: float, whole_ns: int, of_steady_time: bool = False) -> str:
+    if (share := cost_ns / whole_ns) > 0.99:
+        return bare_gain(cost_ns, whole_ns)
+    if of_steady_time:
+        text = _("At most {time}, which is {share} of the time in steady serving: up to {factor}× as fast.")
+    else:
+        text = _("At most {time}, which is {share} of the time: up to {factor}× as fast.")
+    factor = f"{1 / (1 - share):.{1 if share >= 0.5 else 2}f}"
+    return text.format(time=format_duration(cost_ns), share=format_share(share), factor=factor)

@@ -1,7 +1,21 @@
 from dataclasses import dataclass
+from enum import StrEnum
 
 from viewer.model.arrays import NONE, Span
 from viewer.releases.edits import Edit
+
+
+class Pattern(StrEnum):
+    STEADY = "steady"  # the typical step pays it
+    STALL = "stall"  # a few steps lose it beyond the typical one
+
+
+@dataclass(frozen=True)
+class Speedup:
+    """How many times as fast the typical step would be with the remedy, as low and high."""
+
+    profiled: tuple[float, float]
+    unprofiled: tuple[float, float] | None = None  # needs a run of the same load without the profiler
 
 
 @dataclass(frozen=True)
@@ -19,3 +33,7 @@ class Finding:
     slice: int = NONE
     alarm: bool = True  # False for mere information
     edits: tuple[Edit, ...] = ()  # what the remedy does to the launch line
+    pattern: Pattern = Pattern.STEADY
+    function: str = ""  # the host function that it blames, as the trace names it
+    speedup: Speedup | None = None
+    rank: int = NONE  # of a finding across ranks: the index of the profile that it blames

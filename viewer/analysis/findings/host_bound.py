@@ -1,150 +1,179 @@
-"""Findings for a device that waits for host code. Each claims its own part of that time."""
+"""Findings for a device that waits for ordinary host code. Each claims its own part of that time."""
 
 import pandas as pd
 
-from viewer.analysis.findings.case import UNUSUAL_COST, USUAL_COST, Case
+from viewer.analysis.findings import sentences
+from viewer.analysis.findings.case import UNUSUAL_COST, USUAL_COST, Case, Claim
 from viewer.analysis.findings.finding import Finding
+from viewer.analysis.findings.host_waits import stands_alone
 from viewer.analysis.lookup import longest_of
+from viewer.analysis.steps.encoder import encoder_modality
 from viewer.analysis.steps.phases import time_in_phase
-from viewer.analysis.steps.table import kernel_issue_times
+from viewer.analysis.steps.statistics import measured
+from viewer.model.accounts import Entry
 from viewer.model.arrays import NONE, Bools
-from viewer.model.causes import ExecutionMode, Phase, StepKind
+from viewer.model.causes import Cause, ExecutionMode, Phase, StepKind
+from viewer.releases import waits
+from viewer.releases.vocabulary import is_own_code
 from viewer.support.i18n import _
 from viewer.support.units import SECOND, format_count, format_duration, format_share
 
-_AROUND_FORWARD = (Phase.SCHEDULE, Phase.PREPARE_INPUT, Phase.SAMPLE, Phase.DRAFT, Phase.OUTPUT, Phase.OTHER)
-_GRAPH_MODES = (ExecutionMode.PIECEWISE, ExecutionMode.FULL_GRAPH)
-# The encoder's share of the time spent serving, busy or idle, from which it is worth a finding.
+_AROUND_FORWARD = (Phase.SCHEDULE, Phase.PREPARE_INPUT, Phase.SAMPLE, Phase.OUTPUT, Phase.OTHER)
+# The encoder's share of the steady time, busy or idle, from which it is worth a finding.
 ENCODER_COST = 0.15
+# Host time is spread thinly unless one particular function holds this share of it.
+ONE_FUNCTION = 0.5
 
 
-def eager_decode(case: Case) -> Finding | None:
-    mask, steps = _in_decode(case, ExecutionMode.EAGER)
-    if _misses_graphs(case) or not _is_host_bound(case, mask):
+def encoder(case: Case) -> Finding | None:
+    kernels = case.entered(Entry.ENCODER)
+    launching = case.caused_by(Cause.HOST, Cause.LAUNCH, Cause.DEVICE_WAIT) & case.in_phase(Phase.ENCODER)
+    if not (kernels | launching).any():
         return None
-    title = _("Decode is host-bound: Python launches the kernels one by one while the {device} waits")
-    return _in_steps(case, "host_bound_eager", title, mask, steps)
-
-
-def piecewise_decode(case: Case) -> Finding | None:
-    mask, steps = _in_decode(case, ExecutionMode.PIECEWISE)
-    if not _is_host_bound(case, mask):
+    # Steps with media take longer than others of their kind, and that is no stall. One long stop still is.
+    stops = case.time(launching & case.ledger.stall)
+    launching &= ~case.during(stops.where(stops.end - stops.start > ENCODER_COST * case.serving_ns))
+    claim = case.claim(kernels | launching)
+    case.steady_ns += (not_stalls := case.left(launching & case.ledger.stall))
+    if not case.matters(claim.ns, ENCODER_COST):
+        case.steady_ns -= not_stalls
         return None
-    title = _("Decode is still host-bound with piecewise graphs: Python runs between the layers")
-    return _in_steps(case, "host_bound_piecewise", title, mask, steps)
-
-
-def graph_update(case: Case) -> Finding | None:
-    mask, steps = _in_decode(case, ExecutionMode.FULL_GRAPH)
-    if not _is_host_bound(case, mask):
-        return None
-    title = _("The decode graph waits for the host to start it and to update its attention parameters")
-    return _in_steps(case, "graph_update", title, mask, steps)
+    evidence = _(
+        "Its kernels run for {busy}, and the {device} waits another {idle} for its host code."
+    ).format(
+        busy=format_duration(case.left(kernels)),
+        device=case.device,
+        idle=format_duration(case.left(launching)),
+    )
+    title = _("The multimodal encoder takes {share} of the time").format(
+        share=format_share(min(claim.ns / case.serving_ns, 1))
+    )
+    runs = time_in_phase(case.profile.phases, Phase.ENCODER)
+    runs = runs.clipped(case.span) if case.span else runs
+    span = longest_of(runs) if len(runs) else None
+    return case.finding("encoder", title, [evidence], claim, span, modality=encoder_modality(case.profile))
 
 
 def graph_miss(case: Case) -> Finding | None:
-    mask, missed = _in_decode(case, ExecutionMode.EAGER)
-    if not _misses_graphs(case) or not _is_host_bound(case, mask, UNUSUAL_COST):
-        return None
     decode = case.steps_of(StepKind.DECODE)
-    sizes = ",".join(map(str, sorted(set(missed["tokens"]) - {NONE})))
-    evidence = _(
-        "{missed} of {count} decode steps ran eagerly and took {slow}, against {fast} in a graph."
-    ).format(
-        missed=format_count(len(missed)),
-        count=format_count(len(decode)),
-        slow=format_duration(missed["wall_ns"].median()),
-        fast=format_duration(decode.drop(missed.index)["wall_ns"].median()),
+    if not len(missed := _missing_their_graph(case, decode)):
+        return None
+    rows = _host_code(case) & case.in_phase(Phase.FORWARD, Phase.DRAFT) & case.in_steps(missed)
+    if not (claim := _host_bound(case, rows, UNUSUAL_COST)):
+        return None
+    others, eager = decode.drop(missed.index), (missed["mode"] == ExecutionMode.EAGER).mean() >= 0.5
+    if not len(others):
+        title = _("Decode runs eagerly, because its batch is larger than any captured graph")
+        pace = _pace(missed)
+    else:
+        if eager:
+            title = _("Some decode steps miss the graph and run eagerly")
+            pace = _(
+                "{missed} of {count} decode steps ran eagerly and took {slow}, against {fast} in a graph."
+            )
+        else:
+            title = _("Some decode steps miss the full graph and drop to piecewise graphs")
+            pace = _(
+                "{missed} of {count} decode steps ran piecewise and took {slow}, against {fast} in a full "
+                "graph."
+            )
+        pace = pace.format(
+            missed=format_count(len(missed)),
+            count=format_count(len(decode)),
+            slow=format_duration(missed["wall_ns"].median()),
+            fast=format_duration(others["wall_ns"].median()),
+        )
+    sizes = _batch_sizes(missed)
+    evidence = [pace, *_sizes(case, sizes, others)]
+    return case.finding("graph_miss", title, evidence, claim, case.typical_span(missed), sizes=sizes)
+
+
+def eager_decode(case: Case) -> Finding | None:
+    decode = _("Decode is host-bound: Python launches the kernels one by one while the {device} waits")
+    other = _(
+        "The forward pass is host-bound: Python launches the kernels one by one while the {device} waits"
     )
-    batches = _("Their batch sizes: {sizes}.").format(sizes=sizes) if sizes else ""
-    return case.finding(
-        "graph_miss",
-        _("Some decode steps miss the graph and run eagerly"),
-        [evidence, batches],
-        case.idle(mask),
-        case.typical_span(missed, mask),
-        sizes=sorted(set(missed["tokens"].tolist()) - {NONE}),
-    )
+    return _in_forward(case, "host_bound_eager", ExecutionMode.EAGER, decode, other)
+
+
+def piecewise_decode(case: Case) -> Finding | None:
+    decode = _("Decode is still host-bound with piecewise graphs: Python runs between the layers")
+    other = _("The forward pass is still host-bound with piecewise graphs: Python runs between the layers")
+    return _in_forward(case, "host_bound_piecewise", ExecutionMode.PIECEWISE, decode, other)
+
+
+def graph_update(case: Case) -> Finding | None:
+    title = _("The graph waits for the host to start it and to update its attention parameters")
+    return _in_forward(case, "graph_update", ExecutionMode.FULL_GRAPH, title, title)
 
 
 def prefill(case: Case) -> Finding | None:
-    mask = case.lost_to_host_code & case.in_phase(Phase.FORWARD) & case.in_steps("kind", StepKind.PREFILL)
-    if not _is_host_bound(case, mask):
+    steps = case.steps_of(StepKind.PREFILL)
+    if not (
+        claim := _host_bound(case, _host_code(case) & case.in_phase(Phase.FORWARD) & case.in_steps(steps))
+    ):
         return None
-    title = _("Prefill is host-bound: its kernels finish faster than Python launches them")
-    evidence = [case.idle_sentence(mask), case.culprit_sentence(mask)]
-    span = case.typical_span(case.steps_of(StepKind.PREFILL), mask)
-    return case.finding("host_bound_prefill", title, evidence, case.idle(mask), span)
+    if case.server.is_pooling:
+        title = _("Encoding is host-bound: its kernels finish faster than Python launches them")
+    else:
+        title = _("Prefill is host-bound: its kernels finish faster than Python launches them")
+    return _by_function(case, "host_bound_prefill", title, [sentences.idle(case, claim)], claim, steps)
+
+
+def drafting(case: Case) -> Finding | None:
+    if not (claim := _host_bound(case, _host_code(case) & case.in_phase(Phase.DRAFT))):
+        return None
+    function = sentences.culprit_of(case, claim.rows)
+    return case.finding(
+        "host_bound_draft",
+        _("Drafting for speculation is host-bound: the {device} waits while the host proposes tokens"),
+        [sentences.cost(case, claim), sentences.culprit(function), _tracing(case)],
+        claim,
+        function=function,
+        remedy=_(
+            "Draft fewer tokens, and let the draft model use graphs if --speculative-config sets "
+            "enforce_eager. Compare with a run without speculation: it pays only if enough drafts are "
+            "accepted."
+        ),
+    )
 
 
 def between_steps(case: Case) -> Finding | None:
-    mask = case.lost_to_host_code & case.in_phase(*_AROUND_FORWARD)
-    if not _knows_steps(case) or not _is_host_bound(case, mask):
+    rows = (_host_code(case) | case.entered(Entry.NEXT_STEP)) & case.in_phase(*_AROUND_FORWARD)
+    if not _knows_steps(case) or not (claim := _host_bound(case, rows)):
         return None
-    times = {phase: case.idle(mask & case.in_phase(phase)) for phase in _AROUND_FORWARD}
+    times = {phase: case.left(claim.rows & case.in_phase(phase)) for phase in _AROUND_FORWARD}
     phase = max(times, key=times.__getitem__)
     steps = len(case.steps) or 1
     evidence = _(
         "Outside the forward pass it is idle for {time} a step. The largest part is {phase}: {part}."
     ).format(
-        time=format_duration(case.idle(mask) / steps),
-        phase=phase.label,
-        part=format_duration(times[phase] / steps),
+        time=format_duration(claim.ns / steps), phase=phase.label, part=format_duration(times[phase] / steps)
     )
     guessed = _("Phases are inferred from the kernel sequence.") if case.profile.phases_inferred else ""
-    return case.finding(
-        "between_steps",
-        _("The {device} waits between steps while the host finishes one and prepares the next").format(
-            device=case.device
-        ),
-        [evidence, case.culprit_sentence(mask & case.in_phase(phase)), guessed],
-        case.idle(mask),
-        case.gap_span(case.largest_gap(mask)),
-    )
-
-
-def encoder(case: Case) -> Finding | None:
-    activity, runs = case.profile.activity, time_in_phase(case.profile.phases, Phase.ENCODER)
-    if activity is None or not len(runs := runs.clipped(case.span or activity.window)):
-        return None
-    waiting_for_host = case.idle(case.lost_to_host_code & case.in_phase(Phase.ENCODER))
-    issued = kernel_issue_times(case.profile.rank, case.profile.chains)
-    kernels = case.kernels[runs.contains(issued[case.kernels.index])]
-    device = int(kernels["duration_ns"].sum())
-    if not case.matters(device + waiting_for_host, ENCODER_COST):
-        return None
-    evidence = _(
-        "Its kernels run for {busy}, and the {device} waits another {idle} for its host code."
-    ).format(busy=format_duration(device), device=case.device, idle=format_duration(waiting_for_host))
-    return case.finding(
-        "encoder",
-        _("The multimodal encoder takes {share} of the time").format(
-            share=format_share(min((device + waiting_for_host) / case.serving_ns, 1))
-        ),
-        [evidence],
-        device + waiting_for_host,
-        longest_of(runs),
-    )
+    title = _("The {device} waits between steps while the host finishes one and prepares the next")
+    if 2 * case.left(claim.rows & case.entered(Entry.NEXT_STEP)) > claim.ns:
+        waiting = _("For most of it this worker waits for its engine, whose process the trace does not show.")
+        return case.finding("between_steps", title, [evidence, waiting], claim, thinly_spread=False)
+    return _by_function(case, "between_steps", title, [evidence, guessed], claim, None, case.in_phase(phase))
 
 
 def any_program(case: Case) -> Finding | None:
-    mask = case.lost_to_host_code
-    if _knows_steps(case) or not _is_host_bound(case, mask):
+    if _knows_steps(case) or not (claim := _host_bound(case, _host_code(case))):
         return None
     title = _("The run is host-bound: the {device} waits for the host to issue its next kernel")
-    evidence = [case.idle_sentence(mask), case.culprit_sentence(mask), case.inferred_sentence(mask)]
-    span = case.gap_span(case.largest_gap(mask))
-    return case.finding("host_bound", title.format(device=case.device), evidence, case.idle(mask), span)
+    evidence = [sentences.idle(case, claim), sentences.inferred(case, claim)]
+    return _by_function(case, "host_bound", title, evidence, claim, None)
 
 
 RULES = (
+    graph_miss,
     eager_decode,
     piecewise_decode,
     graph_update,
-    graph_miss,
     prefill,
+    drafting,
     between_steps,
-    encoder,
     any_program,
 )
 
@@ -153,38 +182,115 @@ def _knows_steps(case: Case) -> bool:
     return case.profile.is_vllm and case.profile.step_evidence not in ("", "marks")
 
 
-def _is_host_bound(case: Case, mask: Bools, threshold: float = USUAL_COST) -> bool:
-    return not case.mostly_waiting and case.matters(case.idle(mask), threshold)
+def _host_code(case: Case) -> Bools:
+    """Idle time that host code causes, with the launch delays that come with it."""
+    causes = [
+        Cause.HOST,
+        *(cause for cause in (Cause.LAUNCH, Cause.DEVICE_WAIT) if not stands_alone(case, cause)),
+    ]
+    return case.caused_by(*causes) | case.entered(Entry.READ_BACK)
 
 
-def _in_decode(case: Case, mode: ExecutionMode) -> tuple[Bools, pd.DataFrame]:
-    mask = case.lost_to_host_code & case.in_phase(Phase.FORWARD) & case.in_steps("mode", mode)
-    return mask & ~case.in_steps("kind", StepKind.PREFILL), case.steps_of(StepKind.DECODE, mode)
+def _host_bound(case: Case, rows: Bools, threshold: float = USUAL_COST) -> Claim | None:
+    return None if case.mostly_waiting else case.steady(rows, threshold)
 
 
-def _misses_graphs(case: Case) -> bool:
-    modes = case.steps_of(StepKind.DECODE)["mode"]
-    return bool(modes.isin(_GRAPH_MODES).any() and (modes == ExecutionMode.EAGER).any())
-
-
-def _in_steps(case: Case, finding_id: str, title: str, mask: Bools, steps: pd.DataFrame) -> Finding:
-    pace = ""
-    if len(steps):
-        wall = steps["wall_ns"].median()
-        pace = _(
-            "A decode step takes {wall}, which is {rate} steps a second, but its {kernels} kernels run for "
-            "only {busy}."
-        ).format(
-            wall=format_duration(wall),
-            rate=f"{SECOND / max(wall, 1):.3g}",
-            kernels=format_count(int(steps["kernels"].median())),
-            busy=format_duration(steps["device_ns"].median()),
-        )
+def _in_forward(case: Case, finding_id: str, mode: ExecutionMode, decode: str, other: str) -> Finding | None:
+    """`other` is the title where the steps are not known to be decode."""
+    steps = case.steps[
+        (case.steps["mode"] == mode) & case.steps["kind"].isin((StepKind.DECODE, StepKind.OTHER))
+    ]
+    if not len(steps):
+        return None
+    if not (
+        claim := _host_bound(case, _host_code(case) & case.in_phase(Phase.FORWARD) & case.in_steps(steps))
+    ):
+        return None
+    count, is_decode = sentences.gap_count(case, claim.rows), (steps["kind"] == StepKind.DECODE).mean() >= 0.5
     gaps = _("In the forward pass the {device} waits {count} times, for {mean} on average.").format(
         device=case.device,
-        count=format_count(case.gap_count(mask)),
-        mean=format_duration(case.idle(mask) / case.gap_count(mask)),
+        count=format_count(count),
+        mean=format_duration(case.time(claim.rows).total / count),
     )
-    evidence = [pace, gaps, case.inferred_sentence(mask)]
-    span = case.typical_span(steps, mask)
-    return case.finding(finding_id, title.format(device=case.device), evidence, case.idle(mask), span)
+    evidence = [_pace(steps), gaps, sentences.inferred(case, claim), _tracing(case)]
+    title, span = decode if is_decode else other, case.typical_span(steps)
+    return case.finding(
+        finding_id, title, evidence, claim, span, sizes=_batch_sizes(steps) if is_decode else []
+    )
+
+
+def _by_function(
+    case: Case,
+    finding_id: str,
+    title: str,
+    evidence: list[str],
+    claim: Claim,
+    steps: pd.DataFrame | None,
+    where: Bools | bool = True,
+) -> Finding:
+    function = sentences.culprit_of(case, claim.rows & where)
+    is_particular = is_own_code(function) and not waits.ORDINARY_FUNCTION.search(function)
+    stands_out = (
+        is_particular and sentences.own_idle(case, function) >= ONE_FUNCTION * case.time(claim.rows).total
+    )
+    return case.finding(
+        finding_id,
+        title,
+        [*evidence, sentences.culprit(function), _tracing(case)],
+        claim,
+        None if steps is None else case.typical_span(steps),
+        function=function if stands_out else "",
+        thinly_spread=not stands_out,
+    )
+
+
+def _batch_sizes(steps: pd.DataFrame) -> list[int]:
+    return sorted(set(steps["tokens"].tolist()) - {NONE})
+
+
+def _pace(steps: pd.DataFrame) -> str:
+    steps = measured(steps)
+    wall = steps["wall_ns"].median()
+    return _(
+        "A step takes {wall}, which is {rate} steps a second, but its {kernels} kernels run for only {busy}."
+    ).format(
+        wall=format_duration(wall),
+        rate=f"{SECOND / max(wall, 1):.3g}",
+        kernels=format_count(int(steps["kernels"].median())),
+        busy=format_duration(steps["device_ns"].median()),
+    )
+
+
+def _tracing(case: Case) -> str:
+    record = case.profile.record
+    if not case.profile.rank.info.with_stack or (record and record.profiler_overhead is not None):
+        return ""
+    return _("Recording stacks slows the host too. No run without the profiler tells by how much.")
+
+
+def _missing_their_graph(case: Case, decode: pd.DataFrame) -> pd.DataFrame:
+    """Steps in a slower mode than others of their kind, or else those above the captured sizes."""
+    modes = decode["mode"]
+    if (modes == ExecutionMode.FULL_GRAPH).any():
+        return decode[modes.isin((ExecutionMode.EAGER, ExecutionMode.PIECEWISE))]
+    eager = decode[modes == ExecutionMode.EAGER]
+    if (modes == ExecutionMode.PIECEWISE).any():
+        return eager
+    captured = case.server.graph_sizes
+    return eager if captured and (eager["tokens"] > max(captured)).all() else decode[:0]
+
+
+def _sizes(case: Case, missed: list[int], in_graphs: pd.DataFrame) -> list[str]:
+    if not missed:
+        return [_("Their batch sizes are not recorded. Level1 records them.")]
+    listed = _(", ").join(map(str, missed)) if len(missed) <= 8 else f"{missed[0]}–{missed[-1]}"
+    told = [_("Their batch sizes: {sizes}.").format(sizes=listed)]
+    if captured := case.server.graph_sizes:
+        told.append(_("The largest captured size is {size}.").format(size=max(captured)))
+    elif len(in_graphs) and (largest := int(in_graphs["tokens"].max())) != NONE:
+        told.append(_("The largest batch that ran in a graph was {size}.").format(size=largest))
+    if (limit := case.server.number("--max-num-seqs")) in missed:
+        told.append(
+            _("The batch is full at --max-num-seqs {limit}, and that size has no graph.").format(limit=limit)
+        )
+    return told

@@ -1,91 +1,86 @@
-"""Findings about the requests that the server was given, and how it batched them."""
+"""Findings about the requests that the server was given, and how it batched them. None needs device data."""
 
 import numpy as np
 
-from viewer.analysis.findings.case import USUAL_COST, Case, gain_sentence
+from viewer.analysis.findings.case import USUAL_COST, Case, Claim
 from viewer.analysis.findings.finding import Finding
-from viewer.analysis.findings.remedies import choose_remedy
-from viewer.analysis.findings.server import Server
-from viewer.analysis.lookup import longest_of, named, time_of
-from viewer.analysis.profile import Profile
-from viewer.analysis.steps.phases import time_in_phase
-from viewer.analysis.steps.statistics import step_span, typical_row
-from viewer.analysis.totals import window_in
-from viewer.model.arrays import NONE, Span
-from viewer.model.causes import Cause, Phase, StepKind
-from viewer.model.intervals import Intervals
-from viewer.model.record import CaptureRecord
-from viewer.model.slices import LaneKind
-from viewer.releases.vocabulary import DUMMY_BATCH
+from viewer.model.accounts import Entry
+from viewer.model.arrays import NONE
+from viewer.model.causes import StepKind
+from viewer.model.record import EngineSample
 from viewer.support.i18n import _
-from viewer.support.prose import join_sentences
-from viewer.support.units import format_count, format_duration, format_share
+from viewer.support.units import format_count, format_duration
 
 SMALL_BATCH = 4
 SMALLEST_CHUNK = 128
+# From this size on a chunk keeps the device busy, so a larger one saves next to nothing.
+EFFICIENT_CHUNK = 2048
 FULL_KV_CACHE = 0.9
 
-
-def waiting(case: Case) -> Finding | None:
-    if case.waiting_ns < USUAL_COST * case.totals.window_ns:
-        return None
-    mask = case.caused_by(Cause.WAITING_FOR_WORK)
-    finding_id, title, evidence, cost = _explain_waiting(
-        case.pieces.time.where(mask), case.totals.window_ns, case.profile.record
-    )
-    serving = _("While it was serving, operators ran for {share}.").format(
-        share=format_share(case.totals.serving_share)
-    )
-    evidence = [*evidence, serving, case.inferred_sentence(mask)]
-    return case.finding(
-        finding_id, title, evidence, cost, case.gap_span(case.largest_gap(mask)), of_window=True
-    )
+_NOT_STEPS = (
+    Entry.NO_REQUEST,
+    Entry.FRONTEND,
+    Entry.KV_TRANSFER,
+    Entry.LOST_KERNELS,
+    Entry.IMPOSSIBLE_DURATION,
+)
 
 
-def dummy_batches(case: Case) -> Finding | None:
-    profile, slices = case.profile, case.profile.rank.slices
-    frames = time_of(slices, named(slices, DUMMY_BATCH, LaneKind.PYTHON, thread=profile.main_thread))
-    if not len(frames) or (window := window_in(profile, case.span)) is None:
-        return None
-    # The device can still be at work on a batch that the host has left.
-    tasks = profile.rank.tasks.slice[frames.contains(profile.chains.issued)]
-    runs = frames.union(time_of(slices, tasks)).clipped(window)
-    if not case.matters(runs.total, USUAL_COST):
-        return None
-    title = _("This rank runs dummy batches: it has no request, but must keep step with the other ranks")
-    evidence = [_no_request(runs, window.length)]
-    return case.finding("dummy_batches", title, evidence, runs.total, longest_of(runs))
-
-
-def batch_size(case: Case) -> Finding | None:
-    decode = case.steps_of(StepKind.DECODE)
-    if not len(decode):
-        return None
-    span = step_span(case.profile, typical_row(decode))
-    record, limit = case.profile.record, case.server.number("--max-num-seqs")
-    samples = [sample for sample in record.metrics if sample.running] if record else []
-    most = max((int(sample.running or 0) for sample in samples), default=0)
+def queue(case: Case) -> Finding | None:
+    readings = _readings(case)
     queued = [
-        sample.waiting
-        for sample in samples
-        if sample.waiting
-        and sample.running == (limit or most)
-        and (sample.kv_cache_usage or 0) < FULL_KV_CACHE
+        max(queues, key=_waiting) for reading in readings if (queues := list(filter(_waiting, reading)))
     ]
-    if 2 * len(queued) > len(samples):
-        queue = float(np.mean(queued))
+    if 2 * len(queued) <= len(readings):
+        return None
+    most = max(engine.running or 0 for reading in readings for engine in reading)
+    limit = min(case.server.number("--max-num-seqs") or most, most + 1)
+    short_of_cache = [engine for engine in queued if (engine.kv_cache_usage or 0) >= FULL_KV_CACHE]
+    at_limit = [
+        engine for engine in queued if engine not in short_of_cache and (engine.running or 0) >= limit
+    ]
+    engines = max(map(len, readings))
+    evidence = _("{running} requests ran at once while {waiting} more waited.")
+    if engines > 1:
         evidence = _(
-            "{running} requests ran at once while {waiting} more waited, with KV cache to spare."
-        ).format(running=format_count(most), waiting=format_count(round(queue)))
-        # Had they all run together, at no extra cost a step, this part of the decode time would go.
-        cost = decode["wall_ns"].sum() * queue / (most + queue)
-        title = _("Requests queue because the batch is at its limit")
-        return case.finding("batch_limit", title, [evidence], cost, span, limit=2 * (most + round(queue)))
+            "On the fullest of the {engines} engines, {running} requests ran while {waiting} more waited."
+        )
+    typical = max(at_limit, short_of_cache, key=len) or queued
+    running, waiting = (
+        round(np.mean(values))
+        for values in zip(*((e.running or 0, _waiting(e)) for e in typical), strict=True)
+    )
+    evidence = evidence.format(running=format_count(running), waiting=format_count(waiting), engines=engines)
+    span = case.typical_span(case.steps_of(StepKind.DECODE))
+    if 2 * (len(at_limit) + len(short_of_cache)) <= len(readings):
+        title = _("Requests queue, although the batch is not full and KV cache is free")
+        remedy = _(
+            "They wait for their prefill, or for a cache from elsewhere. A sweep shows the load that fits."
+        )
+        return case.finding("queue", title, [evidence], None, span, remedy=remedy)
+    claim, gain = _time_in_the_queue(case, running, waiting)
+    if typical is short_of_cache:
+        title = _("Requests queue because the KV cache is full")
+        remedy = _(
+            "Raise --gpu-memory-utilization, shorten the requests, or spread the model over more devices."
+        )
+        return case.finding("kv_cache_full", title, [evidence], claim, span, gain=gain, remedy=remedy)
+    title = _("Requests queue because the batch is at its limit")
+    told = [
+        evidence,
+        _("There was KV cache to spare.") if any(e.kv_cache_usage is not None for e in typical) else "",
+    ]
+    return case.finding("batch_limit", title, told, claim, span, gain=gain, limit=2 * (running + waiting))
+
+
+def small_batches(case: Case) -> Finding | None:
+    decode, readings = case.steps_of(StepKind.DECODE), _readings(case)
     requests = decode.loc[decode["requests"] != NONE, "requests"]
-    if not len(requests) or requests.median() > SMALL_BATCH:
+    has_queue = 2 * sum(any(map(_waiting, reading)) for reading in readings) > len(readings)
+    if not len(requests) or requests.median() > SMALL_BATCH or has_queue:
         return None
     evidence = _("The typical decode step has a batch size of {count}.").format(count=int(requests.median()))
-    return case.finding("small_batches", _("Batches are small"), [evidence], 0, span, alarm=False)
+    return case.finding("small_batches", _("Batches are small"), [evidence], None, case.typical_span(decode))
 
 
 def chunked_prefill(case: Case) -> Finding | None:
@@ -98,9 +93,10 @@ def chunked_prefill(case: Case) -> Finding | None:
     if not known and ((budget % 64 and budget % 100) or case.server.runs_v0 or case.server.may_run_v0):
         return None
     full = tokens == budget
-    in_a_row = full & (np.append(full[1:], False) | np.append(False, full[:-1]))
-    chunks = steps[in_a_row]
-    if budget < SMALLEST_CHUNK or not case.matters(chunks["wall_ns"].sum(), USUAL_COST):
+    chunks = steps[full & (np.append(full[1:], False) | np.append(False, full[:-1]))]
+    if not SMALLEST_CHUNK <= budget < EFFICIENT_CHUNK or not len(chunks) or case.server.is_pooling:
+        return None
+    if not (claim := case.steady(case.in_steps(chunks), USUAL_COST)):
         return None
     evidence = _(
         "{count} prefill steps followed one another at the limit of {tokens} tokens, {time} each."
@@ -113,8 +109,12 @@ def chunked_prefill(case: Case) -> Finding | None:
         "chunked_prefill",
         _("Long prompts are prefilled in many chunks"),
         [evidence, "" if known else _("This is inferred from the nearest evidence.")],
-        chunks["wall_ns"].sum(),
-        step_span(case.profile, typical_row(chunks)),
+        claim,
+        case.typical_span(chunks),
+        alarm=bool(known),
+        gain=_("At most {time}. The prompts must still be computed, so expect much less.").format(
+            time=format_duration(claim.ns)
+        ),
         limit=budget * 4,
     )
 
@@ -128,64 +128,38 @@ def preemptions(case: Case) -> Finding | None:
         count=format_count(int(counts[-1] - counts[0]))
     )
     title = _("Requests were preempted for lack of KV cache, and must be prefilled again")
-    cost = case.steps_of(StepKind.PREFILL)["wall_ns"].sum()
-    return case.finding("preemptions", title, [evidence], cost, None, alarm=bool(cost))
+    prefill = case.steps_of(StepKind.PREFILL)
+    claim = case.claim(case.in_steps(prefill) & ~case.entered(*_NOT_STEPS) & ~case.ledger.stall)
+    return case.finding("preemptions", title, [evidence], claim, case.typical_span(prefill))
 
 
-RULES = (waiting, dummy_batches, batch_size, chunked_prefill, preemptions)
+RULES = (preemptions, chunked_prefill, queue, small_batches)
 
 
-def host_only_findings(profile: Profile, span: Span | None) -> list[Finding]:
-    extent = span or profile.rank.slices.extent
-    if extent is None or len(profile.rank.kernels):
-        return []
-    server, found = Server.of(profile), []
-    waits = time_in_phase(profile.phases, Phase.WAITING_FOR_WORK).clipped(extent)
-    if len(waits) and waits.total >= USUAL_COST * extent.length:
-        finding_id, title, evidence, cost = _explain_waiting(waits, extent.length, profile.record)
-        gain, remedy = gain_sentence(cost, extent.length), choose_remedy(finding_id, server)
-        found.append(
-            Finding(
-                finding_id, title, join_sentences(evidence), gain, remedy.text, "", cost, longest_of(waits)
-            )
-        )
-    title = _("Device data is missing, so idle time cannot be measured")
-    missing = _("The trace holds the host's events and no kernel.")
-    remedy = choose_remedy("device_data_missing", server)
-    return [*found, Finding("device_data_missing", title, missing, "", remedy.text, alarm=False)]
+def _waiting(engine: EngineSample) -> float:
+    return engine.waiting or 0
 
 
-def _no_request(waits: Intervals, whole_ns: int) -> str:
-    return _("The engine had no request for {time}, which is {share} of the time.").format(
-        time=format_duration(waits.total), share=format_share(waits.total / whole_ns)
+def _readings(case: Case) -> list[list[EngineSample]]:
+    """Each engine's gauges, for each reading at which a request ran. Old records hold only their sums."""
+    record, engines = case.profile.record, case.server.data_parallel or 1
+    return [
+        sample.engines
+        or [
+            EngineSample("", sample.running / engines, (sample.waiting or 0) / engines, sample.kv_cache_usage)
+        ]
+        * engines
+        for sample in (record.metrics if record else ())
+        if sample.running
+    ]
+
+
+def _time_in_the_queue(case: Case, running: int, waiting: int) -> tuple[Claim, str]:
+    """Had they all run together, at no extra cost a step, this part of the decode time would go."""
+    decode, share = case.steps_of(StepKind.DECODE), waiting / max(running + waiting, 1)
+    rows = ~case.entered(*_NOT_STEPS) & ~case.ledger.stall
+    claim = case.claim(rows & case.in_steps(decode) if len(decode) else rows, share=share)
+    gain = _(
+        "At most {factor}× the tokens a second, if a step took no longer with the waiting requests in it."
     )
-
-
-def _explain_waiting(
-    waits: Intervals, whole_ns: int, record: CaptureRecord | None
-) -> tuple[str, str, list[str], int]:
-    waited = _no_request(waits, whole_ns)
-    held = _time_with_requests_in_flight(waits, record) if record else 0
-    if 2 * held < waits.total:
-        return (
-            "waiting_for_requests",
-            _("The server is under-loaded: it waited for requests"),
-            [waited],
-            waits.total,
-        )
-    in_flight = _("For {time} of that, requests had been sent and had not reached the engine.").format(
-        time=format_duration(held)
-    )
-    title = _("Requests are held up in the frontend, by media preprocessing or tokenising")
-    return "frontend", title, [waited, in_flight], held
-
-
-def _time_with_requests_in_flight(waits: Intervals, record: CaptureRecord) -> int:
-    offset = record.clock_offset_ns
-    answered = [(r.sent_ns, r.first_token_ns) for r in record.requests if r.first_token_ns]
-    if answered and (offset is not None or not record.metrics):
-        sent, first_token = np.array(answered, np.int64).T + (offset or 0)
-        return waits.intersection(Intervals.merged(sent, first_token)).total
-    # Without a common clock, go by how often the server's own gauges missed requests of ours.
-    starved = [s for s in record.metrics if s.running == 0 and not s.waiting and s.in_flight is not None]
-    return waits.total * sum(bool(s.in_flight) for s in starved) // len(starved) if starved else 0
+    return claim, gain.format(factor=f"{1 + waiting / max(running, 1):.1f}")

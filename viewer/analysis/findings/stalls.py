@@ -1,78 +1,150 @@
-"""Findings for the idle causes other than host code and waiting for requests."""
+"""The finding for stalls that no named cause explains: when, how long, and what was seen there."""
 
-from viewer.analysis.findings.case import UNUSUAL_COST, USUAL_COST, Case
-from viewer.analysis.findings.finding import Finding
-from viewer.analysis.idle.stacks import function_at
-from viewer.model.arrays import Bools
-from viewer.model.causes import Cause
-from viewer.releases.vocabulary import short_function
-from viewer.support.i18n import _
+import numpy as np
+
+from viewer.analysis.findings import sentences
+from viewer.analysis.findings.case import FEWEST_STEPS_TO_GENERALISE, UNUSUAL_COST, Case, Claim
+from viewer.analysis.findings.finding import Finding, Pattern
+from viewer.analysis.ledger.stalls import ALWAYS_A_STALL
+from viewer.analysis.lookup import longest_of, sum_per_group
+from viewer.analysis.steps.statistics import step_span
+from viewer.model.accounts import Account
+from viewer.model.arrays import NONE, Bools, Span
+from viewer.model.causes import CAUSES, PHASES, Cause, Phase
+from viewer.releases import kernel_roles
+from viewer.support.i18n import _, ngettext
+from viewer.support.units import format_count, format_duration
+
+# A stall is one stretch if that makes up this much of it. Otherwise a whole step was slow.
+ONE_STRETCH = 0.8
 
 
-def synchronisation(case: Case) -> Finding | None:
-    lost = case.lost_to_synchronising
-    if not case.matters(case.idle(lost), UNUSUAL_COST):
+def stall(case: Case) -> Finding | None:
+    claim = case.claim(case.ledger.stall, Pattern.STALL)
+    if not claim.ns:
         return None
-    blocked = lost & case.caused_by(Cause.SYNC)
-    gap = case.profile.gaps.iloc[case.largest_gap(blocked if blocked.any() else lost)]
-    slices, call = case.profile.rank.slices, int(gap["sync_slice"])
-    inside = case.pieces.time.start[blocked & (case.pieces.gap == gap.name)]
-    time = int(inside[0]) if len(inside) else int(slices.start[call])
-    function = short_function(function_at(slices, int(gap["thread"]), time))
-    detail = _("The costliest such call is made in {function}.").format(function=function) if function else ""
-    title = _("The host stops to synchronise with the {device}, which then runs out of work")
-    return _stall(case, "synchronisation", title, lost, detail)
-
-
-def slow_launch(case: Case) -> Finding | None:
-    if not case.stands_alone(Cause.LAUNCH):
+    places = _places(case, claim)
+    span, lost = max(places, key=lambda place: place[1])
+    alarm = claim.ns >= UNUSUAL_COST * case.serving_ns
+    if not alarm and lost < ALWAYS_A_STALL:
         return None
-    title = _("The launch thread is slow: issued kernels wait in the task queue and the runtime")
-    return _stall(case, "slow_launch", title, case.caused_by(Cause.LAUNCH))
-
-
-def device_wait(case: Case) -> Finding | None:
-    if not case.stands_alone(Cause.DEVICE_WAIT):
-        return None
-    title = _("Launched kernels wait on the {device} before they start")
-    return _stall(case, "device_wait", title, case.caused_by(Cause.DEVICE_WAIT))
-
-
-def garbage_collection(case: Case) -> Finding | None:
-    return _unusual(case, "garbage_collection", _("Python's garbage collector stops the host"), Cause.GC)
-
-
-def compilation(case: Case) -> Finding | None:
-    title = _("The host was compiling, so this capture is a cold start and not the steady state")
-    return _unusual(case, "compilation", title, Cause.COMPILE)
-
-
-def copies(case: Case) -> Finding | None:
-    return _unusual(case, "copies", _("The {device} computes nothing while memory is copied"), Cause.COPY)
-
-
-def unexplained(case: Case) -> Finding | None:
-    unknown = case.caused_by(Cause.UNKNOWN)
-    if not case.matters(case.idle(unknown), USUAL_COST):
-        return None
-    return _stall(case, "unexplained", _("The capture does not tell why the {device} was idle"), unknown)
-
-
-RULES = (synchronisation, slow_launch, device_wait, garbage_collection, compilation, copies, unexplained)
-
-
-def _unusual(case: Case, finding_id: str, title: str, cause: Cause) -> Finding | None:
-    mask = case.caused_by(cause)
-    return _stall(case, finding_id, title, mask) if case.matters(case.idle(mask), UNUSUAL_COST) else None
-
-
-def _stall(case: Case, finding_id: str, title: str, mask: Bools, detail: str = "") -> Finding:
-    gap = case.largest_gap(mask)
+    rows = claim.rows & (case.ledger.edges[1:] > span.start) & (case.ledger.edges[:-1] < span.end)
+    longest = longest_of(case.time(rows))
+    is_one_stretch = longest.length >= ONE_STRETCH * lost
+    function = sentences.function_in(case, rows) if is_one_stretch else sentences.culprit_of(case, rows)
+    gap_span, index = case.place(rows)
+    rebuilt = _triton_kernel(case, rows, index) if is_one_stretch else ""
+    evidence = [
+        _how_long(case, places, longest, lost, is_one_stretch),
+        _beside_typical(case, span),
+        _where(case, rows),
+        sentences.host_in(function) if is_one_stretch else sentences.culprit(function),
+        rebuilt,
+        sentences.too_short(case),
+    ]
+    if _is_warm_up(case, places):
+        finding_id = "warm_up"
+        title = _("The capture begins with a warm-up, which lost {time}").format(
+            time=format_duration(claim.ns)
+        )
+        remedy = _(
+            "Send the same kind of request a few times before capturing, and judge by the later steps."
+        )
+    else:
+        finding_id, remedy = "stall", _remedy(case, bool(rebuilt))
+        title = ngettext(
+            "One stall of {time} held up the {{device}}",
+            "{count} stalls held up the {{device}} for {time} in all",
+            len(places),
+        ).format(count=format_count(len(places)), time=format_duration(claim.ns))
+    place = gap_span if is_one_stretch else span
     return case.finding(
-        finding_id,
-        title.format(device=case.device),
-        [case.idle_sentence(mask), detail, case.inferred_sentence(mask)],
-        case.idle(mask),
-        case.gap_span(gap),
-        index=int(case.profile.gaps["next_slice"].iloc[gap]),
+        finding_id, title, evidence, claim, place, index=index, alarm=alarm, remedy=remedy, function=function
     )
+
+
+def _places(case: Case, claim: Claim) -> list[tuple[Span, int]]:
+    """Each stall with the time that it lost. All that one step lost is one stall."""
+    time, steps = case.time(claim.rows), case.profile.steps
+    middle, length = time.start + (time.end - time.start) // 2, time.end - time.start
+    step = np.searchsorted(steps["start_ns"].to_numpy(), middle, side="right") - 1
+    in_step = np.append(steps["end_ns"].to_numpy(), NONE)[step] > middle
+    if len(steps) < 2:
+        in_step[:] = False
+    by_step = sum_per_group(step[in_step], length[in_step], len(steps))
+    alone = time.where(~in_step)
+    return [
+        *((step_span(case.profile, int(row)), int(by_step[row])) for row in np.flatnonzero(by_step)),
+        *((Span(a, b), b - a) for a, b in zip(alone.start.tolist(), alone.end.tolist(), strict=True)),
+    ]
+
+
+def _how_long(
+    case: Case, places: list[tuple[Span, int]], longest: Span, lost: int, is_one_stretch: bool
+) -> str:
+    values = {"device": case.device, "when": sentences.when(case, longest), "lost": format_duration(lost)}
+    if not is_one_stretch:
+        text = _("The {device} lost {lost} in several gaps, of up to {longest}, {when}.")
+        return text.format(longest=format_duration(longest.length), **values)
+    if len(places) > 1:
+        return _("In the longest, the {device} did no work for {lost}, {when}.").format(**values)
+    return _("The {device} did no work for {lost}, {when}.").format(**values)
+
+
+def _beside_typical(case: Case, span: Span) -> str:
+    steps, row = case.profile.steps, sentences.step_at(case, span)
+    if (
+        row == NONE
+        or (alike := steps[steps["kind"] == steps["kind"].iloc[row]]).shape[0] < FEWEST_STEPS_TO_GENERALISE
+    ):
+        return ""
+    return _("That step took {wall}, where a typical one of its kind takes {typical}.").format(
+        wall=format_duration(steps["wall_ns"].iloc[row]), typical=format_duration(alike["wall_ns"].median())
+    )
+
+
+def _where(case: Case, rows: Bools) -> str:
+    if 2 * case.left(rows & case.in_account(Account.WAITING)) > case.left(rows):
+        return _("It was waiting for a peer, so the cause lies elsewhere.")
+    ledger, row = case.ledger, int((np.diff(case.ledger.edges) * rows).argmax())
+    if ledger.cause[row] == NONE:
+        return ""
+    cause, phase = CAUSES[ledger.cause[row]], PHASES[ledger.phase[row]]
+    if phase is Phase.OTHER or cause is Cause.DEVICE_WAIT:
+        return _("Cause: {cause}.").format(cause=cause.label)
+    return _("Cause: {cause}. Phase: {phase}.").format(cause=cause.label, phase=phase.label)
+
+
+def _triton_kernel(case: Case, rows: Bools, next_task: int) -> str:
+    name = case.profile.rank.slices.name_of(next_task) if next_task != NONE else ""
+    on_the_host = 2 * case.left(rows & case.caused_by(Cause.HOST, Cause.LAUNCH)) > case.left(rows)
+    if not on_the_host or not kernel_roles.TRITON_KERNEL.search(name) or case.profile.rank.info.with_stack:
+        return ""
+    text = _(
+        "The next kernel, {name}, looks like a Triton kernel that was being built for a new shape (inferred)."
+    )
+    return text.format(name=name)
+
+
+def _is_warm_up(case: Case, places: list[tuple[Span, int]]) -> bool:
+    """Most of the time was lost in the capture's first steps, each the first of its kind."""
+    steps = case.profile.steps
+    if len(steps) < FEWEST_STEPS_TO_GENERALISE:
+        return False
+    firsts = steps.head(FEWEST_STEPS_TO_GENERALISE).drop_duplicates("kind")
+    early = sum(lost for span, lost in places if span.start in set(firsts["start_ns"]))
+    return early >= ONE_STRETCH * sum(lost for _span, lost in places)
+
+
+def _remedy(case: Case, rebuilt: bool) -> str:
+    if rebuilt:
+        return _(
+            "Warm the server up with the batch sizes that it will meet, and keep Triton's cache "
+            "(TRITON_CACHE_DIR) between restarts. If it happens again, capture with stacks to confirm the "
+            "cause."
+        )
+    if case.profile.rank.info.with_stack:
+        return _(
+            "Open the stall on the timeline and read the stack. Capture for longer to see whether it recurs."
+        )
+    return _("Capture for longer and with stacks, to see whether it recurs and what the host is doing.")

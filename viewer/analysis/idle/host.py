@@ -10,10 +10,12 @@ from viewer.model.arrays import NONE, Int64s
 from viewer.model.intervals import Intervals
 from viewer.model.rank import Rank
 from viewer.model.slices import LaneKind, Slices
-from viewer.releases import vocabulary
-from viewer.support.units import MS
+from viewer.releases import kernel_roles, vocabulary
+from viewer.support.units import MS, US
 
 LONGEST_WARM_COMPILE = 1 * MS
+# A call that only queues a copy returns within some tens of microseconds.
+LONGEST_ASYNC_CALL = 100 * US
 
 ThreadTime = Callable[[Slices, int], Intervals]
 
@@ -44,9 +46,12 @@ def find_main_thread(rank: Rank, chains: Chains) -> int:
 
 def sync_calls(slices: Slices, thread: int) -> Int64s:
     """The thread's blocking calls by start. Without runtime calls, also the frames that imply one."""
-    if has_lane(slices, LaneKind.RUNTIME):
-        return named(slices, vocabulary.SYNC_CALL, LaneKind.RUNTIME, LaneKind.FRAMEWORK, thread=thread)
-    return named(slices, vocabulary.IMPLIED_SYNC, LaneKind.FRAMEWORK, LaneKind.PYTHON, thread=thread)
+    if not has_lane(slices, LaneKind.RUNTIME):
+        return named(slices, vocabulary.IMPLIED_SYNC, LaneKind.FRAMEWORK, LaneKind.PYTHON, thread=thread)
+    always = named(slices, vocabulary.SYNC_CALL, LaneKind.RUNTIME, LaneKind.FRAMEWORK, thread=thread)
+    copies = named(slices, kernel_roles.MAY_BLOCK, LaneKind.RUNTIME, thread=thread)
+    calls = np.union1d(always, copies[slices.end[copies] - slices.start[copies] > LONGEST_ASYNC_CALL])
+    return calls[np.argsort(slices.start[calls], kind="stable")]
 
 
 def blocked(slices: Slices, thread: int) -> Intervals:

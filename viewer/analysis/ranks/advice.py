@@ -119,6 +119,8 @@ def _late(profiles: Sequence[Profile], late: LateRank, window: float) -> Finding
         cost_ns=late.caused_wait_ns,
         span=late.span,
         alarm=late.caused_wait_ns >= WORTH_ALARM * window,
+        function=late.function,
+        rank=late.rank,
     )
 
 

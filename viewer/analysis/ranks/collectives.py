@@ -4,7 +4,6 @@ A collective ends on all its ranks together, so the rank on which it is shortest
 takes longer on another rank is waiting. That needs durations only, so the hosts' clocks need not agree.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,15 +11,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from viewer.analysis.ledger.device import is_collective
+from viewer.analysis.ledger.doubts import has_impossible_duration
 from viewer.analysis.lookup import matching
 from viewer.analysis.profile import Profile
 from viewer.model.arrays import NONE, Bools, Int64s, Span
-from viewer.model.rank import COMMUNICATION_CORE
+from viewer.releases.kernel_roles import POINT_TO_POINT
 from viewer.releases.vocabulary import MOE_EXCHANGE
 from viewer.support.units import US
 
-# The two sides of a send and a receive need not end together.
-_POINT_TO_POINT = re.compile(r"send|recv|receive", re.IGNORECASE)
 # Ends further apart than this, and than the collective is long, belong to different calls.
 END_TOLERANCE_NS = 200 * US
 
@@ -56,7 +55,10 @@ def match_collectives(profiles: Sequence[Profile]) -> Collectives:
     # A name holds the communicator and a serial number, but every replay of a graph repeats its names.
     repeat = parts.groupby(["rank", "name"], observed=True).cumcount()
     numbered = parts.groupby([parts["name"], repeat], observed=True).ngroup()
-    call = _set_apart(numbered, matching(parts["type"], _POINT_TO_POINT))
+    # The two sides of a send and a receive need not end together.
+    call = _set_apart(
+        numbered, matching(parts["type"], POINT_TO_POINT) | parts.pop("impossible").to_numpy(bool)
+    )
     offsets = _clock_offsets(parts, call, profiles)
     call = _set_apart(call, ~_end_together(parts, call, offsets))
     duration = parts["duration_ns"].groupby(call)
@@ -86,9 +88,10 @@ def call_table(parts: pd.DataFrame) -> pd.DataFrame:
 def _parts_of(profile: Profile, rank: int) -> pd.DataFrame:
     kernels = profile.rank.kernels
     # The vendor counts MoE dispatch and combine as computing, but they wait for every rank too.
-    wanted = (kernels["core"] == COMMUNICATION_CORE).to_numpy() | matching(kernels["type"], MOE_EXCHANGE)
+    wanted = is_collective(kernels) | matching(kernels["type"], MOE_EXCHANGE)
     parts = kernels.loc[wanted, ["name", "type", "slice", "start_ns", "duration_ns"]]
     parts = parts.astype({"name": str, "type": str}).assign(rank=rank)
+    parts["impossible"] = has_impossible_duration(profile.rank)[wanted]
     figures = ["size_bytes", "transit_ns", "bandwidth_gb_s"]
     transfers = profile.rank.transfers
     if transfers is None:

@@ -11,7 +11,7 @@ from viewer.analysis.findings.finding import Finding
 from viewer.analysis.idle.gaps import cause_totals
 from viewer.analysis.profile import Profile
 from viewer.analysis.ranks.advice import findings_for
-from viewer.analysis.ranks.collectives import Collectives, call_table, match_collectives
+from viewer.analysis.ranks.collectives import Collectives, call_table
 from viewer.analysis.ranks.late_rank import LateRank, caused_waits, late_rank
 from viewer.analysis.totals import totals
 from viewer.model.arrays import NONE, Span
@@ -37,10 +37,6 @@ class RankComparison:
     late: LateRank | None
     missing: list[int]
     findings: list[Finding]  # costliest first; a span is by the late rank's clock
-
-
-def rank_findings(profiles: Sequence[Profile], span: Span | None = None) -> list[Finding]:
-    return compare_ranks(profiles, match_collectives(profiles), span).findings if len(profiles) > 1 else []
 
 
 def compare_ranks(

@@ -1,10 +1,12 @@
 """How a rank was profiled: profiler_info.json, profiler_metadata.json and the head of a PyTorch trace."""
 
 import json
+import math
 import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from viewer.model.arrays import Span
@@ -32,8 +34,19 @@ def world_size(settings: Mapping[str, Any]) -> int | None:
     members = [
         _at(group, "global_ranks") for group in _mapping(_at(settings, "parallel_group_info")).values()
     ]
-    ranks = [_whole(rank, _LARGEST_RANK) for group in members if isinstance(group, list) for rank in group]
-    return max((rank + 1 for rank in ranks if rank is not None), default=None)
+    listed = ({_whole(rank, _LARGEST_RANK) for rank in group} for group in members if isinstance(group, list))
+    groups = [ranks for group in listed if (ranks := sorted(rank for rank in group if rank is not None))]
+    if not groups:
+        return None
+    # A rank lists only its own groups, and like groups tile the world: [0, 8] is one of eight pairs.
+    block = max(len(ranks) * step if (step := _stride(ranks)) else 1 for ranks in groups)
+    return math.ceil((max(ranks[-1] for ranks in groups) + 1) / block) * block
+
+
+def _stride(ranks: list[int]) -> int:
+    """0 unless the ranks are evenly spaced."""
+    steps = {later - earlier for earlier, later in pairwise(ranks)}
+    return steps.pop() if len(steps) == 1 else 0
 
 
 def profiled_period(settings: Mapping[str, Any]) -> Span | None:

@@ -1,27 +1,40 @@
-"""Where the time went: the window's three parts, the causes of idle time, and the host's phases."""
+"""Where the time went: the ledger's accounts, the causes of idle time, and the host's phases."""
 
 from viewer.analysis.absences import unrecorded_causes, why_no_gaps
-from viewer.analysis.totals import Totals
+from viewer.model.accounts import Account
 from viewer.model.causes import Phase
 from viewer.present.overview import Content
 from viewer.support.i18n import _
-from viewer.support.palette import ACTIVITY_COLOURS
-from viewer.support.units import format_duration
+from viewer.support.palette import ACCOUNT_COLOURS
 from viewer.ui.views.overview.ranking import Entry, Ranking
 from viewer.ui.widgets.cards import Card
 from viewer.ui.widgets.stacked_bar import Segment, StackedBar, cause_segments
 from viewer.ui.widgets.text import Label
 
 
-def split_card(content: Content) -> Card:
-    title = _("Where the time went")
-    if content.totals is None:
-        reason = why_no_gaps(content.profile) or _("The device ran nothing in the selected range.")
-        return Card(title, Label(_("Not recorded"), "strong"), Label(reason, "muted", wrap=True))
-    bar = StackedBar(listed=True)
-    bar.set_segments(_activity_segments(content.totals))
-    meaning = _("Computing, exposed communication and idle time add up to the window.")
-    return Card(title, bar, tooltip=meaning)
+class LedgerCard(Card):
+    """It starts from the rank's own accounts. The other ranks may then show more of its waiting."""
+
+    def __init__(self, content: Content) -> None:
+        meaning = _("Each instant of the window stands in exactly one of these accounts.")
+        super().__init__(_("Where the time went"), tooltip=meaning)
+        self.bar = StackedBar(listed=True)
+        if content.accounts is None:
+            reason = why_no_gaps(content.profile) or _("The device ran nothing in the selected range.")
+            self.body.addWidget(Label(_("Not recorded"), "strong"))
+            self.body.addWidget(Label(reason, "muted", wrap=True))
+        else:
+            self.body.addWidget(self.bar)
+        self.show_accounts(content.accounts)
+
+    def show_accounts(self, accounts: dict[Account, int] | None) -> None:
+        self.bar.set_segments(
+            [
+                Segment(account.value, account.label, time_ns, ACCOUNT_COLOURS[account], account.definition)
+                for account, time_ns in (accounts or {}).items()
+                if time_ns
+            ]
+        )
 
 
 def causes_card(content: Content) -> Card | None:
@@ -50,18 +63,3 @@ def phases_card(content: Content) -> Card | None:
     ]
     meaning = _("The time that the engine's thread spent in each part of vLLM's step.")
     return Card(_("What the host was doing"), Ranking(entries), tooltip=meaning)
-
-
-def _activity_segments(split: Totals) -> list[Segment]:
-    exposed = _("Communication that no computing overlaps. All communication took {time}.")
-    parts = (
-        ("computing", _("Computing"), split.computing_ns, _("At least one operator was running.")),
-        (
-            "communication",
-            _("Exposed communication"),
-            split.communication_exposed_ns,
-            exposed.format(time=format_duration(split.communication_ns)),
-        ),
-        ("idle", _("Idle"), split.idle_ns, _("The device neither computed nor communicated.")),
-    )
-    return [Segment(key, label, time_ns, ACTIVITY_COLOURS[key], note) for key, label, time_ns, note in parts]

@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from viewer.analysis.findings import Finding
 from viewer.present.figures import key_figures
-from viewer.present.overview import Content, Verdict
+from viewer.present.overview import Content, Judgement
 from viewer.support.i18n import _
 from viewer.support.palette import ACTIVITY_COLOURS
 from viewer.ui.views.document import Document
 from viewer.ui.views.jumps import reveal_slice
-from viewer.ui.views.overview.breakdown import causes_card, phases_card, split_card
+from viewer.ui.views.overview.breakdown import LedgerCard, causes_card, phases_card
 from viewer.ui.views.overview.findings import FindingList
 from viewer.ui.views.overview.metrics import metrics_plot
 from viewer.ui.views.overview.operators import operators_card
@@ -41,19 +41,23 @@ class OverviewPage(QWidget):
         super().__init__(parent)
         self.content = content
         self._document = document
-        self.headline = Label(content.headline, "title", wrap=True, selectable=True)
+        self.verdict = Label(_("Working out the findings"), "title", wrap=True, selectable=True)
+        self.headline = Label(content.headline, "muted", wrap=True, selectable=True)
         self.figures = [
             Figure(each.title, each.text, each.detail, each.meaning) for each in key_figures(content)
         ]
-        self._sections = column(self.headline, spacing=GAP, margin=MARGIN)
+        self._sections = column(column(self.verdict, self.headline, spacing=2), spacing=GAP, margin=MARGIN)
         self.setLayout(self._sections)
         if self.figures:
             figures = row(*((figure, 1) for figure in self.figures), spacing=MARGIN)
             figures.addStretch(max(_FIGURE_PLACES - len(self.figures), 0))
             self._sections.addWidget(Card("", figures))
         self.findings: QWidget = Card("", Label(_("Working out the findings"), "muted"), STRETCH)
+        self._waiting = self.findings
         main, side = column(self.findings, STRETCH, spacing=GAP), column(STRETCH, spacing=GAP)
         self._main, self._side = main, side
+        self.ledger = LedgerCard(content)
+        side.insertWidget(0, self.ledger)
         self._serving: Card | None = None
         self._provenance: Card | None = None
         self._sections.addLayout(row((main, 5), (side, 3), spacing=GAP), 1)
@@ -61,7 +65,6 @@ class OverviewPage(QWidget):
             (main, self._other_ranks),
             (main, partial(phases_card, content)),
             (main, self._operators_card),
-            (side, partial(split_card, content)),
             (side, lambda: self._linked(causes_card(content), _("Idle gaps"), "gaps")),
             (side, self._usage_card),
         ]
@@ -77,11 +80,16 @@ class OverviewPage(QWidget):
         _append(place, build())
 
     def take_over(self, predecessor: "OverviewPage") -> None:
+        if self.findings is self._waiting:
+            self.verdict.setMinimumHeight(predecessor.verdict.height())
         self._serving, self._provenance = predecessor._serving, predecessor._provenance
         _append(self._main, self._serving)
         _append(self._side, self._provenance)
 
-    def show_verdict(self, verdict: Verdict) -> None:
+    def show_verdict(self, verdict: Judgement) -> None:
+        self.verdict.setText(verdict.title)
+        self.verdict.setMinimumHeight(0)
+        self.ledger.show_accounts(verdict.accounts)
         waiting, self.findings = self.findings, FindingList(self.content, verdict.findings)
         self.findings.evidence_requested.connect(partial(_reveal_evidence, self._document, verdict))
         self._main.replaceWidget(waiting, self.findings)
@@ -162,7 +170,7 @@ def _append(place: QBoxLayout, card: QWidget | None) -> None:
         card.show()
 
 
-def _reveal_evidence(document: Document, verdict: Verdict, finding: Finding) -> None:
+def _reveal_evidence(document: Document, verdict: Judgement, finding: Finding) -> None:
     if finding.span:
         document.set_rank(document.index_of(verdict.scene_of(finding)))
         document.reveal(finding.span, finding.slice)

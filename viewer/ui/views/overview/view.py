@@ -6,7 +6,8 @@ from itertools import pairwise
 from PySide6.QtCore import QCoreApplication, QEvent
 from PySide6.QtWidgets import QWidget
 
-from viewer.present.overview import Content, Verdict, gather, judge
+from viewer.api.loading import text_size
+from viewer.present.overview import Content, Judgement, gather, judge
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
 from viewer.ui.runtime.jobs import Job
@@ -18,6 +19,9 @@ from viewer.ui.widgets.failure import FailurePane
 from viewer.ui.widgets.layout import clear_layout, column, holding, scrolling
 from viewer.ui.widgets.progress import ProgressPane
 
+# The verdict needs every rank. Up to this size they are read unasked; beyond it the page offers to.
+READ_UNASKED_BYTES = 2_000_000_000
+
 
 class OverviewView(View):
     def __init__(self, document: Document) -> None:
@@ -26,7 +30,8 @@ class OverviewView(View):
         self._holder = column(self._placeholder())
         self.area = scrolling(holding(self._holder))
         self._draft: OverviewPage | None = None
-        self._verdict: Verdict | None = None  # until there is a page to take it
+        self._verdict: Judgement | None = None  # until there is a page to take it
+        self._asked_for_all = False
         self._job, self._verdict_job = Job(self), Job(self)
         self.setLayout(column(self.area))
         self.setFocusProxy(self.area)
@@ -61,15 +66,20 @@ class OverviewView(View):
             # Or the page would shrink until its findings came, and lose its place.
             self._draft.findings.setMinimumHeight(self.page.findings.height())
         self._job.defer(self._build_on)
+        if not self._asked_for_all:
+            self._asked_for_all = True
+            sources = self.document.capture.sources
+            if len(sources) > 1 and sum(map(text_size, sources)) <= READ_UNASKED_BYTES:
+                self.document.load_all()
 
-    def _show_verdict(self, verdict: Verdict) -> None:
+    def _show_verdict(self, verdict: Judgement) -> None:
         if self._job.busy:
             self._verdict = verdict
         elif self.page:
             self._give_verdict(self.page, verdict)
             self._fit_page()
 
-    def _give_verdict(self, page: OverviewPage, verdict: Verdict) -> None:
+    def _give_verdict(self, page: OverviewPage, verdict: Judgement) -> None:
         page.show_verdict(verdict)
         # The findings stand first, and so they do for the Tab key, however late they came.
         for before, after in pairwise([self.area, *page.findings.findChildren(Button)]):

@@ -6,10 +6,11 @@ import pyqtgraph as pg
 from PySide6.QtCore import Signal
 
 from viewer.analysis.lookup import largest_per_group
-from viewer.model.arrays import NONE, Floats, Span
+from viewer.model.arrays import NONE, Floats, Int64s, Span
 from viewer.model.causes import StepKind
 from viewer.support.i18n import _
-from viewer.support.palette import ACTIVITY_COLOURS, STEP_COLOURS
+from viewer.support.palette import ACTIVITY_COLOURS, STALL_COLOUR, STEP_COLOURS
+from viewer.support.prose import labelled
 from viewer.support.units import format_duration
 from viewer.ui.widgets.plot import TimePlot, time_ticks
 from viewer.ui.widgets.theme import faded
@@ -30,19 +31,23 @@ class StepChart(TimePlot):
         self.drawn = pd.DataFrame()
         self._left: Floats = np.empty(0)
         self._right: Floats = np.empty(0)
+        self._stalls: Int64s = np.empty(0, np.int64)
+        self.stall_marks: pg.ScatterPlotItem | None = None
         self.describe = self._describe
         self.clicked.connect(self._choose)
 
-    def set_steps(self, steps: pd.DataFrame, origin_ns: int) -> None:
+    def set_steps(self, steps: pd.DataFrame, origin_ns: int, stalls: Int64s) -> None:
+        """`stalls` is what each step of the whole capture lost to them."""
         self.clear()
         self.highlight(None)
-        self.drawn = steps
+        self.drawn, self.stall_marks = steps, None
         if steps.empty:
             return
         span = Span(int(steps["start_ns"].min()), int(steps["end_ns"].max()))
         stretch = span.length / MOST_BARS
         place = ((steps["start_ns"].to_numpy() - span.start) / stretch).astype(np.int64)
-        slowest = largest_per_group(place, steps["wall_ns"].to_numpy(), MOST_BARS + 1)
+        self._stalls = stalls
+        slowest = largest_per_group(place, steps["wall_ns"].to_numpy() + stalls[steps.index], MOST_BARS + 1)
         drawn = self.drawn = steps.iloc[slowest[slowest != NONE]]
         left, right = ((drawn[key].to_numpy() - origin_ns).astype(float) for key in ("start_ns", "end_ns"))
         if len(drawn) < len(steps):
@@ -53,8 +58,13 @@ class StepChart(TimePlot):
         self._add_bars(np.arange(len(drawn)), wall, faded(ACTIVITY_COLOURS["idle"], 0.75))
         for kind, colour in BAR_COLOURS.items():
             self._add_bars(np.flatnonzero(drawn["kind"] == kind), busy, colour)
+        if (stalled := stalls[drawn.index] > 0).any():
+            middle = (self._left + self._right)[stalled] / 2
+            marks = {"symbol": "t", "size": 11, "brush": STALL_COLOUR, "pen": None}
+            self.stall_marks = pg.ScatterPlotItem(middle, wall[stalled] + 0.05 * wall.max(), **marks)
+            self.addItem(self.stall_marks)
         self.set_span(span, origin_ns)
-        self.box.setYRange(0, max(wall.max(), 1) * 1.05, padding=0)
+        self.box.setYRange(0, max(wall.max(), 1) * (1.12 if stalled.any() else 1.05), padding=0)
 
     def _add_bars(self, chosen: np.ndarray, heights: Floats, brush: object) -> None:
         if len(chosen):
@@ -72,11 +82,13 @@ class StepChart(TimePlot):
         place = self._nearest(x)
         step = self.drawn.iloc[place]
         times = {key: None if step[key] == NONE else step[key] for key in ("wall_ns", "device_ns", "idle_ns")}
-        return _("{kind} #{number}\nWall: {wall_ns}\nDevice: {device_ns}\nIdle: {idle_ns}").format(
+        text = _("{kind} #{number}\nWall: {wall_ns}\nDevice: {device_ns}\nIdle: {idle_ns}").format(
             kind=StepKind(step["kind"]).label,
             number=self.drawn.index[place] + 1,
             **{key: format_duration(time) for key, time in times.items()},
         )
+        stall = self._stalls[self.drawn.index[place]]
+        return "\n".join([text, labelled(_("Stall"), format_duration(stall))]) if stall else text
 
     def _choose(self, x: float, y: float) -> None:
         if not self.drawn.empty:

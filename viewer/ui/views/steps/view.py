@@ -7,16 +7,17 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter
 
 from viewer.analysis.absences import why_no_steps
+from viewer.analysis.ledger.stalls import stall_per_step
 from viewer.analysis.profile import Profile
 from viewer.analysis.steps.comparison import step_differences
 from viewer.analysis.steps.statistics import slowest_beside_typical, step_span, step_statistics
-from viewer.model.arrays import NONE, Span
+from viewer.model.arrays import NONE, Int64s, Span
 from viewer.model.causes import StepKind
 from viewer.present.sheet import Sheet
 from viewer.present.tables import fill
 from viewer.present.tables.steps import step_evidence
 from viewer.support.i18n import _
-from viewer.support.palette import ACTIVITY_COLOURS
+from viewer.support.palette import ACTIVITY_COLOURS, STALL_COLOUR
 from viewer.support.prose import join_sentences
 from viewer.ui.runtime.jobs import Job
 from viewer.ui.views.document import Document
@@ -42,6 +43,7 @@ class _Steps:
     sheet: Sheet
     statistics: pd.DataFrame
     pair: Pair | None
+    stalls: Int64s
 
 
 class StepsView(View):
@@ -91,9 +93,10 @@ class StepsView(View):
     def _show(self, steps: _Steps) -> None:
         profile, rows = steps.profile, steps.sheet.rows
         self._shown = steps
-        self.chart.set_steps(rows, profile.origin_ns)
+        self.chart.set_steps(rows, profile.origin_ns, steps.stalls)
         self.chart_area.explain(_("No steps"), None if len(rows) else _("Widen or clear the selected range."))
-        self.legend.set_entries(_legend(profile, rows))
+        stall = {_("Stall"): STALL_COLOUR} if self.chart.stall_marks else {}
+        self.legend.set_entries(_legend(profile, rows) | stall)
         self.evidence.setText(_evidence(profile, len(self.chart.drawn) < len(rows)))
         self.table.set_sheet(steps.sheet, [profile])
         self.figures.show_figures(steps.statistics, steps.pair)
@@ -117,7 +120,7 @@ def _gather(profile: Profile, span: Span | None, kind: StepKind | None) -> _Step
     found = slowest_beside_typical(profile, kind, span)
     if found and found[0] != found[1]:
         pair = Pair(profile.steps.iloc[list(found)], step_differences(profile, *found))
-    return _Steps(profile, sheet, step_statistics(profile, span), pair)
+    return _Steps(profile, sheet, step_statistics(profile, span), pair, stall_per_step(profile))
 
 
 def _legend(profile: Profile, rows: pd.DataFrame) -> dict[str, str]:

@@ -1,0 +1,141 @@
+"""The pieces of evidence that several rules give. Each is "" where there is nothing to say."""
+
+import numpy as np
+import pandas as pd
+
+from viewer.analysis.findings.case import FEWEST_STEPS_TO_GENERALISE, Case, Claim
+from viewer.analysis.findings.finding import Pattern
+from viewer.analysis.idle.stacks import function_at
+from viewer.analysis.lookup import longest_of, sum_per_group
+from viewer.model.arrays import NONE, Bools, Span
+from viewer.releases.vocabulary import short_function
+from viewer.support.i18n import _, ngettext
+from viewer.support.prose import shortened
+from viewer.support.units import format_count, format_duration, format_share
+
+_TYPES_LISTED = 3
+
+
+def cost(case: Case, claim: Claim) -> str:
+    """A steady cost by the step or by the gap, and a stall by its time and length."""
+    if claim.pattern is Pattern.STALL:
+        return stalled(case, claim)
+    values = {"time": format_duration(claim.ns), "share": format_share(claim.ns / case.window_ns)}
+    if len(case.steps) < FEWEST_STEPS_TO_GENERALISE:
+        return _("That costs {time}, which is {share} of the window.").format(**values)
+    text = _("That costs {time} ({share} of the window), or {mean} a step.")
+    return text.format(mean=format_duration(claim.ns / len(case.steps)), **values)
+
+
+def idle(case: Case, claim: Claim) -> str:
+    if claim.pattern is Pattern.STALL:
+        return stalled(case, claim)
+    count = gap_count(case, claim.rows)
+    return ngettext(
+        "That leaves the {device} idle for {time} ({share} of the window) in {count} gap.",
+        "That leaves the {device} idle for {time} ({share} of the window) in {count} gaps, {mean} each.",
+        count,
+    ).format(
+        device=case.device,
+        time=format_duration(claim.ns),
+        share=format_share(claim.ns / case.window_ns),
+        count=format_count(count),
+        mean=format_duration(claim.ns / max(count, 1)),
+    )
+
+
+def stalled(case: Case, claim: Claim) -> str:
+    time = case.time(claim.rows)
+    longest = longest_of(time)
+    values = {"length": format_duration(longest.length), "when": when(case, longest)}
+    if longest.length > 0.95 * claim.ns:
+        return _("It lasted {length}, {when}.").format(**values)
+    text = _("It adds up to {time}. The longest stretch lasted {length}, {when}.")
+    return text.format(time=format_duration(claim.ns), **values)
+
+
+def when(case: Case, span: Span) -> str:
+    """Steps count from 1 here, as they do on the screen."""
+    time, step = format_duration(span.start - case.profile.origin_ns), step_at(case, span)
+    if step == NONE:
+        return _("at {time} into the capture").format(time=time)
+    return _("at {time} into the capture, in step {step}").format(time=time, step=format_count(step + 1))
+
+
+def step_at(case: Case, span: Span) -> int:
+    steps, middle = case.profile.steps, span.start + span.length // 2
+    rows = np.flatnonzero((steps["start_ns"].to_numpy() <= middle) & (steps["end_ns"].to_numpy() > middle))
+    return int(rows[0]) if len(rows) else NONE
+
+
+def gap_count(case: Case, rows: Bools) -> int:
+    return int(np.count_nonzero(np.diff(case.ledger.gap[rows], prepend=NONE)))
+
+
+def culprit_of(case: Case, rows: Bools) -> str:
+    """The function that fills most of the gaps in which these rows lie."""
+    rows, culprit = rows & (case.ledger.gap != NONE), case.profile.gaps["culprit"]
+    names, codes = culprit.cat.categories, culprit.cat.codes.to_numpy()[case.ledger.gap[rows]]
+    time = sum_per_group(codes, np.diff(case.ledger.edges)[rows], len(names)) * (names != "")
+    function = str(names[int(time.argmax())]) if time.any() else ""
+    # Without stacks most host code leaves no mark, and the operator after it would take the blame.
+    is_frame = function != short_function(function)
+    return function if is_frame or 2 * own_idle(case, function) >= time.sum() > 0 else ""
+
+
+def own_idle(case: Case, function: str) -> int:
+    return int(case.functions.loc[case.functions["name"] == function, "idle_ns"].sum())
+
+
+def culprit(function: str) -> str:
+    text = _("The function with the most of this time is {function}.")
+    return text.format(function=short_function(function)) if function else ""
+
+
+def function_in(case: Case, rows: Bools) -> str:
+    """What the issuing thread was in halfway through the longest stretch of these rows."""
+    span, gap = longest_of(case.time(rows)), case.largest_gap(rows)
+    thread = case.profile.main_thread if gap == NONE else int(case.profile.gaps["thread"].iloc[gap])
+    return (
+        function_at(case.profile.rank.slices, thread, span.start + span.length // 2) if thread != NONE else ""
+    )
+
+
+def host_in(function: str) -> str:
+    return _("The host was in {function}.").format(function=short_function(function)) if function else ""
+
+
+def inferred(case: Case, claim: Claim) -> str:
+    mostly = 2 * case.left(claim.rows & case.ledger.inferred) > case.left(claim.rows)
+    return _("This is inferred from the nearest evidence.") if mostly else ""
+
+
+def too_short(case: Case) -> str:
+    if len(case.profile.steps) >= FEWEST_STEPS_TO_GENERALISE:
+        return ""
+    return _("The capture does not show enough steps to tell whether this is usual.")
+
+
+def kernels_during(case: Case, claim: Claim, chosen: Bools | slice = slice(None)) -> pd.DataFrame:
+    """The kernels that ran in a claim's time, each with the part of its duration that lies in it."""
+    kernels = case.kernels[chosen]
+    start = kernels["start_ns"].to_numpy()
+    inside = case.time(claim.rows).covered(start, start + kernels["duration_ns"].to_numpy())
+    return kernels.assign(duration_ns=inside)[inside > 0]
+
+
+def time_by_type(kernels: pd.DataFrame) -> "pd.Series[int]":
+    return kernels.groupby("type", observed=True)["duration_ns"].sum().sort_values(ascending=False)
+
+
+def largest_types(kernels: pd.DataFrame) -> str:
+    largest = time_by_type(kernels).head(_TYPES_LISTED)
+    listed = _(", ").join(f"{shortened(str(name))} {format_duration(time)}" for name, time in largest.items())
+    return _("The largest: {operators}.").format(operators=listed) if listed else ""
+
+
+def longest_kernel(case: Case, kernels: pd.DataFrame) -> tuple[Span | None, int]:
+    if not len(kernels):
+        return None, NONE
+    index = int(kernels["slice"].to_numpy()[kernels["duration_ns"].to_numpy().argmax()])
+    return case.profile.rank.slices.span_of(index), index

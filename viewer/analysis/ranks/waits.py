@@ -1,0 +1,79 @@
+"""What the other ranks tell about one rank's waits."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from viewer.analysis.findings.case import USUAL_COST, gain_sentence
+from viewer.analysis.findings.finding import Finding
+from viewer.analysis.ledger.rows import Posting, posted, time_in
+from viewer.analysis.profile import Ledger, Profile
+from viewer.analysis.ranks.advice import rank_name
+from viewer.analysis.ranks.comparison import RankComparison
+from viewer.model.accounts import Entry
+from viewer.model.arrays import NONE
+from viewer.model.intervals import Intervals
+from viewer.support.i18n import _
+from viewer.support.units import format_share
+
+# The rank that is waited for has at most this much of the others' time to spare.
+SPARE_TIME_OF_THE_LATE = 1 / 3
+
+_IN_COLLECTIVES = (Entry.COLLECTIVE, Entry.COLLECTIVE_WAIT)
+_IN_EXCHANGES = (Entry.EXCHANGE, Entry.EXCHANGE_WAIT)
+_ON_THE_HOST = (Entry.AGREEMENT, Entry.PIPELINE, Entry.KV_TRANSFER)
+_WITHOUT_WORK = (Entry.NO_REQUEST, Entry.FRONTEND, Entry.DUMMY_BATCH, Entry.LATE_RANK)
+
+
+def with_measured_waits(profile: Profile, index: int, ranks: RankComparison) -> Profile:
+    """Whatever a collective takes longer here than on the rank that came last is waiting, and no guess."""
+    parts = ranks.parts[(ranks.parts["rank"] == index) & (ranks.parts["wait_ns"] > 0)]
+    if profile.ledger is None or not len(parts):
+        return profile
+    start = parts["start_ns"].to_numpy()
+    end = start + parts["wait_ns"].to_numpy(np.int64)
+    stands_out = any(finding.id == "late_rank" and finding.alarm for finding in ranks.findings)
+    for_the_late = parts["last"].to_numpy() == (ranks.late.rank if ranks.late and stands_out else NONE)
+    waits = Intervals.merged(start, end)
+    postings = [
+        Posting(
+            Entry.LATE_RANK,
+            Intervals.merged(start[for_the_late], end[for_the_late]),
+            (*_IN_COLLECTIVES, *_IN_EXCHANGES),
+        ),
+        Posting(Entry.COLLECTIVE_WAIT, waits, _IN_COLLECTIVES),
+        Posting(Entry.EXCHANGE_WAIT, waits, _IN_EXCHANGES),
+    ]
+    return replace(profile, ledger=posted(profile.ledger, postings))
+
+
+def late_on_the_host(profiles: Sequence[Profile], ledgers: Sequence[Ledger | None]) -> Finding | None:
+    """Where ranks wait at a barrier, a channel or a transfer, the one that never waits holds them up."""
+    known = [(index, ledger) for index, ledger in enumerate(ledgers) if ledger is not None]
+    windows = np.array([np.ptp(ledger.edges) for _index, ledger in known])
+    held, without_work = (
+        np.array([time_in(ledger, *entries) for _index, ledger in known])
+        for entries in (_ON_THE_HOST, _WITHOUT_WORK)
+    )
+    if not (waiting := held >= USUAL_COST * windows).any():
+        return None
+    share, spare = float(np.median((held / windows)[waiting])), (held + without_work) / windows
+    if (least := spare.min()) > SPARE_TIME_OF_THE_LATE * share:
+        return None
+    late, cost = known[int(spare.argmin())][0], int(np.median(held[waiting]))
+    name = rank_name(profiles[late], late)
+    evidence = _(
+        "{count} of the {total} ranks wait on their hosts for {share} of the time, for other ranks, stages "
+        "or a KV transfer. Rank {rank} waits for only {least}, so it is the one that they wait for "
+        "(inferred)."
+    ).format(
+        count=int(waiting.sum()),
+        total=len(profiles),
+        share=format_share(share),
+        rank=name,
+        least=format_share(least),
+    )
+    gain = gain_sentence(cost, int(np.median(windows[waiting])))
+    title = _("The other ranks wait for rank {rank}").format(rank=name)
+    return Finding("late_rank", title, evidence, gain, "", cost_ns=cost, rank=late)

@@ -1,0 +1,172 @@
+"""One answer for the whole job. Blame follows the wait, from rank to rank and from instance to instance."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from viewer.analysis.findings import Finding, costliest_first, find
+from viewer.analysis.findings.finding import Pattern
+from viewer.analysis.ledger.rows import account_totals, among, clipped
+from viewer.analysis.profile import Ledger, Profile
+from viewer.analysis.ranks.collectives import match_collectives
+from viewer.analysis.ranks.comparison import RankComparison, compare_ranks
+from viewer.analysis.ranks.waits import late_on_the_host, with_measured_waits
+from viewer.model.accounts import Account, Entry
+from viewer.model.arrays import NONE, Span
+from viewer.support.i18n import _
+from viewer.support.prose import join_sentences
+
+# What a rank finds on its own when it waits for others. A finding across the ranks explains these.
+_WAITS = ("exposed_communication", "moe_wait", "rank_agreement", "pipeline_wait", "kv_transfer")
+_EXPLAINS = 0.5
+# These say only that the host is slow, which the comparison with the other ranks has told more exactly.
+_UNSPECIFIC = ("between_steps", "graph_update", "host_bound", "slow_launch", "unexplained")
+_GOOD_NEWS = ("device_busy", "queue", "device_data_missing")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    title: str
+    finding: Finding | None = None
+    scene: int = 0  # the profile on whose timeline the evidence lies
+    blamed: int | None = None  # the profile that it is about; None if that is all of several
+
+
+class Diagnosis:
+    """Some ranks, within one range. The range is by the clock of the profile `clock_of`."""
+
+    def __init__(self, profiles: Sequence[Profile], span: Span | None = None, clock_of: int = 0) -> None:
+        self.profiles, self._first = profiles, clock_of
+        self.spans = [span] * len(profiles)
+        self.ranks: RankComparison | None = None
+        self._findings: dict[int, list[Finding]] = {}
+        self._settled: dict[int, Profile] = {}
+        if len(profiles) > 1:
+            collectives = match_collectives(profiles)
+            self.ranks = compare_ranks(profiles, collectives, span, clock_of)
+            offsets = (collectives.clock_offsets_ns - collectives.clock_offsets_ns[clock_of]).tolist()
+            self.spans = [span and Span(span.start + offset, span.end + offset) for offset in offsets]
+
+    def ledger(self, index: int) -> Ledger | None:
+        """A rank's ledger within the range, with what the other ranks tell about its waits."""
+        return clipped(self._profile(index).ledger, self.spans[index])
+
+    def accounts(self, index: int) -> dict[Account, int] | None:
+        """None without device times."""
+        ledger = self.ledger(index)
+        return account_totals(ledger) if ledger and self.profiles[index].activity else None
+
+    def findings(self, index: int) -> list[Finding]:
+        if index not in self._findings:
+            self._findings[index] = find(self._profile(index), self.spans[index])
+        return self._findings[index]
+
+    @cached_property
+    def across_ranks(self) -> list[Finding]:
+        """The findings that take several ranks to see."""
+        if self.ranks is None:
+            return []
+        found = list(self.ranks.findings)
+        if on_the_host := late_on_the_host(self.profiles, [*map(self.ledger, range(len(self.profiles)))]):
+            found = [
+                finding
+                for finding in found
+                if finding.id != on_the_host.id or finding.cost_ns > on_the_host.cost_ns
+            ]
+            found += [] if any(finding.id == on_the_host.id for finding in found) else [on_the_host]
+        return costliest_first([self._followed(f) if f.id == "late_rank" else f for f in found])
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """The alarm that costs the ranks most, on average. Without one, the best that can be said."""
+        indexes = range(len(self.profiles))
+        windows = [int(np.ptp(ledger.edges)) if (ledger := self.ledger(i)) else 0 for i in indexes]
+        counted = max(np.count_nonzero(windows), 1)
+        shares: dict[str, float] = defaultdict(float)
+        for index in indexes:
+            for finding in filter(lambda finding: finding.alarm, self.findings(index)):
+                shares[finding.id] += finding.cost_ns / windows[index] / counted
+        if across := next((finding for finding in self.across_ranks if finding.alarm), None):
+            share = across.cost_ns * counted / max(sum(windows), 1)
+            rivals = (cost * (_EXPLAINS if name in _WAITS else 1) for name, cost in shares.items())
+            if share >= max(rivals, default=0):
+                blamed = None if across.rank == NONE else across.rank
+                return Verdict(across.title, across, self._first if blamed is None else blamed, blamed)
+        for name in (*sorted(shares, key=shares.__getitem__)[-1:], *_GOOD_NEWS):
+            if verdict := self._of_the_ranks(name):
+                return verdict
+        return Verdict(self._nothing_found(any(windows)), scene=self._first)
+
+    def _profile(self, index: int) -> Profile:
+        if index not in self._settled:
+            profile = self.profiles[index]
+            self._settled[index] = with_measured_waits(profile, index, self.ranks) if self.ranks else profile
+        return self._settled[index]
+
+    def _of_the_ranks(self, name: str) -> Verdict | None:
+        having = {i: f for i in range(len(self.profiles)) for f in self.findings(i) if f.id == name}
+        if not having:
+            return None
+        worst = max(having, key=lambda index: (having[index].cost_ns, index == self._first))
+        if len(having) < len(self.profiles) or len(having) == 1:
+            return Verdict(having[worst].title, having[worst], worst, worst)
+        scene = self._first if 2 * having[self._first].cost_ns >= having[worst].cost_ns else worst
+        return Verdict(having[scene].title, having[scene], scene)
+
+    def _followed(self, late: Finding) -> Finding:
+        """With the late rank's own finding as the reason, where it has one that the others lack."""
+        others = [index for index in range(len(self.profiles)) if index != late.rank]
+        late = replace(late, pattern=self._pattern_of_waits(others))
+        usual = Counter(f.id for index in others for f in self.findings(index) if f.alarm)
+        for own in self.findings(late.rank):
+            is_its_own = own.alarm and own.id not in _WAITS and 2 * usual[own.id] <= len(others)
+            is_specific = not own.id.startswith(_UNSPECIFIC) or not late.remedy
+            if is_its_own and is_specific and own.cost_ns >= _EXPLAINS * late.cost_ns:
+                reason = _("On that rank: {title}.").format(title=own.title)
+                evidence = join_sentences([late.evidence, reason, own.evidence])
+                return replace(
+                    own,
+                    id=late.id,
+                    title=late.title,
+                    evidence=evidence,
+                    gain=late.gain,
+                    cost_ns=late.cost_ns,
+                    alarm=late.alarm,
+                    rank=late.rank,
+                    speedup=None,
+                )
+        if late.pattern is Pattern.STALL or not late.remedy:
+            remedy = _("Open that rank's timeline where the others wait, and compare it with one of theirs.")
+            return Finding(
+                late.id,
+                late.title,
+                late.evidence,
+                late.gain,
+                remedy,
+                "",
+                late.cost_ns,
+                late.span,
+                alarm=late.alarm,
+                pattern=late.pattern,
+                rank=late.rank,
+            )
+        return late
+
+    def _pattern_of_waits(self, indexes: list[int]) -> Pattern:
+        stalled = waited = 0
+        for ledger in filter(None, map(self.ledger, indexes)):
+            time = np.diff(ledger.edges) * among(
+                ledger.entry, (Entry.LATE_RANK, Entry.AGREEMENT, Entry.PIPELINE)
+            )
+            stalled, waited = stalled + int(time[ledger.stall].sum()), waited + int(time.sum())
+        return Pattern.STALL if 2 * stalled > waited else Pattern.STEADY
+
+    def _nothing_found(self, has_times: bool) -> str:
+        if has_times:
+            return _("No known cause of lost time stands out")
+        if any(profile.ledger for profile in self.profiles):
+            return _("The selected range lies outside the capture")
+        return _("The capture has no times, so nothing can be said about lost time")
