@@ -1,7 +1,6 @@
 """Names and stored files as users have them, through every command."""
 
 import json
-import os
 import shutil
 import sys
 from pathlib import Path
@@ -12,7 +11,7 @@ from tests.cli.commands import run
 from tests.readers.samples import OUTPUT, database, worker, write
 from viewer.store.records import read_record
 
-GBK = os.fsdecode("测试".encode("gbk"))
+GBK = "测试".encode("gbk").decode(errors="surrogateescape")
 STORED_RECORD = Path(__file__).parents[1] / "released" / "5e6c1fe" / "stored" / "capture_record.json"
 
 
@@ -34,7 +33,7 @@ def run_all(capture, folder, capsys):
     ):
         assert run(*arguments) == 0
     texts = [*capsys.readouterr(), *(path.read_text("utf-8") for path in folder.iterdir())]
-    return "".join([*texts, json.dumps([summary, compared], ensure_ascii=False)]).encode().decode(), summary
+    return "".join([*texts, json.dumps([summary, compared])]).encode().decode(), summary
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such names")
@@ -84,13 +83,15 @@ def test_a_wild_number_in_the_record_is_not_recorded_and_the_rest_is_kept(tmp_pa
     assert "profiler_overhead" in record.warnings[-1]
 
 
-@pytest.mark.parametrize("number", [float("nan"), 0, -1])
-def test_no_number_in_the_record_crashes_a_command(tmp_path, capsys, number):
+@pytest.mark.parametrize("number", [float("nan"), 0, -1], ids=str)
+def test_no_number_or_text_in_the_record_crashes_a_command(tmp_path, capsys, number):
     def everywhere(value):
         if isinstance(value, dict):
             return {key: one if key == "version" else everywhere(one) for key, one in value.items()}
         if isinstance(value, list):
             return list(map(everywhere, value))
+        if value and isinstance(value, str) and not value.endswith("_ascend_pt"):
+            return value + GBK * (number == 0)
         return number if type(value) in (int, float) else value
 
     capture = with_record(tmp_path / "capture", lambda record: json.dumps(everywhere(record)))

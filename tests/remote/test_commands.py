@@ -1,5 +1,6 @@
 """`capture`, `pull` and `doctor` as a user runs them."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -11,6 +12,8 @@ from tests.remote.helpers import is_whole
 from viewer.cli.main import main
 from viewer.cli.server_options import ServerOptions
 from viewer.cli.terminal import Terminal
+from viewer.store.folders import data_folder
+from viewer.store.library import library_entries
 from viewer.store.pending import pending_captures
 
 QUICK = ["--requests", "2", "--max-tokens", "3", "--min-free-gb", "0", "--max-seconds", "60"]
@@ -46,6 +49,28 @@ def test_doctor_saves_a_server_that_capture_then_uses(run, start_vllm, ssh, tmp_
     assert "Operators ran for" in out
     assert "Stop profiling…" in err
     assert is_whole(tmp_path, vllm)
+
+
+def test_damaged_saved_servers_block_only_what_needs_them(run, vllm, tmp_path):
+    (data_folder() / "servers.json").write_text("{damaged")
+
+    status, _out, err = run("capture", vllm.url, "-o", tmp_path, *QUICK, "--no-summary")
+
+    assert (status, is_whole(tmp_path, vllm)) == (0, True)
+    assert "The saved servers are not used" in err
+    assert run("doctor", vllm.url)[0] == run("pull", vllm.url)[0] == 0
+    assert "Error: " + str(data_folder() / "servers.json") in run("capture", "lab", "-o", tmp_path)[2]
+    assert (data_folder() / "servers.json").read_text() == "{damaged"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such names")
+def test_a_capture_into_a_folder_whose_name_is_not_utf8(run, vllm, tmp_path):
+    name = os.fsdecode("测试".encode("gbk"))
+
+    status, out, _err = run("capture", vllm.url, "-o", tmp_path / name, "--label", name, *QUICK)
+
+    assert (status, "测试" in out) == (0, True)
+    assert [(entry.label, entry.exists) for entry in library_entries()] == [("测试", True)]
 
 
 def test_a_failure_names_its_stage_cause_and_remedy(run, start_vllm, tmp_path):

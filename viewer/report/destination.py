@@ -16,14 +16,16 @@ def refuse_inside(output: Path, *captures: Capture, others: Sequence[Path] = ())
     sources = [source for capture in captures for source in capture.sources]
     read = [*others, *(capture.path for capture in captures)]
     read += [path for source in sources for path in (source.path, *source.files)]
-    if output != STANDARD_OUTPUT and any(_reaches(output, path) for path in read):
+    if any(reaches(output, path) for path in read):
         raise ViewerError(
             output, _("This lies in the capture being read."), _("Choose a file outside the capture.")
         )
 
 
-def _reaches(output: Path, read: Path) -> bool:
-    """By its path, or as a hard link."""
+def reaches(output: Path, read: Path) -> bool:
+    """Whether writing `output` would change `read`: by its path, or as a hard link."""
+    if output == STANDARD_OUTPUT:
+        return False
     with suppress(OSError):
         if output.samefile(read):
             return True

@@ -10,6 +10,7 @@ from viewer.present.sweep.content import definitions, sweep_content
 from viewer.present.sweep.curve import Curve, curve_of, usual_latency
 from viewer.present.sweep.data import levels_frame, requests_frame, sweep_json
 from viewer.report.anonymous import Anonymiser
+from viewer.report.destination import reaches
 from viewer.report.page import render_within_limit
 from viewer.report.text import finding_lines, table_lines
 from viewer.store.sweeps import SWEEP_NAME
@@ -75,7 +76,7 @@ def write_sweep_table(sweep: Sweep, folder: Path, path: Path, *, of_requests: bo
 
 def _refuse_overwriting(sweep: Sweep, folder: Path, path: Path) -> None:
     kept = [folder / name for name in (SWEEP_NAME, *(made.folder for made in sweep.captures))]
-    if any(path.resolve().is_relative_to(each.resolve()) for each in kept):
+    if any(reaches(path, each) for each in kept):
         raise ViewerError(path, _("This belongs to the sweep being read."), _("Choose another file."))
 
 

@@ -9,6 +9,7 @@ from viewer.releases.launch import reread_flags
 from viewer.releases.version import Release
 from viewer.store.documents import read_document, write_document
 from viewer.support.i18n import _
+from viewer.support.text import readable
 
 RECORD_NAME = "capture_record.json"
 RECORD_VERSION = 1
@@ -30,7 +31,10 @@ def read_record(folder: Path) -> CaptureRecord | None:
         warning = text.format(file=RECORD_NAME, keys=", ".join([*dict.fromkeys(dropped)][:_MOST_KEYS_NAMED]))
         record = replace(record, warnings=(*record.warnings, warning))
     return record and replace(
-        record, server=_reread(record.server), other_servers=tuple(map(_reread, record.other_servers))
+        record,
+        label=readable(record.label),
+        server=_reread(record.server),
+        other_servers=tuple(map(_reread, record.other_servers)),
     )
 
 

@@ -14,6 +14,7 @@ from viewer.model.sweep import LATENCIES, Level, Sweep
 from viewer.present.cells import Cell, Column, Table, number_columns
 from viewer.support.i18n import _
 from viewer.support.prose import join_sentences
+from viewer.support.text import readable
 from viewer.support.units import format_share
 
 SHOWN_PERCENTILES = ("p50", "p90", "p99")
@@ -30,7 +31,7 @@ class SweepContent:
 
 
 def sweep_title(sweep: Sweep, folder: Path) -> str:
-    return sweep.label or folder.resolve().name
+    return readable(sweep.label or folder.resolve().name)
 
 
 def sweep_content(sweep: Sweep, folder: Path) -> SweepContent:

@@ -10,6 +10,7 @@ from viewer.model.record import CaptureRecord
 from viewer.remote.context import Context
 from viewer.store.library import LibraryEntry, add_to_library
 from viewer.support.errors import ViewerError
+from viewer.support.text import readable
 
 
 def shelve(folder: Path, record: CaptureRecord, context: Context) -> None:
@@ -17,7 +18,7 @@ def shelve(folder: Path, record: CaptureRecord, context: Context) -> None:
     figures = record.unprofiled or record.profiled
     entry = LibraryEntry(
         path=str(folder.resolve()),
-        label=record.label or folder.resolve().name,
+        label=readable(record.label or folder.resolve().name),
         model=record.server.model,
         created=record.created,
         server=record.server.ssh_host or record.server.url,

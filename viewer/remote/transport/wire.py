@@ -77,7 +77,7 @@ def _tunnel(connection: HTTPConnection, dial: Dial) -> Any:
         tunnel = dial()
     except ViewerError as error:
         raise NewConnectionError(connection, error.cause) from error
-    tunnel.settimeout(connection.timeout)  # type: ignore[arg-type]
+    tunnel.settimeout(connection.timeout)
     if not isinstance(connection, HTTPSConnection):
         return tunnel
     trusted: dict[str, Any] = {"ca_certs": connection.ca_certs, "ca_cert_dir": connection.ca_cert_dir}

@@ -3,9 +3,10 @@
 import asyncio
 import socket
 import threading
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from concurrent.futures import CancelledError, Future, wait
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from functools import partial
 from typing import Any, TypeVar
 
 import asyncssh
@@ -16,7 +17,9 @@ from viewer.remote.transport.pipes import LinkLost
 from viewer.remote.transport.ssh.hops import Hop, hops_to
 from viewer.remote.transport.ssh.host_keys import HostKeys
 from viewer.remote.transport.ssh.login import Login, Questions
+from viewer.remote.transport.ssh.options import options_for
 from viewer.remote.transport.ssh.pipe import SshPipe
+from viewer.remote.transport.ssh.proxy import start_proxy
 from viewer.store.servers import Server
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
@@ -34,7 +37,10 @@ class SshConnection:
         """Log in, asking the observer what is needed. Later logins ask nothing."""
         self.hops = hops_to(server)
         self._context = context
+        for warning in filter(None, (hop.warning for hop in self.hops)):
+            context.warn(warning)
         self._chain: list[asyncssh.SSHClientConnection] = []
+        self._proxies = ExitStack()
         self._connecting = threading.Lock()
         self._pumps: set[asyncio.Task[None]] = set()
         self._closing = threading.Lock()
@@ -124,13 +130,14 @@ class SshConnection:
     def _connect(self, *, ask: bool) -> None:
         self.run(self._disconnect())
         for hop in self.hops:
-            self._log_in(hop, HostKeys(hop.key_name, hop.port, hop.known_hosts_files), ask=ask)
+            self._log_in(hop, HostKeys(hop.settings), ask=ask)
 
     def _log_in(self, hop: Hop, keys: HostKeys, *, ask: bool) -> None:
         questions = Questions()
         login = Login(hop.account, hop.key_files, self._context, questions, ask=ask)
         try:
-            self._answer_until_done(self._submit(self._dial(hop, keys, login)), questions, ask=ask)
+            dialling = self._submit(self._dial(hop, _options(hop, keys, login)))
+            self._answer_until_done(dialling, questions, partial(_patience, hop, login), ask=ask)
         except asyncssh.HostKeyNotVerifiable:
             self._confirm(hop, keys, login.refused_host_key, ask=ask)
             self._log_in(hop, keys, ask=ask)
@@ -144,7 +151,9 @@ class SshConnection:
             raise self._lost(hop, error) from error
         login.keep_password()
 
-    def _answer_until_done(self, dialling: Future[None], questions: Questions, *, ask: bool) -> None:
+    def _answer_until_done(
+        self, dialling: Future[None], questions: Questions, patience: Callable[[], int], *, ask: bool
+    ) -> None:
         waited = 0.0  # the time that the user takes to answer does not count
         try:
             while wait([dialling], TICK_SECONDS / 5).not_done:
@@ -155,7 +164,7 @@ class SshConnection:
                     waited = 0
                 if ask:  # a later login may be for the stop, which Cancel must not prevent
                     self._context.progress.check()
-                if waited > _CONNECT_SECONDS:
+                if waited > patience():
                     raise TimeoutError
             dialling.result()
         finally:
@@ -166,7 +175,24 @@ class SshConnection:
         if key is None or keys.trusted:
             raise keys.changed(key)
         fingerprint = key.get_fingerprint()
-        if not (ask and self._context.observer.confirm_host_key(keys.name, key.get_algorithm(), fingerprint)):
+        if keys.is_known_without_port(key):
+            keys.trusted.append(key)
+            return
+        if keys.refuses_unknown:
+            cause = _("The host key {fingerprint} is unknown, and StrictHostKeyChecking forbids adding it.")
+            raise ViewerError(
+                hop.account,
+                cause.format(fingerprint=fingerprint),
+                _("Add the key to known_hosts, or set StrictHostKeyChecking to ask for this host."),
+            )
+        if keys.accepts_unknown:
+            text = _(
+                "The new host key {fingerprint} of {host} was accepted, as StrictHostKeyChecking allows."
+            )
+            self._context.observer.on_warning(text.format(fingerprint=fingerprint, host=keys.name))
+        elif not (
+            ask and self._context.observer.confirm_host_key(keys.name, key.get_algorithm(), fingerprint)
+        ):
             raise ViewerError(
                 hop.account,
                 _("The host key {fingerprint} is unknown and was not confirmed.").format(
@@ -187,29 +213,13 @@ class SshConnection:
             _("Check the host, the port and the network, and that `ssh` reaches it from this machine."),
         )
 
-    async def _dial(self, hop: Hop, keys: HostKeys, login: Login) -> None:
-        connection = await asyncssh.connect(
-            hop.alias,
-            hop.port,
-            username=hop.user,
-            config=hop.config_files,
-            tunnel=self._chain[-1] if self._chain else None,
-            client_factory=lambda: login,
-            known_hosts=(keys.trusted, keys.authorities, keys.revoked),
-            server_host_key_algs=keys.algorithms,
-            # An IdentityFile may name the public half of a key that the agent holds.
-            client_keys=[path for path in hop.key_files if path.suffix != ".pub"],
-            ignore_encrypted=True,
-            agent_forwarding=False,
-            x11_forwarding=False,
-            gss_host=None,
-            login_timeout=0,
-            connect_timeout=None,
-            keepalive_interval=_KEEPALIVE_SECONDS,
-            # Traces are compressed before they are sent, and twice would only cost time.
-            compression_algs=["none"],
+    async def _dial(self, hop: Hop, options: asyncssh.SSHClientConnectionOptions) -> None:
+        tunnel = self._chain[-1] if self._chain else None
+        command = "" if tunnel else hop.settings.expanded(hop.settings.get("proxycommand"))
+        way = start_proxy(command, self._proxies) if command else {"tunnel": tunnel}
+        self._chain.append(
+            await asyncssh.connect(hop.host, hop.settings.port, config=None, options=options, **way)
         )
-        self._chain.append(connection)
 
     async def _forward(self, connection: asyncssh.SSHClientConnection, host: str, port: int) -> socket.socket:
         far_reader, far_writer = await connection.open_connection(host, port)
@@ -228,6 +238,8 @@ class SshConnection:
             with suppress(TimeoutError):
                 await asyncio.wait_for(connection.wait_closed(), 2)
             connection.abort()
+        await asyncio.sleep(0)  # lets a transport close its socket first
+        self._proxies.close()
 
     async def _shut_down(self) -> None:
         await self._disconnect()
@@ -236,6 +248,31 @@ class SshConnection:
             task.cancel()
         await asyncio.gather(*others, return_exceptions=True)
         await asyncio.sleep(0)  # lets the transports close their sockets
+
+
+def _options(hop: Hop, keys: HostKeys, login: Login) -> asyncssh.SSHClientConnectionOptions:
+    return options_for(
+        hop,
+        username=hop.settings.user,
+        client_factory=lambda: login,
+        known_hosts=(keys.trusted, keys.authorities, keys.revoked),
+        server_host_key_algs=keys.algorithms,
+        ignore_encrypted=True,
+        agent_forwarding=False,
+        x11_forwarding=False,
+        gss_host=None,
+        login_timeout=0,
+        connect_timeout=None,
+        keepalive_interval=_KEEPALIVE_SECONDS,
+        # Traces are compressed before they are sent, and twice would only cost time.
+        compression_algs=["none"],
+    )
+
+
+def _patience(hop: Hop, login: Login) -> int:
+    """ConnectTimeout covers the handshake. A short one must not cut off a slow login."""
+    seconds = hop.settings.seconds("connecttimeout") or _CONNECT_SECONDS
+    return max(seconds, _CONNECT_SECONDS) if login.has_begun else seconds
 
 
 async def _pump(reader: Any, writer: Any) -> None:

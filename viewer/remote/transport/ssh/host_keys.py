@@ -1,10 +1,12 @@
 """Which host keys to trust. The user's known_hosts files are read; confirmed keys go into a file of ours."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
 
 import asyncssh
 
+from viewer.remote.transport.ssh.settings import Settings
 from viewer.store.documents import locked
 from viewer.store.folders import data_folder
 from viewer.support.errors import ViewerError
@@ -19,23 +21,43 @@ _PLAIN_ALGORITHMS = (
     "rsa-sha2-512",
     "rsa-sha2-256",
 )
+_GLOBAL_FILES = ["/etc/ssh/ssh_known_hosts"]
+_HOST_NAMES = re.compile(r"^\s*(@\S+\s+)?[^|\s]\S*")
 
 
 class HostKeys:
-    def __init__(self, host: str, port: int, files: list[Path]) -> None:
-        self.name = host if port == 22 else f"[{host}]:{port}"
+    def __init__(self, settings: Settings) -> None:
+        alias = settings.get("hostkeyalias").lower()
+        host = alias or settings.host.lower()
+        with_port = host if settings.port == 22 else f"[{host}]:{settings.port}"
+        # ssh files a HostKeyAlias without the port. Our own file may hold it with one.
+        self.name = alias or with_port
+        checking = settings.get("stricthostkeychecking", "ask").lower()
+        self.refuses_unknown = checking in ("yes", "true")
+        self.accepts_unknown = checking in ("no", "off", "false", "accept-new")
         self.trusted: list[asyncssh.SSHKey] = []
         self.authorities: list[asyncssh.SSHKey] = []
         self.revoked: list[asyncssh.SSHKey] = []
-        self._source: Path | None = None
-        for path in [*files, _own_file()]:
+        self._source = (self.name, _own_file())
+        self._of_port_22: list[asyncssh.SSHKey] = []
+        files = settings.files("userknownhostsfile", ["~/.ssh/known_hosts"])
+        for path in [*files, *settings.files("globalknownhostsfile", _GLOBAL_FILES), _own_file()]:
+            known = _read(path)
             # Looked up by the full name: asyncssh would fall back to port 22's key, and so take a
             # container's own sshd for a changed host.
-            trusted, authorities, revoked = _read(path).match(self.name, "", None)[:3]
-            self.trusted += trusted
-            self.authorities += authorities
+            for name in dict.fromkeys([self.name, with_port]):
+                trusted, authorities, revoked = known.match(name, "", None)[:3]
+                self.trusted += trusted
+                self.authorities += authorities
+                self.revoked += revoked
+                self._source = (name, path) if trusted or revoked else self._source
+            trusted, _authorities, revoked = known.match(host, "", None)[:3]
+            self._of_port_22 += trusted
             self.revoked += revoked
-            self._source = path if trusted or revoked else self._source
+
+    def is_known_without_port(self, key: asyncssh.SSHKey) -> bool:
+        """Like ssh, take the host's key on another port to be the same host's."""
+        return any(key.public_data == known.public_data for known in self._of_port_22)
 
     @property
     def algorithms(self) -> list[str] | tuple[()]:
@@ -61,7 +83,7 @@ class HostKeys:
                 "Someone may be intercepting it. The server now shows {fingerprint}."
             ).format(fingerprint=key.get_fingerprint() if key else "?"),
             _("If the administrator confirms the new key, remove the old one: {command}").format(
-                command=f'ssh-keygen -R "{self.name}" -f "{self._source or _own_file()}"'
+                command='ssh-keygen -R "{}" -f "{}"'.format(*self._source)
             ),
         )
 
@@ -73,7 +95,7 @@ def _own_file() -> Path:
 def _read(path: Path) -> asyncssh.SSHKnownHosts:
     known = asyncssh.SSHKnownHosts()
     with suppress(OSError):
-        for line in path.read_text(encoding="utf-8", errors="replace").splitlines():
+        for line in path.read_text(encoding="utf-8-sig", errors="replace").splitlines():
             with suppress(ValueError):  # OpenSSH skips a damaged line too
-                known.load(line)
+                known.load(_HOST_NAMES.sub(lambda names: names[0].lower(), line))
     return known

@@ -25,6 +25,7 @@ class Login(asyncssh.SSHClient):
         self, account: str, key_files: list[Path], context: Context, questions: Questions, *, ask: bool
     ) -> None:
         self.refused_host_key: asyncssh.SSHKey | None = None
+        self.has_begun = False
         self._account = account
         self._key_files = list(key_files)
         self._context = context
@@ -33,6 +34,9 @@ class Login(asyncssh.SSHClient):
         self._passwords: Iterator[Secret] = context.secrets_to_try(SecretKind.PASSWORD, account, ask=ask)
         self._password: Secret | None = None
         self._gave_up = False
+
+    def begin_auth(self, username: str) -> None:
+        self.has_begun = True
 
     def keep_password(self) -> None:
         if self._password:
@@ -78,7 +82,7 @@ class Login(asyncssh.SSHClient):
         return answer.value if answer else None
 
     def _unlock(self, path: Path) -> list[asyncssh.SSHKeyPair]:
-        if not _is_locked(path):
+        if not is_locked(path):
             return []
         for secret in self._context.secrets_to_try(SecretKind.PASSPHRASE, str(path), ask=self._ask):
             try:
@@ -96,7 +100,7 @@ class Login(asyncssh.SSHClient):
         return await asyncio.wrap_future(answer)
 
 
-def _is_locked(path: Path) -> bool:
+def is_locked(path: Path) -> bool:
     try:
         asyncssh.read_private_key(path)
     except (OSError, asyncssh.KeyImportError) as error:
