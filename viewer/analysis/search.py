@@ -1,21 +1,63 @@
-"""Finding slices by name, and walking through the matches in time order."""
+"""Finding texts, and walking through the matches in time order."""
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from viewer.model.arrays import Bools, Int64s
-from viewer.model.slices import Slices
+from viewer.support.errors import ViewerError
+from viewer.support.i18n import _
 
-_BLOCK = 1 << 16
+_NO_WORD = r"[^\pL\pN_]"
+_ENDS_WITH_ORDINAL = re.compile(r"[ #]\d+$")
+
+
+class Pattern:
+    """What is searched for. Arrow matches with RE2, so no pattern can take long or hold up the window."""
+
+    def __init__(
+        self, text: str, *, match_case: bool = False, whole_word: bool = False, regex: bool = False
+    ) -> None:
+        """Plain text is taken literally, except that a bar separates alternatives."""
+        if not regex:
+            choices = [choice for part in re.split("[|｜]", text) if (choice := " ".join(part.split()))]
+            text = "|".join(map(_literal, choices or [text]))
+        if whole_word:
+            text = f"(?:^|{_NO_WORD})(?:{text})(?:$|{_NO_WORD})"
+        self._regex = f"(?m{'' if match_case else 'i'}){text}"
+
+    def among(self, texts: pa.Array) -> Bools:
+        """Which of the result of `searchable` match."""
+        try:
+            return np.array(pc.match_substring_regex(texts, self._regex), bool)
+        except pa.ArrowInvalid as error:
+            raise ViewerError(_("Not a valid pattern"), str(error), "") from None
+
+
+def searchable(texts: Iterable[str]) -> pa.Array:
+    """A text may have several lines, one for each way in which it is shown."""
+    return pa.array([text.encode(errors="replace") for text in texts], pa.string())
+
+
+def _literal(text: str) -> str:
+    """`step 1` does not mean step 12."""
+    return re.escape(text) + (r"(?:$|\D)" if _ENDS_WITH_ORDINAL.search(text) else "")
+
+
+class Hits(NamedTuple):
+    """The matches in one row of a timeline."""
+
+    starts: Int64s  # of all that is in the row, sorted
+    indexes: Int64s  # into `starts`, sorted
 
 
 class Match(NamedTuple):
-    part: int  # which of the searched ranks
-    slice: int
+    row: int  # which of the Hits
+    number: int  # an index into its `starts`
     start_ns: int
     ordinal: int  # from 0, in time order
 
@@ -24,100 +66,59 @@ class _Place(NamedTuple):
     """Matches are walked in the order of these."""
 
     start_ns: int
-    part: int
-    slice: int
+    row: int
+    number: int
 
 
 _BEFORE_ALL = _Place(int(np.iinfo(np.int64).min), 0, 0)
 _AFTER_ALL = _Place(int(np.iinfo(np.int64).max), 0, 0)
 
 
-@dataclass(frozen=True)
-class _Row:
-    """The matches in one row of a lane, where they are already in time order."""
-
-    part: int
-    first: int  # the row's first slice
-    starts: Int64s  # of all its slices
-    matches: Int64s
-
-    def count_before(self, place: _Place) -> int:
-        low = self.first + int(self.starts.searchsorted(place.start_ns, "left"))
-        high = self.first + int(self.starts.searchsorted(place.start_ns, "right"))
-        among_equals = min(max(place.slice, low), high)
-        cut = among_equals if self.part == place.part else high if self.part < place.part else low
-        return int(self.matches.searchsorted(cut))
-
-    def place(self, number: int) -> _Place:
-        index = int(self.matches[number])
-        return _Place(int(self.starts[index - self.first]), self.part, index)
-
-
 class Matches:
     """Sorting millions would be slow, so each move searches every row."""
 
-    def __init__(self, parts: Sequence[Slices], slices: list[Int64s]) -> None:
-        self.slices = slices  # of each rank, sorted
-        self._rows = [
-            _Row(number, row.start, part.start[row], matches)
-            for number, (part, found) in enumerate(zip(parts, slices, strict=True))
-            for lane in part.lanes
-            for row in lane.rows
-            if len(matches := found[found.searchsorted(row.start) : found.searchsorted(row.stop)])
-        ]
+    def __init__(self, rows: Sequence[Hits]) -> None:
+        self._rows = rows
 
     def __len__(self) -> int:
-        return sum(map(len, self.slices))
+        return sum(len(row.indexes) for row in self._rows)
 
     def first_from(self, time: int) -> Match | None:
         """The first match that starts at or after a time; past the last, the very first."""
         return self._first_from(_Place(time, 0, 0)) if len(self) else None
 
     def after(self, match: Match) -> Match:
-        return self._first_from(_Place(match.start_ns, match.part, match.slice + 1))
+        return self._first_from(_Place(match.start_ns, match.row, match.number + 1))
 
     def before(self, match: Match) -> Match:
-        return self._last_before(_Place(match.start_ns, match.part, match.slice))
+        return self._last_before(_Place(match.start_ns, match.row, match.number))
 
     def _first_from(self, place: _Place) -> Match:
-        counts = [(row, row.count_before(place)) for row in self._rows]
-        later = [row.place(count) for row, count in counts if count < len(row.matches)]
+        counts = self._counts_before(place)
+        later = [self._place(row, n) for row, n in enumerate(counts) if n < len(self._rows[row].indexes)]
         if not later:
             return self._first_from(_BEFORE_ALL)
-        start, part, index = min(later)
-        return Match(part, index, start, sum(count for _row, count in counts))
+        start, row, number = min(later)
+        return Match(row, number, start, sum(counts))
 
     def _last_before(self, place: _Place) -> Match:
-        counts = [(row, row.count_before(place)) for row in self._rows]
-        earlier = [row.place(count - 1) for row, count in counts if count]
+        counts = self._counts_before(place)
+        earlier = [self._place(row, count - 1) for row, count in enumerate(counts) if count]
         if not earlier:
             return self._last_before(_AFTER_ALL)
-        start, part, index = max(earlier)
-        return Match(part, index, start, sum(count for _row, count in counts) - 1)
+        start, row, number = max(earlier)
+        return Match(row, number, start, sum(counts) - 1)
 
+    def _counts_before(self, place: _Place) -> list[int]:
+        counts = []
+        for row, (starts, indexes) in enumerate(self._rows):
+            low = int(starts.searchsorted(place.start_ns, "left"))
+            high = int(starts.searchsorted(place.start_ns, "right"))
+            among_equals = min(max(place.number, low), high)
+            cut = among_equals if row == place.row else high if row < place.row else low
+            counts.append(int(indexes.searchsorted(cut)))
+        return counts
 
-def search(
-    parts: Sequence[Slices], text: str, *, match_case: bool = False, whole_word: bool = False
-) -> Matches:
-    """The slices of one or more ranks whose name holds the text, taken literally."""
-    test = _name_test(text, match_case, whole_word)
-    return Matches(parts, [_named(part, part.names_where(test)) for part in parts])
-
-
-def _named(slices: Slices, wanted: Bools) -> Int64s:
-    """In blocks, because NumPy first widens the indexes, and a copy of millions is slow."""
-    chosen = np.empty(len(slices), bool)
-    for first in range(0, len(slices), _BLOCK):
-        chosen[first : first + _BLOCK] = wanted.take(slices.name[first : first + _BLOCK])
-    return np.flatnonzero(chosen)
-
-
-def _name_test(text: str, match_case: bool, whole_word: bool) -> Callable[[str], object]:
-    wanted = text if match_case else text.casefold()
-    word = re.compile(rf"(?<!\w){re.escape(wanted)}(?!\w)")
-
-    def test(name: str) -> object:
-        name = name if match_case else name.casefold()
-        return wanted in name and (not whole_word or word.search(name))
-
-    return test
+    def _place(self, row: int, hit: int) -> _Place:
+        number = int(self._rows[row].indexes[hit])
+        return _Place(int(self._rows[row].starts[number]), row, number)

@@ -1,6 +1,5 @@
 """`ascend-viewer report`: a capture as one HTML file, or as Markdown."""
 
-import re
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated
@@ -9,15 +8,13 @@ import typer
 
 from viewer.cli.console import beside, progress_bar, say, warn
 from viewer.cli.launch_options import LaunchLine, ReleaseName
+from viewer.cli.ranges import parse_range
 from viewer.present.tables import CHIP
-from viewer.support.errors import ViewerError
 from viewer.support.files import is_standard_output
 from viewer.support.i18n import N_, _
-from viewer.support.units import MS, format_duration, format_size
+from viewer.support.units import format_size
 
 HELP = N_("Write a report on a capture: one HTML file that opens offline, or a summary in Markdown.")
-
-_RANGE = re.compile(r"(\d{1,12}(?:\.\d+)?):(\d{1,12}(?:\.\d+)?)")
 
 
 def command(
@@ -46,7 +43,7 @@ def command(
     launch_line: LaunchLine = "",
     release: ReleaseName = "",
 ) -> None:
-    offsets = None if time_range is None else _parse_range(time_range)
+    offsets = parse_range(time_range)
     from viewer.store.sweeps import read_sweep, sweep_folder
 
     if folder := sweep_folder(path):
@@ -61,7 +58,7 @@ def command(
         return
     from viewer.analysis.compare.side import index_of_rank
     from viewer.api import open_capture
-    from viewer.model.arrays import Span
+    from viewer.present.places import range_from
     from viewer.report.destination import refuse_inside
     from viewer.report.html import write_report
     from viewer.report.markdown import write_summary
@@ -76,18 +73,7 @@ def command(
         refuse_inside(output, capture)
         profiles = capture.load_all(progress)
         first = index_of_rank(profiles, rank, capture.label)
-        extent = profiles[first].rank.slices.extent or Span(0, 0)
-        if offsets and offsets[0] >= extent.length:
-            raise ViewerError(
-                f"--range {time_range}",
-                _("The range lies outside the capture, whose events span {duration}.").format(
-                    duration=format_duration(extent.length)
-                ),
-                _("Give milliseconds from the first event, or leave out --range."),
-            )
-        span = (
-            Span(extent.start + offsets[0], min(extent.start + offsets[1], extent.end)) if offsets else None
-        )
+        span = offsets and range_from(profiles[first], *offsets)
         if markdown or output.suffix.lower() == ".md":
             subject = subject_of(profiles, span, first, capture.notices, anonymous)
             write_summary(subject, output)
@@ -124,11 +110,3 @@ def _confirm(output: Path) -> None:
 def say_removed(removed: list[str]) -> None:
     if removed:
         say("\n  ".join([_("What was removed"), *removed]))
-
-
-def _parse_range(text: str) -> tuple[int, int]:
-    if match := _RANGE.fullmatch(text):
-        start, end = (round(float(number) * MS) for number in match.groups())
-        if start < end:
-            return start, end
-    raise typer.BadParameter(_("Give a start and a later end in ms, as in 120:180.5."), param_hint="--range")

@@ -10,6 +10,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from viewer.cli.console import printable, progress_bar, say
+from viewer.cli.ranges import parse_range
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import N_, _
 from viewer.ui.runtime.display import missing_display, qt_not_loaded
@@ -38,11 +39,31 @@ class ThemeName(StrEnum):
 
 
 def command(
+    context: typer.Context,
     paths: Annotated[
         list[Path] | None,
         typer.Argument(metavar="PATH", help=_("A profile folder, trace, table or archive.")),
     ] = None,
     view: Annotated[ViewName, typer.Option(help=_("The view to show first."))] = ViewName.OVERVIEW,
+    run: Annotated[str | None, typer.Option(help=_("The run to read, if the folder holds several."))] = None,
+    rank: Annotated[
+        str | None, typer.Option(metavar="N", help=_("The rank to show: its number or name."))
+    ] = None,
+    step: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help=_("Go to this step, counting from 1."))
+    ] = None,
+    time_range: Annotated[
+        str | None,
+        typer.Option(
+            "--range", metavar="START:END", help=_("Select this range, in ms from the first event.")
+        ),
+    ] = None,
+    zoom: Annotated[
+        str | None, typer.Option(metavar="START:END", help=_("The time that the timeline shows, in ms."))
+    ] = None,
+    selected: Annotated[
+        int | None, typer.Option("--slice", metavar="N", min=0, help=_("Select this slice on the timeline."))
+    ] = None,
     screenshot: Annotated[
         Path | None,
         typer.Option(
@@ -59,6 +80,15 @@ def command(
 ) -> None:
     pixels = _parse_size(size) if size is not None else None
     paths = [Path(os.path.expanduser(path)) for path in paths or ()]  # noqa: PTH111 - this one never raises
+    span, shown = parse_range(time_range), parse_range(zoom, "--zoom")
+    if step and span:
+        raise typer.BadParameter(_("Choose only one of these: {options}").format(options="--step, --range"))
+    has_place = any(each is not None for each in (step, span, shown, selected))
+    if (has_place or rank or run) and not paths and not demo:
+        raise typer.BadParameter(_("Give the capture to open."), param_hint="PATH")
+    source = context.get_parameter_source("view")
+    if has_place and source and source.name == "DEFAULT":
+        view = ViewName.TIMELINE
     for path in paths:
         _require(path)
 
@@ -82,11 +112,13 @@ def command(
     if reason := missing_display():
         return without_window(reason)
     try:
+        from viewer.present.places import Viewpoint
         from viewer.ui.shell.application import Launch, run_window
     except ImportError as error:
         return without_window(qt_not_loaded(error))
     opened: list[Path | None] = [*paths, None] if demo else [*paths]
-    return run_window(Launch(opened, view.value, theme, pixels, screenshot), exit_without_window)
+    viewpoint = Viewpoint(view.value, run, rank, step, span, shown, selected)
+    return run_window(Launch(opened, viewpoint, theme, pixels, screenshot), exit_without_window)
 
 
 def _parse_size(text: str) -> tuple[int, int]:

@@ -3,6 +3,7 @@ from PySide6.QtCore import QCoreApplication, Qt
 from PySide6.QtWidgets import QApplication, QDialog, QSplitter
 
 from tests.ui.driving import click, press, words
+from viewer.present.places import Viewpoint
 from viewer.store.folders import data_folder
 from viewer.store.settings import read_settings
 from viewer.support import i18n
@@ -45,7 +46,7 @@ def test_the_theme_follows_the_system(monkeypatch):
 
 
 def test_a_new_language_applies_at_once_and_keeps_the_capture(window, settle, small_capture, free_language):
-    window.open_path(small_capture, "operators")
+    window.open_path(small_capture, Viewpoint("operators"))
     settle()
     document = window.document
     choose(window.menus.language_menu, "简体中文")
@@ -61,7 +62,7 @@ def test_size_panes_and_columns_are_remembered(show, settle, small_capture):
     def start():
         window = MainWindow()
         size = window.size()
-        show(window).open_path(small_capture, "operators")
+        show(window).open_path(small_capture, Viewpoint("operators"))
         settle()
         view = window.page.show_view("operators")
         return window, size, view.findChild(QSplitter), view.findChild(DataTable)

@@ -1,12 +1,13 @@
 """Host time by Python function, framework operator or CANN call."""
 
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
+from dataclasses import replace
+from itertools import accumulate, pairwise
 
 import numpy as np
 import pandas as pd
 
-from viewer.analysis.lookup import sum_per_group, texts
+from viewer.analysis.lookup import largest_per_group, sum_per_group, texts
 from viewer.analysis.operators.durations import duration_statistics, shares_of
 from viewer.analysis.operators.table import STATISTICS, time_in_steps
 from viewer.analysis.profile import Profile
@@ -98,6 +99,33 @@ class HostCalls:
 
     def _of_kind(self, start: Int64s, step_kind: StepKind | None) -> Bools | slice:
         return slice(None) if step_kind is None else self._steps[step_kind].contains(start)
+
+
+def lane_totals(slices: Slices, lane: Lane, span: Span) -> pd.DataFrame:
+    """name (a code), count, self_ns, total_ns and slice (the longest) of what a lane holds in a range.
+
+    It reads only the range, so it is quick where building `HostCalls` is not.
+    """
+    parts = [part for row in lane.rows if (part := slices.within(row, span)).stop > part.start]
+    index = np.concatenate([np.empty(0, np.int64), *(np.arange(part.start, part.stop) for part in parts)])
+    start, end = np.maximum(slices.start[index], span.start), np.minimum(slices.end[index], span.end)
+    names, own, total = slices.name[index], np.empty(0, np.int64), np.empty(0, np.int64)
+    if parts:
+        lane = replace(lane, row_bounds=(0, *accumulate(part.stop - part.start for part in parts)))
+        calls = _LaneCalls(Slices(start, end, names, index, slices.names, (lane,)), lane)
+        own, total = calls.times(0, lane.indexes, None)
+    size = len(slices.names)
+    counts = np.bincount(names, minlength=size)
+    used = np.flatnonzero(counts)
+    return pd.DataFrame(
+        {
+            "name": used,
+            "count": counts[used],
+            "self_ns": sum_per_group(names, own, size)[used],
+            "total_ns": sum_per_group(names, total, size)[used],
+            "slice": index[largest_per_group(names, end - start, size)[used]],
+        }
+    )
 
 
 class _LaneCalls:

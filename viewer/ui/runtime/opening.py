@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from viewer.present.places import index_of_named_rank
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
 from viewer.support.progress import Progress
@@ -28,6 +29,7 @@ class Opened:
     capture: Capture
     profile: Profile
     index: int
+    missed: ViewerError | None = None  # why this is not the rank that was asked for
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,9 @@ def locate_demo(progress: Progress) -> Path:
     return demo_capture(progress)
 
 
-def open_located(locate: Locator, progress: Progress) -> Opened | OpenedSweep | list[Run]:
+def open_located(
+    locate: Locator, progress: Progress, run: str | None = None, rank: str | None = None
+) -> Opened | OpenedSweep | list[Run]:
     """The capture or sweep at a path, or the runs there if the user must choose."""
     path = locate(progress)
     progress.report(_("Looking for profiles"))
@@ -53,16 +57,21 @@ def open_located(locate: Locator, progress: Progress) -> Opened | OpenedSweep | 
 
     if folder := sweep_folder(path):
         return OpenedSweep(read_sweep(folder), folder)
+    if run is not None:
+        return _open_rank(api.open_capture(path, progress, run=run), rank, progress)
     runs = api.find_runs(path, progress)
-    return open_run(runs[0], progress) if len(runs) == 1 else runs
+    return open_run(runs[0], progress, rank) if len(runs) == 1 else runs
 
 
-def open_run(run: Run, progress: Progress) -> Opened:
+def open_run(run: Run, progress: Progress, rank: str | None = None) -> Opened:
     from viewer import api
 
-    capture = api.open_capture(run, progress)
+    return _open_rank(api.open_capture(run, progress), rank, progress)
+
+
+def _open_rank(capture: Capture, rank: str | None, progress: Progress) -> Opened:
     try:
-        opened = _first_readable(capture, progress)
+        opened = _first_readable(capture, progress) if rank is None else _named(capture, rank, progress)
         progress.check()
     except BaseException:
         capture.close()
@@ -74,6 +83,16 @@ def open_run(run: Run, progress: Progress) -> Opened:
 def _import_libraries() -> None:
     import_module("viewer.api")
     spare_from_collection()
+
+
+def _named(capture: Capture, rank: str, progress: Progress) -> Opened:
+    try:
+        index = index_of_named_rank(
+            [(each.number, each.label) for each in capture.sources], rank, capture.label
+        )
+        return Opened(capture, capture.load(index, progress), index)
+    except ViewerError as error:
+        return replace(_first_readable(capture, progress), missed=error)
 
 
 def _first_readable(capture: Capture, progress: Progress) -> Opened:

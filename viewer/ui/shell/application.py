@@ -5,7 +5,7 @@ import signal
 import sys
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from types import TracebackType
@@ -16,6 +16,7 @@ from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
 from viewer import __version__
+from viewer.present.places import Viewpoint
 from viewer.support.errors import Cancelled, ViewerError, out_of_memory
 from viewer.ui.runtime.display import platform_failure
 from viewer.ui.runtime.garbage import Collector
@@ -39,7 +40,7 @@ _log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Launch:
     paths: Sequence[Path | None] = ()  # None stands for the demo
-    view: str = "overview"
+    viewpoint: Viewpoint = field(default_factory=Viewpoint)
     theme: str | None = None
     size: tuple[int, int] | None = None
     screenshot: Path | None = None
@@ -131,11 +132,11 @@ def _run(application: Application, window: MainWindow, launch: Launch) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *unused: QTimer.singleShot(0, window, window.close))
     for path in launch.paths:
-        window.open_path(path, launch.view)
+        window.open_path(path, launch.viewpoint)
     if launch.screenshot:
         failures: list[ViewerError] = []
         application.failed.connect(lambda error: failures.append(error))
-        take_screenshot(window, launch.screenshot, launch.view, failures)
+        take_screenshot(window, launch.screenshot, launch.viewpoint.view, failures)
     else:
         application.failed.connect(show_error, Qt.ConnectionType.QueuedConnection)
         Job(window).after_importing(["viewer.store.pending"], window.warn_of_profiling)

@@ -11,14 +11,17 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
+from viewer.present.places import Viewpoint
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
 from viewer.support.progress import Progress
+from viewer.support.prose import join_sentences
 from viewer.support.text import readable
 from viewer.ui.runtime.jobs import Job
 from viewer.ui.runtime.opening import Opened, OpenedSweep, locate_demo, open_located, open_run
 from viewer.ui.shell.preferences import Preferences
 from viewer.ui.shell.run_choice import RunChoice
+from viewer.ui.shell.viewpoints import go_to
 from viewer.ui.shell.workspace import Workspace
 from viewer.ui.views.document import Document
 from viewer.ui.views.view import View
@@ -54,16 +57,19 @@ class CapturePage(QWidget):
     open_requested = Signal(object)  # the Path of one of a sweep's captures
     analysis_requested = Signal(object)  # the folders of a raw capture
 
-    def __init__(self, path: Path | None, preferences: Preferences, view: str = "overview") -> None:
+    def __init__(self, path: Path | None, preferences: Preferences, viewpoint: Viewpoint) -> None:
         """Without a path, this is the demo."""
         super().__init__()
         self.path = path
         self.run: Run | None = None  # the one chosen, where the path holds several
+        self.run_name = viewpoint.run  # as --run takes it
         self.document: Document | None = None
         self.error: ViewerError | None = None
+        self.missed: ViewerError | None = None  # why it did not open at the viewpoint
         self.content = QWidget()
         self._preferences = preferences
-        self._view = view
+        self._view = viewpoint.view
+        self._viewpoint = viewpoint  # until it has been shown
         self._job, self._import_job = Job(self), Job(self)
         self._stack = QStackedLayout(self)
         self.setWindowTitle(_("Demo") if path is None else readable(path.name or path))
@@ -79,12 +85,13 @@ class CapturePage(QWidget):
         return self.workspace.show_view(key) if self.workspace else None
 
     def reload(self) -> None:
-        path, run = self.path, self.run
+        path, run, rank = self.path, self.run, self._viewpoint.rank
         _log.info("Opening %s", path or "the demo")
         if run:
-            self._start(partial(open_run, run))
+            self._start(partial(open_run, run, rank=rank))
         else:
-            self._start(partial(open_located, locate_demo if path is None else lambda progress: path))
+            locate = locate_demo if path is None else lambda progress: path
+            self._start(partial(open_located, locate, run=self.run_name, rank=rank))
 
     def retranslate(self) -> None:
         if self.workspace and self.document:
@@ -134,30 +141,42 @@ class CapturePage(QWidget):
 
     def _show_opened(self, opened: Opened) -> None:
         if self.path:
-            self._preferences.add_recent(self.path, self.windowTitle() if self.run else opened.capture.label)
+            self._preferences.add_recent(
+                self.path, self.windowTitle() if self.run_name else opened.capture.label
+            )
         self.document = Document(opened.capture, opened.profile, opened.index, self)
         self.setWindowTitle(opened.capture.label)
-        self._show_workspace(self.document)
+        workspace = self._show_workspace(self.document)
+        viewpoint, self._viewpoint, self.missed = self._viewpoint, Viewpoint(), opened.missed
+        try:
+            if not self.missed:
+                go_to(self.document, viewpoint)
+        except ViewerError as error:
+            self.missed = error
+        if self.missed:
+            workspace.warn(join_sentences([self.missed.cause, self.missed.remedy]))
         self.changed.emit()
 
     def _offer_runs(self, runs: list[Run]) -> None:
         choice = RunChoice(runs)
-        choice.chosen.connect(self._open_run)
+        choice.chosen.connect(partial(self._open_run, runs))
         choice.cancelled.connect(self.close_requested)
         self._set_content(choice)
         self.changed.emit()
 
-    def _open_run(self, run: Run) -> None:
-        self.run = run
+    def _open_run(self, runs: list[Run], run: Run) -> None:
+        is_unique = sum(each.label == run.label for each in runs) == 1
+        self.run, self.run_name = run, run.label if is_unique else str(runs.index(run) + 1)
         self.reload()
 
-    def _show_workspace(self, document: Document) -> None:
+    def _show_workspace(self, document: Document) -> Workspace:
         workspace = Workspace(document, self._preferences)
         workspace.export_requested.connect(self.export_requested)
         workspace.views_changed.connect(self.changed)
         self._set_content(workspace)
         if workspace.show_view(self._view) is None:
             workspace.show_view("overview")
+        return workspace
 
     def _show_failure(self, error: ViewerError) -> None:
         from viewer.readers.discovery import RawCaptureError

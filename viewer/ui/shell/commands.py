@@ -7,15 +7,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
 
 from viewer.store.settings import Settings
 from viewer.support.i18n import _
 from viewer.support.progress import Progress
+from viewer.support.quoting import POWERSHELL_ONLY, command_line
 from viewer.support.units import format_size
 from viewer.ui.runtime.jobs import Job
 from viewer.ui.shell.capture_page import SWEEP_PACKAGES, CapturePage
 from viewer.ui.shell.page_tabs import PageTabs
+from viewer.ui.shell.viewpoints import open_command, present_viewpoint
 from viewer.ui.views.document import Document
 from viewer.ui.widgets.toast import show_toast
 
@@ -93,6 +95,17 @@ def copy_markdown(document: Document) -> None:
     from viewer.ui.export.dialog import copy_markdown
 
     copy_markdown(document)
+
+
+def copy_command(page: CapturePage) -> None:
+    if page.workspace and page.document and page.document.profile:
+        viewpoint = present_viewpoint(page.document, page.workspace.view_key, page.run_name)
+        line = command_line(open_command(page.path, viewpoint))
+        QApplication.clipboard().setText(line)
+        only_powershell = line.startswith(POWERSHELL_ONLY)
+        show_toast(
+            page, _("Copied a command for PowerShell.") if only_powershell else _("Copied the command.")
+        )
 
 
 def clear_cache(window: QWidget, job: Job) -> None:

@@ -9,6 +9,7 @@ from PySide6.QtCore import QByteArray, QMimeData, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QDialog, QMainWindow, QWidget
 
+from viewer.present.places import Viewpoint
 from viewer.support.i18n import LANGUAGE_VARIABLE, _, set_language
 from viewer.support.text import readable
 from viewer.ui.runtime.garbage import collect_soon
@@ -61,16 +62,16 @@ class MainWindow(QMainWindow):
     def document(self) -> Document | None:
         return self.page.document if self.page else None
 
-    def open_path(self, path: Path | None, view: str = "overview") -> CapturePage:
+    def open_path(self, path: Path | None, viewpoint: Viewpoint | None = None) -> CapturePage:
         """Open a capture, or turn to it if it is open. Without a path, this is the demo."""
         path = path and Path(os.path.normpath(path.absolute()))
         for page in self.tabs.pages:
-            if isinstance(page, CapturePage) and page.path == path and page.run is None:
+            if isinstance(page, CapturePage) and page.path == path and page.run_name is None:
                 self.tabs.setCurrentWidget(page)
                 if page.error:
                     page.reload()
                 return page
-        page = CapturePage(path, self.preferences, view)
+        page = CapturePage(path, self.preferences, viewpoint or Viewpoint())
         page.changed.connect(self._update_commands)
         page.close_requested.connect(self._close_sender)
         page.export_requested.connect(self._export)
@@ -162,6 +163,7 @@ class MainWindow(QMainWindow):
             actions |= {
                 "export": partial(commands.export, self, workspace.document),
                 "copy_markdown": partial(commands.copy_markdown, workspace.document),
+                "copy_command": partial(commands.copy_command, page),
                 "next_rank": partial(workspace.step_rank, 1),
                 "previous_rank": partial(workspace.step_rank, -1),
                 "clear_range": partial(workspace.document.set_range, None),
@@ -198,7 +200,7 @@ class MainWindow(QMainWindow):
         several_ranks = bool(document and len(document.capture.sources) > 1)
         enabled = {
             **{key: bool(workspace and workspace.offers(key)) for key in VIEWS},
-            **dict.fromkeys(("copy_markdown", "clear_range"), loaded),
+            **dict.fromkeys(("copy_markdown", "copy_command", "clear_range"), loaded),
             "export": loaded or self._own_export() is not None,
             **dict.fromkeys(("next_rank", "previous_rank"), several_ranks),
             **dict.fromkeys(("next_tab", "previous_tab"), self.tabs.count() > 1),

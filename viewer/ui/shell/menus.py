@@ -24,6 +24,7 @@ COMMANDS = {
     "compare": (N_("Compare…"), "Ctrl+D"),
     "export": (N_("Export report…"), "Ctrl+E"),
     "copy_markdown": (N_("Copy summary as Markdown"), "Ctrl+Shift+C"),
+    "copy_command": (N_("Copy a command that opens this view"), "Ctrl+Shift+L"),
     "close": (N_("Close tab"), "Ctrl+W"),
     "quit": (N_("Quit"), "Ctrl+Q"),
     **{
@@ -69,7 +70,7 @@ class MenuBar(QMenuBar):
             _("&File"),
             ["capture", "pull", "sweep"],
             ["open_folder", "open_file", self.recent_menu, "demo", "reload"],
-            ["compare", "export", "copy_markdown"],
+            ["compare", "export", "copy_markdown", "copy_command"],
             ["close", "quit"],
         )
         self._add_menu(

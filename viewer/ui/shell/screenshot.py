@@ -19,7 +19,7 @@ def take_screenshot(window: MainWindow, path: Path, view: str, failures: list[Vi
     """Raises what kept the view from showing. `failures` fills while this waits."""
     _wait_until_quiet(window)
     page = window.page
-    if error := (page and page.error) or next(iter(failures), None):
+    if error := (page and (page.error or page.missed)) or next(iter(failures), None):
         raise error
     if page and page.workspace and page.workspace.view_key != view:
         raise ViewerError(

@@ -41,6 +41,7 @@ class Workspace(QWidget):
         self.loading = ProgressPane()
         self.stack = QStackedWidget()
         self._failure: FailurePane | None = None
+        self._warnings: list[str] = []
         self._last_loaded = document.rank_index
         self._preferences = preferences
         self.stack.addWidget(self.loading)
@@ -67,6 +68,10 @@ class Workspace(QWidget):
         self._show_current()
         self._focus_view()
         return self.views.get(key)
+
+    def warn(self, text: str) -> None:
+        self._warnings.append(text)
+        self._update_bar()
 
     def step_rank(self, by: int) -> None:
         self.document.set_rank((self.document.rank_index + by) % self.rank_box.count())
@@ -135,7 +140,7 @@ class Workspace(QWidget):
             self.tabs.setTabVisible(index, entry.applies(document))
         self.badge.setVisible(profile.simulated)
         warnings = map(with_field_names, profile.record.warnings if profile.record else ())
-        notices = map(str, (*document.capture.notices, *profile.notices, *warnings))
+        notices = map(str, (*self._warnings, *document.capture.notices, *profile.notices, *warnings))
         self.notices.set_notices(list(dict.fromkeys(notices)))
 
     def _update_chip(self) -> None:

@@ -39,6 +39,9 @@ class Document(QObject):
         self.rank_index = index
         self.range: Span | None = None
         self.selected = NONE
+        self.selected_step = NONE  # the row that is selected on the timeline
+        self.zoom: Span | None = None  # what the timeline shows, unless that is everything
+        self.wanted_zoom: Span | None = None  # what it is to show once its lanes are there
         self.all_profiles: list[Profile] | None = None  # every readable rank, once `load_all` is done
         self.rank_job = Job(self)
         self.all_job = Job(self)

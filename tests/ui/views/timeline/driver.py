@@ -53,15 +53,15 @@ class Driver:
         QTest.mouseDClick(self.canvas.viewport(), LEFT, NO_KEY, point)
         self.settle()
 
-    def drag(self, first, last, modifier=NO_KEY, widget=None, y=200):
-        widget = widget or self.canvas.viewport()
+    def drag(self, first, last, modifier=NO_KEY, widget=None, y=200, last_y=None):
+        widget, last_y = widget or self.canvas.viewport(), last_y or y
         QTest.mousePress(widget, LEFT, modifier, QPoint(first, y))
-        self._move(widget, QPoint(last, y), LEFT, modifier)
-        QTest.mouseRelease(widget, LEFT, modifier, QPoint(last, y))
+        self._move(widget, QPoint(last, last_y), LEFT, modifier)
+        QTest.mouseRelease(widget, LEFT, modifier, QPoint(last, last_y))
         self.settle()
 
-    def wheel(self, x, notches, modifier=NO_KEY):
-        point, angle, phase = QPointF(x, 200), QPoint(0, 120 * notches), Qt.ScrollPhase.NoScrollPhase
+    def wheel(self, x, notches, modifier=NO_KEY, y=200):
+        point, angle, phase = QPointF(x, y), QPoint(0, 120 * notches), Qt.ScrollPhase.NoScrollPhase
         event = QWheelEvent(point, point, QPoint(), angle, Qt.MouseButton.NoButton, modifier, phase, False)
         QApplication.sendEvent(self.canvas.viewport(), event)
 

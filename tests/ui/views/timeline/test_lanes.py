@@ -13,6 +13,7 @@ from viewer.support.errors import ViewerError
 from viewer.support.units import format_size
 from viewer.ui.views.timeline.commands import Command
 from viewer.ui.views.timeline.key_sheet import KeySheet
+from viewer.ui.views.timeline.surface import ROW_HEIGHT
 
 
 def test_the_first_screen_holds_the_summary_the_device_and_the_host(served):
@@ -121,3 +122,25 @@ def test_closing_the_capture_frees_its_profile(window, settle, served_path):
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.collect()
     assert profile() is None
+
+
+@pytest.mark.parametrize("height", [400, 600])
+def test_a_pinned_python_stack_stays_in_view_and_scrolls_through_its_levels(served, height):
+    def stack():
+        return next(
+            place for place in served.scene.visible_places()[0] if place.track.title == "Python stack"
+        )
+
+    scene = served.scene
+    served.right_click(served.header("Python stack"), "Pin to the top")
+    served.view.resize(1280, height)
+    served.press("PgDown", "PgDown", "PgDown")
+    assert scene.scroll > 0
+    assert scene.lanes_top + stack().bottom == scene.scrolling_top < scene.height - 2 * ROW_HEIGHT
+    first, scroll = stack().depths.start, scene.scroll
+    served.wheel(700, -1, y=scene.lanes_top + stack().top + 5)
+    assert (stack().depths.start, scene.scroll) == (first + 3, scroll)
+    deepest = stack().track.rows[-1].item(0)
+    scene.go_to(deepest)
+    served.settle()  # the drawer opens, and takes more of the room
+    assert deepest.depth in stack().depths

@@ -1,6 +1,6 @@
 """What the drawer says about a selection or a range. This runs off the UI thread."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -29,7 +29,9 @@ from viewer.ui.views.timeline.items import (
     title_of,
     why_no_stacks,
 )
+from viewer.ui.views.timeline.layout import Track
 from viewer.ui.views.timeline.links import links_of
+from viewer.ui.views.timeline.range_totals import range_totals
 from viewer.ui.views.timeline.rows import DEVICE_KINDS
 
 _MOST_ROWS = 200
@@ -41,6 +43,7 @@ class Fact(NamedTuple):
     cells: tuple[str, ...]
     slice: int = NONE  # where a click leads
     colour: str = ""
+    source: Source | None = None  # of the slice, if that is not the rank that is described
 
 
 @dataclass(frozen=True)
@@ -58,11 +61,13 @@ class Details:
     sections: list[Section] = field(default_factory=list)
 
 
-def describe_range(source: Source, span: Span, origin: int) -> Details:
+def describe_range(source: Source, span: Span, origin: int, tracks: Sequence[Track] = ()) -> Details:
+    """With the totals of these lanes of slices or, without any, those of the device's operators."""
     profile = source.profile
     title = _("In this range: {summary}").format(summary=headline(profile, span))
     facts = _times(span, origin) + _split(profile, span)
-    return Details(title, source, [Section((_("Range"), ""), facts), *_contents(profile, span)])
+    contents = _contents(profile, span, tracks)
+    return Details(title, source, [Section((_("Range"), ""), facts), *contents])
 
 
 def describe_item(item: Item, origin: int, read_arguments: ReadArguments) -> Details:
@@ -116,14 +121,29 @@ def _split(profile: Profile, span: Span) -> list[Fact]:
     ]
 
 
-def _contents(profile: Profile, span: Span) -> list[Section]:
+def _contents(profile: Profile, span: Span, tracks: Sequence[Track] = ()) -> list[Section]:
     if profile.activity is None:
-        return []
+        return [_lanes(tracks, span)] if tracks else []
+    if tracks:
+        return [_causes(profile, span), _lanes(tracks, span)]
     table = operator_table(profile, span=span).head(_MOST_ROWS)
     rows = zip(table["type"], table["count"], table["total_ns"], table["slice"], strict=True)
     facts = [Fact((kind, format_count(count), format_duration(ns)), int(at)) for kind, count, ns, at in rows]
     headings = (_("Operator"), _("Count"), _("Total"))
     return [_causes(profile, span), Section(headings, facts, _("No operator ran in this time."), 0)]
+
+
+def _lanes(tracks: Sequence[Track], span: Span) -> Section:
+    facts = [
+        Fact(
+            (total.name, total.lane, format_count(total.calls), *map(format_duration, total.times)),
+            total.slice,
+            source=total.source,
+        )
+        for total in range_totals(tracks, span, _MOST_ROWS)
+    ]
+    headings = (_("Name"), _("Lane"), _("Count"), _("Self time"), _("Total"))
+    return Section(headings, facts, _("Nothing ran on these lanes in this time."), 0)
 
 
 def _causes(profile: Profile, span: Span) -> Section:

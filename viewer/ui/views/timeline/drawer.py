@@ -15,6 +15,7 @@ from viewer.ui.widgets.text import ElidedLabel, Label, plain_tooltip
 from viewer.ui.widgets.theme import SPACING, theme, theme_events
 
 _LISTS = 3
+_NARROW_COLUMNS = 3
 _SWATCH = 10
 _LONGEST_CELL = 500
 _WIDEST_FITTED_COLUMN = 210
@@ -22,7 +23,7 @@ _CELL_PADDING = 18
 
 
 class FactList(QTreeWidget):
-    slice_chosen = Signal(int)
+    chosen = Signal(object)  # a Fact that leads to a slice
 
     def __init__(self) -> None:
         super().__init__()
@@ -102,9 +103,9 @@ class FactList(QTreeWidget):
         return line
 
     def _follow(self, line: QTreeWidgetItem) -> None:
-        index = self.section.facts[self.indexOfTopLevelItem(line)].slice
-        if index != NONE:
-            self.slice_chosen.emit(index)
+        fact = self.section.facts[self.indexOfTopLevelItem(line)]
+        if fact.slice != NONE:
+            self.chosen.emit(fact)
 
 
 class Drawer(QWidget):
@@ -122,12 +123,12 @@ class Drawer(QWidget):
         self._hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
         copy = IconButton("copy", _("Copy these details"), self._copy)
         close = IconButton("close", Command.TOGGLE_DETAILS.tooltip, self.close_requested.emit)
-        body = row(*((facts, 1) for facts in self.lists), (self._hint, 1))
-        layout = column(row((self.title, 1), copy, close, spacing=0), (body, 1), spacing=0)
+        self._body = row(*((facts, 1) for facts in self.lists), (self._hint, 1))
+        layout = column(row((self.title, 1), copy, close, spacing=0), (self._body, 1), spacing=0)
         layout.setContentsMargins(SPACING, 0, SPACING, SPACING)
         self.setLayout(layout)
         for facts in self.lists:
-            facts.slice_chosen.connect(self._choose)
+            facts.chosen.connect(self._choose)
         theme_events.changed.connect(self._recolour)
         self.show_details(None)
 
@@ -140,13 +141,14 @@ class Drawer(QWidget):
             facts.setVisible(number < len(sections))
             if number < len(sections):
                 facts.show_section(sections[number])
+                self._body.setStretch(number, 2 if len(sections[number].headings) > _NARROW_COLUMNS else 1)
 
     def _recolour(self) -> None:
         self.show_details(self.details)
 
-    def _choose(self, index: int) -> None:
-        if self.details.source:
-            self.item_chosen.emit(slice_item(self.details.source, index))
+    def _choose(self, fact: Fact) -> None:
+        if source := fact.source or self.details.source:
+            self.item_chosen.emit(slice_item(source, fact.slice))
 
     def _copy(self) -> None:
         lines = [self.details.title]

@@ -20,8 +20,8 @@ def switch_at(scene: Scene, point: QPointF) -> tuple[Track, Switch] | None:
     place = scene.place_at(point.y())
     if place is None:
         return None
-    if place.track.has_footer and point.y() >= place.bottom + scene.shift_of(place) - FOOTER_HEIGHT:
-        return place.track, "full"
+    if place.has_footer and point.y() >= place.bottom + scene.shift_of(place) - FOOTER_HEIGHT:
+        return None if place.cut_short else (place.track, "full")
     if point.x() >= scene.header_width:
         return None
     for switch, box in _buttons(scene, place).items():
@@ -65,10 +65,10 @@ def paint_dividers(painter: QPainter, scene: Scene, places: list[Place], fonts: 
         elif not place.depths:
             painter.fillRect(left, top, scene.width, place.height, colours.raised)
         painter.fillRect(left, bottom - 1, scene.width, 1, colours.grid)
-        if place.track.has_footer:
+        if place.has_footer:
             painter.setFont(fonts.small)
             box = QRectF(left + 6, bottom - FOOTER_HEIGHT - 2, scene.width - left, FOOTER_HEIGHT)
-            write(painter, box, _footer(place), colours.accent)
+            write(painter, box, _footer(place), colours.muted if place.cut_short else colours.accent)
 
 
 def paint_headers(painter: QPainter, scene: Scene, places: list[Place], fonts: Fonts) -> None:
@@ -104,11 +104,12 @@ def paint_headers(painter: QPainter, scene: Scene, places: list[Place], fonts: F
 
 
 def _footer(place: Place) -> str:
+    levels = {"first": place.depths.start + 1, "last": place.depths.stop, "count": len(place.track.rows)}
+    if place.cut_short:
+        return _("Levels {first} to {last} of {count}. Scroll here for the others").format(**levels)
     if place.track.full:
         return _("Show fewer levels")
-    return _("Levels {first} to {last} of {count}. Show all").format(
-        first=place.depths.start + 1, last=place.depths.stop, count=len(place.track.rows)
-    )
+    return _("Levels {first} to {last} of {count}. Show all").format(**levels)
 
 
 def _title_line(scene: Scene, place: Place) -> QRectF:

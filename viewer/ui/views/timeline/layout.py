@@ -11,7 +11,10 @@ from viewer.ui.views.timeline.surface import ROW_HEIGHT
 
 PADDING = 2
 FOOTER_HEIGHT = 16
-_PINNED_SHARE = 0.6  # of the height; pinned lanes beyond it scroll with the rest
+_PINNED_SHARE = 0.6  # of the height, for the lanes that are pinned from the start
+_CHOSEN_SHARE = 0.75  # once the user has pinned one
+_FEWEST_ROWS = 4
+_LEAST_SCROLLING = 2 * ROW_HEIGHT  # pinned lanes that leave less even so scroll with the rest
 
 Address = tuple[Source, Kind, int]
 Switch = Literal["collapsed", "pinned", "hidden", "full"]
@@ -36,6 +39,7 @@ class Track:
     pinned: bool = False
     hidden: bool = False
     full: bool = False
+    first_depth: int | None = None  # where the user has scrolled it, while it is cut short
 
     @property
     def collapsible(self) -> bool:
@@ -58,6 +62,13 @@ class Track:
         for child in self.children:
             yield from child.walk()
 
+    def walk_shown(self) -> Iterator["Track"]:
+        """Without the lanes that are hidden, or pinned somewhere else."""
+        yield self
+        for child in self.children:
+            if not (child.hidden or child.pinned):
+                yield from child.walk_shown()
+
 
 @dataclass(frozen=True)
 class Place:
@@ -67,6 +78,11 @@ class Place:
     height: int
     depths: range
     row_height: int
+    cut_short: bool  # it is pinned, and has no room for all the rows that it would show
+
+    @property
+    def has_footer(self) -> bool:
+        return self.cut_short or self.track.has_footer
 
     @property
     def bottom(self) -> int:
@@ -91,6 +107,7 @@ class Layout:
         self.places: list[Place] = []
         self.revision = 0
         self._pinned_count = 0
+        self._room = 600
         self._chosen: dict[str, dict[Switch, bool]] = {}
         self._parents: dict[Track, Track] = {}
         self._by_address: dict[Address, Track] = {}
@@ -141,6 +158,9 @@ class Layout:
         if track and item.depth not in track.depths:
             track.collapsed = False
             track.full = track.full or item.depth not in track.depths
+        if track and (place := self._place_of.get(track)) and place.cut_short:
+            shown = place.depths
+            track.first_depth = min(max(shown.start, item.depth - len(shown) + 1), item.depth)
         while track:
             track.hidden = False
             track = None if track.pinned else self._parents.get(track)
@@ -148,34 +168,60 @@ class Layout:
                 track.collapsed = False
         self._arrange()
 
-    def fixed_height(self, room: int) -> int:
-        """How much of the top does not scroll."""
-        height = 0
-        for place in self.places[: self._pinned_count]:
-            if place.bottom <= room * _PINNED_SHARE:
-                height = place.bottom
-        return height
+    def scroll_rows(self, place: Place, rows: int) -> None:
+        """Within a lane that is cut short."""
+        place.track.first_depth = place.depths.start + rows
+        self._arrange()
+
+    def fit(self, room: int) -> int:
+        """Arrange the lanes for this height, and return how much of the top does not scroll."""
+        if room != self._room:
+            self._room = room
+            self._arrange()
+        bottoms = (place.bottom for place in self.places[: self._pinned_count])
+        return max((bottom for bottom in bottoms if bottom <= room - _LEAST_SCROLLING), default=0)
 
     def _arrange(self) -> None:
-        self.places = []
-        for track in self.tracks:
-            if track.pinned:
-                self._add(track, 0)
+        pinned = [track for track in self.tracks if track.pinned]
+        fixed = list(pinned)
+        # Where room is short, the lanes that start out pinned give way to those that the user pinned.
+        yielding = [track for track in pinned if not self._chosen.get(track.key, {}).get("pinned")]
+        share = _PINNED_SHARE if len(yielding) == len(pinned) else _CHOSEN_SHARE
+        while not self._place_pinned(fixed, share, _FEWEST_ROWS if yielding else 1) and yielding:
+            fixed.remove(yielding.pop())
         self._pinned_count = len(self.places)
+        for track in pinned:
+            if track not in fixed:
+                self._add(track, 0)
         for track in self.roots:
             if not track.pinned:
                 self._add(track, 0)
         self._place_of = {place.track: place for place in self.places}
         self.revision += 1
 
-    def _add(self, track: Track, indent: int) -> None:
+    def _place_pinned(self, tracks: list[Track], share: float, fewest_rows: int) -> bool:
+        """Cut the deep ones short until all fit. False if they do not even then."""
+        for most_rows in range(max(self._room // ROW_HEIGHT, fewest_rows), fewest_rows - 1, -1):
+            self.places = []
+            for track in tracks:
+                self._add(track, 0, most_rows)
+            if self.height <= self._room * share:
+                return True
+        return False
+
+    def _add(self, track: Track, indent: int, most_rows: int | None = None) -> None:
         if track.hidden or (track.children and all(child.pinned or child.hidden for child in track.children)):
             return
-        depths = track.depths
+        depths, cut_short = track.depths, False
+        if most_rows and len(depths) > most_rows + 1:  # the footer would take the room of one row
+            first = depths.start if track.first_depth is None else track.first_depth
+            first = min(max(first, 0), len(track.rows) - most_rows)
+            depths, cut_short = range(first, first + most_rows), True
         row_height = track.rows[0].height if depths else ROW_HEIGHT
-        height = max(len(depths), 1) * row_height + 2 * PADDING + (FOOTER_HEIGHT if track.has_footer else 0)
-        self.places.append(Place(track, indent, self.height, height, depths, row_height))
+        footer = FOOTER_HEIGHT if cut_short or track.has_footer else 0
+        height = max(len(depths), 1) * row_height + 2 * PADDING + footer
+        self.places.append(Place(track, indent, self.height, height, depths, row_height, cut_short))
         if not track.collapsed:
             for child in track.children:
                 if not child.pinned:
-                    self._add(child, indent + 1)
+                    self._add(child, indent + 1, most_rows)

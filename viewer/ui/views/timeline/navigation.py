@@ -75,8 +75,10 @@ class Navigator(QObject):
             case Command.SELECT_ABOVE | Command.SELECT_BELOW:
                 self._other_row(1 if command is Command.SELECT_BELOW else -1)
             case Command.TOGGLE_RANGE:
-                span = selected or scene.revealed
-                scene.set_range(span if span and span.length and span != scene.range else None)
+                span, item = selected or scene.revealed, scene.selected
+                track = scene.layout.track_of(item) if item and item.kind is Kind.SLICE else None
+                span = span if span and span.length and span != scene.range else None
+                scene.set_range(span, [track] if track else ())
             case Command.CLEAR:
                 scene.clear()
             case _:
@@ -144,9 +146,11 @@ class Navigator(QObject):
     def _other_row(self, direction: int) -> None:
         """The next row on screen that has something during the selection, or in view."""
         scene, shown, item = self._scene, self._scene.viewport.span, self._scene.selected
-        rows = [place.track.rows[depth] for place in scene.layout.places for depth in place.depths][
-            ::direction
-        ]
+        rows = [
+            place.track.rows[depth]
+            for place in scene.layout.places
+            for depth in (range(len(place.track.rows)) if place.cut_short else place.depths)
+        ][::direction]
         track = scene.layout.track_of(item) if item else None
         if item and track and track.rows[item.depth] in rows:
             rows = rows[rows.index(track.rows[item.depth]) + 1 :]

@@ -45,6 +45,7 @@ def paint_overlays(painter: QPainter, scene: Scene, hovered: Item | None) -> Non
         painter.fillRect(QRectF(area.topLeft(), band.bottomLeft()).normalized() & area, veil)
         painter.fillRect(QRectF(band.topRight(), area.bottomRight()).normalized() & area, veil)
         _paint_edges(painter, band, colours.accent)
+        _paint_totalled_lanes(painter, scene, band)
     if scene.revealed:
         band = _band(scene, scene.revealed, area)
         # Not over the pinned lanes, whose colours carry meaning.
@@ -106,6 +107,20 @@ def _heights(scene: Scene, item: Item) -> tuple[float, float] | None:
 def _band(scene: Scene, span: Span, area: QRectF) -> QRectF:
     left, right = (min(max(int(scene.scale.x_of(t)), area.left() - 2), area.right() + 2) for t in span)
     return QRectF(left, area.top(), right - left, area.height())
+
+
+def _paint_totalled_lanes(painter: QPainter, scene: Scene, band: QRectF) -> None:
+    tracks = set(scene.dragged_tracks if scene.dragged else scene.range_tracks)
+    for places, edge in zip(scene.visible_places(), (0, scene.scrolling_top), strict=True):
+        for place in places:
+            if place.depths and not tracks.isdisjoint(place.track.walk_shown()):
+                top, bottom = (
+                    max(place.top + scene.shift_of(place), edge),
+                    place.bottom + scene.shift_of(place),
+                )
+                painter.fillRect(
+                    QRectF(band.left(), top, band.width(), bottom - top), faded(theme().accent, 0.14)
+                )
 
 
 def _paint_edges(painter: QPainter, band: QRectF, colour: QColor) -> None:

@@ -116,7 +116,7 @@ class TimelinePane(QWidget):
     def _show_links(self, links: Links) -> None:
         self.scene.chain = links.chain
         if len(links.tasks):
-            self.scene.launched = Emphasis({links.item.source: links.tasks}, device_only=True)
+            self.scene.launched = Emphasis({links.item.source: links.tasks})
         self.scene.changed.emit()
 
     def _show_menu(self, point: QPointF) -> None:

@@ -34,6 +34,7 @@ class _Drag:
     time: int  # the end of a range that stays put
     span: Span
     scroll: int
+    adjusts: bool = False  # it moves an edge of the range, which keeps its lanes
     moved: bool = False
 
 
@@ -42,10 +43,11 @@ class Pointer:
         self._scene = scene
         self._drag: _Drag | None = None
         self._wheeled: tuple[Span, QPointF] | None = None
+        self._unscrolled = 0  # a touchpad scrolls by less than a row at a time
 
     def press(self, event: QMouseEvent) -> None:
         scene, point, modifiers = self._scene, event.position(), event.modifiers()
-        time = scene.scale.time_at(point.x())
+        time, opposite = scene.scale.time_at(point.x()), None
         if event.button() == Qt.MouseButton.MiddleButton:
             gesture = _Gesture.PAN
         elif event.button() != Qt.MouseButton.LeftButton:
@@ -62,7 +64,7 @@ class Pointer:
             gesture = _Gesture.RANGE
             opposite = self._opposite_edge(point)
             time = time if opposite is None else opposite
-        self._drag = _Drag(gesture, point, time, scene.viewport.span, scene.scroll)
+        self._drag = _Drag(gesture, point, time, scene.viewport.span, scene.scroll, opposite is not None)
 
     def move(self, point: QPointF) -> None:
         scene, drag = self._scene, self._drag
@@ -79,11 +81,15 @@ class Pointer:
             elif drag.gesture is not _Gesture.HEADER:
                 time = scene.scale.time_at(min(max(point.x(), scene.scale.left), scene.scale.right))
                 scene.dragged = Span(min(drag.time, time), max(drag.time, time))
+                if drag.gesture is _Gesture.RANGE:
+                    covered = scene.tracks_between(*sorted((drag.point.y(), point.y())))
+                    scene.dragged_tracks = scene.range_tracks if drag.adjusts else covered
             drag.moved = True
         scene.changed.emit()
 
     def release(self) -> None:
         scene, drag, span = self._scene, self._drag, self._scene.dragged
+        tracks = scene.dragged_tracks
         self.cancel()
         if drag is None:
             return
@@ -95,11 +101,12 @@ class Pointer:
         elif span and span.length:
             scene.revealed = None
             scene.select(None)
-            scene.set_range(span)
+            scene.set_range(span, tracks)
 
     def cancel(self) -> bool:
         """Give up the drag, if there is one."""
         dragging, self._drag, self._scene.dragged = self._drag is not None, None, None
+        self._scene.dragged_tracks = ()
         self._scene.changed.emit()
         return dragging
 
@@ -119,7 +126,7 @@ class Pointer:
         zooms = bool(modifiers & _Modifier.ControlModifier) or (point.y() < scene.lanes_top and not angle.x())
         sideways = bool(modifiers & _Modifier.ShiftModifier) or abs(pixels.x()) > abs(pixels.y())
         if not zooms and not sideways:
-            scene.scroll_to(scene.scroll - pixels.y())
+            self._scroll(point, -pixels.y())
         elif zooms:
             self.zoom(_ZOOM_PER_NOTCH ** (angle.y() / _NOTCH), point)
         else:
@@ -141,6 +148,15 @@ class Pointer:
         return (
             Qt.CursorShape.PointingHandCursor if switch_at(self._scene, point) else Qt.CursorShape.ArrowCursor
         )
+
+    def _scroll(self, point: QPointF, pixels: int) -> None:
+        """Over a pinned lane that is cut short, through its rows."""
+        scene, place = self._scene, self._scene.place_at(point.y())
+        if place and place.cut_short and scene.is_fixed(place):
+            rows = int((self._unscrolled + pixels) / ROW_HEIGHT)
+            self._unscrolled, pixels = self._unscrolled + pixels - rows * ROW_HEIGHT, 0
+            scene.layout.scroll_rows(place, rows)
+        scene.scroll_to(scene.scroll + pixels)
 
     def _remember_once(self, point: QPointF) -> None:
         """One spin of the wheel is undone as a whole."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from viewer.model.arrays import NONE, Int64s, Span
+from viewer.model.arrays import NONE, Int64s, Ints, Span
 from viewer.model.causes import CAUSES, Phase, StepKind
 from viewer.model.intervals import Intervals
 from viewer.model.slices import LaneKind
@@ -35,7 +35,7 @@ class BoxRow(Row):
         self.source = source
         self.boxes = boxes
         self._inks = inks
-        self._first = first
+        self.first = first
 
     def item(self, index: int) -> Item:
         raise NotImplementedError
@@ -43,20 +43,28 @@ class BoxRow(Row):
     def label(self, index: int) -> str:
         raise NotImplementedError
 
-    def lit(self, emphasis: Emphasis) -> Int64s | None:
-        return None
+    def label_keys(self) -> Ints:
+        """Boxes with equal keys have equal labels, so search reads only one of them."""
+        return np.arange(len(self.boxes))
+
+    def searched_text(self, index: int) -> str:
+        return self.label(index)
+
+    def lit(self, emphasis: Emphasis) -> tuple[Int64s | None, int]:
+        """The boxes that do not fade, or None for all; and by how much their numbers are too high."""
+        return emphasis.boxes.get(self), 0
 
     def draw(self, surface: Surface, top: int) -> None:
         if cut := self.boxes.cut(surface.columns):
-            band, lit = surface.band(top, self.height - 1), self.lit(surface.emphasis)
-            surface.strips.append(Strip(band, cut, self._inks, self.label, lit, self._first))
+            band = surface.band(top, self.height - 1)
+            surface.strips.append(Strip(band, cut, self._inks, self.label, *self.lit(surface.emphasis)))
 
     def item_at(self, time: int, reach: int) -> Item | None:
         index = self.boxes.nearest(time, reach)
         return None if index == NONE else self.item(index)
 
     def neighbour(self, item: Item, direction: int) -> Item | None:
-        index = item.number - self._first + direction
+        index = item.number - self.first + direction
         return self.item(index) if 0 <= index < len(self.boxes) else None
 
 
@@ -64,21 +72,23 @@ class SliceRow(BoxRow):
     def __init__(self, source: Source, lane: int, depth: int, ink_of_name: Inks) -> None:
         slices = source.profile.rank.slices
         first, stop = slices.lanes[lane].row_bounds[depth : depth + 2]
-        self._codes = np.asarray(slices.name[first:stop])
+        self.codes = np.asarray(slices.name[first:stop])
         boxes = Boxes(slices.start[first:stop], slices.end[first:stop])
-        super().__init__(source, boxes, ink_of_name.take(self._codes), first)
+        super().__init__(source, boxes, ink_of_name.take(self.codes), first)
         self._lane, self._depth, self._names = lane, depth, slices.names
         self._on_device = slices.lanes[lane].kind in DEVICE_KINDS
 
     def item(self, index: int) -> Item:
         span = self.boxes.span_of(index)
-        return Item(Kind.SLICE, self.source, self._first + index, span, self._lane, self._depth)
+        return Item(Kind.SLICE, self.source, self.first + index, span, self._lane, self._depth)
 
     def label(self, index: int) -> str:
-        return short_name(self._names[self._codes.item(index)])
+        return short_name(self._names[self.codes.item(index)])
 
-    def lit(self, emphasis: Emphasis) -> Int64s | None:
-        return emphasis.slices.get(self.source) if self._on_device or not emphasis.device_only else None
+    def lit(self, emphasis: Emphasis) -> tuple[Int64s | None, int]:
+        if emphasis.boxes:
+            return emphasis.boxes.get(self, np.empty(0, np.int64)), 0
+        return emphasis.tasks.get(self.source) if self._on_device else None, self.first
 
 
 class _TableRow(BoxRow):
@@ -122,6 +132,9 @@ class StepRow(_TableRow):
             parts.append(token_count(int(self._tokens[index])))
         return " · ".join(parts)
 
+    def searched_text(self, index: int) -> str:
+        return f"{self.label(index)}\n{step_title(self._values[self._codes[index]], index)}"
+
 
 class PhaseRow(_TableRow):
     kind = Kind.PHASE
@@ -137,6 +150,9 @@ class PhaseRow(_TableRow):
     def label(self, index: int) -> str:
         return Phase(self._values[self._codes[index]]).label
 
+    def label_keys(self) -> Ints:
+        return np.asarray(self._codes)
+
 
 class PartRow(_TableRow):
     kind = Kind.PART
@@ -150,6 +166,9 @@ class PartRow(_TableRow):
 
     def label(self, index: int) -> str:
         return part_title(self._values[self._codes[index]], self._layers[index])
+
+    def label_keys(self) -> Ints:
+        return np.asarray(self._layers.astype(np.int64) * len(self._values) + self._codes)
 
 
 class ShareRow(Row):
@@ -179,7 +198,9 @@ class GapRow(BoxRow):
         self._gap_start, self._gap_end = gaps["start_ns"].to_numpy(), gaps["end_ns"].to_numpy()
 
     def draw(self, surface: Surface, top: int) -> None:
-        if cut := self.boxes.cut(surface.columns):
+        if self in surface.emphasis.boxes:
+            super().draw(surface, top)
+        elif cut := self.boxes.cut(surface.columns):
             self._causes.draw(surface, top)
             surface.label_stack(surface.band(top, self.height - 1), cut, self.label)
 
@@ -189,6 +210,9 @@ class GapRow(BoxRow):
 
     def label(self, index: int) -> str:
         return CAUSES[int(self._pieces.cause[index])].label
+
+    def label_keys(self) -> Ints:
+        return self._pieces.cause
 
     def neighbour(self, item: Item, direction: int) -> Item | None:
         beyond = int(self.boxes.start.searchsorted(item.span.end if direction > 0 else item.span.start))

@@ -61,8 +61,12 @@ def paint_ruler(painter: QPainter, scene: Scene, fonts: Fonts) -> None:
     if span and not tag.isNull():
         left, right = (int(scale.x_of(time)) for time in span)
         painter.fillRect(QRectF(left, 0, max(right - left, 1), RULER_HEIGHT - 1), faded(colours.accent, 0.16))
-        pill(painter, tag, format_duration(span.length), colours.accent)
+        pill(painter, tag, _tag_text(scene, span), colours.accent)
     painter.setClipping(False)
+
+
+def _tag_text(scene: Scene, span: Span) -> str:
+    return format_duration(span.length) if span.length else exact_time(span.start - scene.origin)
 
 
 def _length_tag(painter: QPainter, scene: Scene, span: Span) -> QRectF:
@@ -71,7 +75,7 @@ def _length_tag(painter: QPainter, scene: Scene, span: Span) -> QRectF:
     left, right = max(scale.x_of(span.start), scale.left), min(scale.x_of(span.end), scale.right)
     if right < left:
         return QRectF()
-    width = painter.fontMetrics().horizontalAdvance(format_duration(span.length)) + 14
+    width = painter.fontMetrics().horizontalAdvance(_tag_text(scene, span)) + 14
     x = min(max((left + right - width) / 2, scale.left), scale.right - width)
     return QRectF(x, 3, width, RULER_HEIGHT - 7)
 

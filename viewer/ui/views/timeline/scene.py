@@ -20,6 +20,7 @@ _PICK_PIXELS = 3
 FOCUS_MARGIN = 0.15
 _SHORTEST_FOCUS_NS = 100
 _CONTEXT_PIXELS = 40
+_MOMENT_ZOOM = 50
 
 
 class Scene(QObject):
@@ -44,15 +45,17 @@ class Scene(QObject):
         self.launched = Emphasis()  # the tasks of the selected host slice
         self.matches = Emphasis()
         self.range: Span | None = None
+        self.range_tracks: Sequence[Track] = ()  # the lanes of slices that the range was dragged over
         self.revealed: Span | None = None
         self.dragged: Span | None = None
+        self.dragged_tracks: Sequence[Track] = ()
         self.markers: Sequence[Marker] = ()
         self.pointer: QPointF | None = None
 
     def show_lanes(self, sources: Sequence[Source], tracks: list[Track]) -> None:
         self.sources = sources
         self.layout.set_tracks(tracks)
-        self.matches, self.revealed = Emphasis(), None
+        self.matches, self.revealed, self.range_tracks = Emphasis(), None, ()
         self.selected, self.chain, self.launched = None, (), Emphasis()
         self.scroll_to(self.scroll)
 
@@ -68,7 +71,7 @@ class Scene(QObject):
 
     @property
     def emphasis(self) -> Emphasis:
-        return self.matches if self.matches.slices else self.launched
+        return self.matches if self.matches.boxes else self.launched
 
     @property
     def notice(self) -> str:
@@ -97,6 +100,16 @@ class Scene(QObject):
     def place_at(self, y: float) -> Place | None:
         return self.layout.place_at(y - self.lanes_top + (self.scroll if y >= self.scrolling_top else 0))
 
+    def tracks_between(self, top: float, bottom: float) -> list[Track]:
+        """The lanes of slices on screen between two heights. A collapsed group stands for those in it."""
+        fixed, scrolling = self.visible_places()
+        tracks: list[Track] = []
+        for place in [*fixed, *(scrolling if bottom >= self.scrolling_top else ())]:
+            shift = self.shift_of(place)
+            if place.top + shift <= bottom and place.bottom + shift > top and place.depths:
+                tracks += place.track.walk_shown()
+        return [track for track in tracks if track.address and track.address[1] is Kind.SLICE]
+
     def header_at(self, point: QPointF | None) -> Place | None:
         return self.place_at(point.y()) if point is not None and point.x() < self.header_width else None
 
@@ -111,9 +124,11 @@ class Scene(QObject):
         """The gap, step or phase that has exactly this span."""
         for kind in (Kind.GAP, Kind.STEP, Kind.PHASE):
             track = self.layout.track_at((source, kind, 0))
-            item = track.rows[0].item_at(span.start + span.length // 2, 0) if track else None
-            if item and item.span == span:
-                return item
+            # Where steps overlap, only the start of the earlier one is its own.
+            for time in (span.start + span.length // 2, span.start):
+                item = track.rows[0].item_at(time, 0) if track else None
+                if item and item.span == span:
+                    return item
         return None
 
     def box_of(self, item: Item) -> QRectF | None:
@@ -128,7 +143,9 @@ class Scene(QObject):
     def resize(self, width: int, height: int) -> None:
         """A selection that is in view stays there when the drawer opens beneath it."""
         box = self.box_of(self.selected) if self.selected else None
-        in_view = box is not None and self.scrolling_top <= box.top() < self.height
+        in_view = box is not None and (
+            self.scrolling_top <= box.top() < self.height or self._is_pinned_in_view()
+        )
         self.width, self.height = width, height
         self.scroll_to(self.scroll)
         if self.selected and in_view:
@@ -141,7 +158,7 @@ class Scene(QObject):
     def scroll_to(self, scroll: int) -> None:
         """Every change of size or layout ends here."""
         self.lanes_top = RULER_HEIGHT + (MARKER_HEIGHT if self.markers else 0)
-        self.scrolling_top = self.lanes_top + self.layout.fixed_height(self.height - self.lanes_top)
+        self.scrolling_top = self.lanes_top + self.layout.fit(self.height - self.lanes_top)
         self.scroll = min(max(scroll, 0), self.scroll_limit)
         self.changed.emit()
 
@@ -157,9 +174,9 @@ class Scene(QObject):
             self.changed.emit()
             self.selection_changed.emit()
 
-    def set_range(self, span: Span | None) -> None:
-        if span != self.range:
-            self.range = span
+    def set_range(self, span: Span | None, tracks: Sequence[Track] = ()) -> None:
+        if span != self.range or (tracks and tracks != self.range_tracks):
+            self.range, self.range_tracks = span, tracks if span else ()
             self.changed.emit()
             self.range_changed.emit()
 
@@ -172,6 +189,13 @@ class Scene(QObject):
     def focus(self, span: Span, margin: float = FOCUS_MARGIN) -> None:
         missing = max(_SHORTEST_FOCUS_NS - span.length, 0) // 2
         self.viewport.jump(padded(Span(span.start - missing, span.end + missing), margin))
+
+    def show_moment(self, time: int) -> None:
+        """Mark it and put it in the middle, zooming in if the view is too wide to show what happens there."""
+        half = min(self.viewport.span.length, self.viewport.limits.length // _MOMENT_ZOOM) // 2
+        self.revealed = Span(time, time)
+        self.viewport.jump(Span(time - half, time + half))
+        self.changed.emit()
 
     def go_to(self, item: Item) -> None:
         """Select an item and bring it into view, keeping the zoom."""
@@ -189,8 +213,16 @@ class Scene(QObject):
         self.scroll_to(self.scroll)
         self._keep_in_view(item)
 
+    def _is_pinned_in_view(self) -> bool:
+        item = self.selected
+        place = self.layout.place_of(item) if item else None
+        return bool(item and place and self.is_fixed(place) and item.depth in place.depths)
+
     def _keep_in_view(self, item: Item) -> None:
         place, box = self.layout.place_of(item), self.box_of(item)
+        if place and place.cut_short and item.depth not in place.depths:
+            self.layout.open_to(item)
+            self.changed.emit()
         if place is None or box is None or self.is_fixed(place):
             return
         context = min(_CONTEXT_PIXELS, max((self.height - self.scrolling_top - place.row_height) // 2, 0))

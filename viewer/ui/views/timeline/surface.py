@@ -26,10 +26,10 @@ _LABEL_INSET = 4
 
 @dataclass(frozen=True)
 class Emphasis:
-    """Slices that stand out while the rest fade."""
+    """What stands out while the rest fades."""
 
-    slices: dict[Source, Int64s] = field(default_factory=dict)  # sorted
-    device_only: bool = False
+    tasks: dict[Source, Int64s] = field(default_factory=dict)  # sorted slices; only device lanes fade
+    boxes: dict[object, Int64s] = field(default_factory=dict)  # by row, sorted; all lanes of slices fade
 
 
 class Strip(NamedTuple):

@@ -18,6 +18,7 @@ from viewer.ui.widgets.theme import SPACING
 _ICONS = {
     Command.PREVIOUS_STEP: "chevron-left",
     Command.NEXT_STEP: "chevron-right",
+    Command.GO_TO: "go-to",
     Command.ZOOM_OUT: "zoom-out",
     Command.ZOOM_IN: "zoom-in",
     Command.RESET_ZOOM: "fit",
@@ -52,7 +53,7 @@ class Toolbar(QWidget):
         self.buttons[Command.TOGGLE_DETAILS].setCheckable(True)
         previous, following, *rest = self.buttons.values()
         self.steps = holding(row(previous, Label(_("Step")), following, spacing=0))
-        groups = (row(*rest[:3], spacing=0), row(*menus, spacing=2), row(*rest[3:], spacing=0))
+        groups = (row(*rest[:4], spacing=0), row(*menus, spacing=2), row(*rest[4:], spacing=0))
         layout = row((search, 1), self.steps, *groups, spacing=2 * SPACING)
         layout.setContentsMargins(SPACING, 4, SPACING, 4)
         self.setLayout(layout)

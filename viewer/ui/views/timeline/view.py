@@ -15,6 +15,7 @@ from viewer.ui.views.document import Document
 from viewer.ui.views.timeline.commands import Command, command_for
 from viewer.ui.views.timeline.details import describe_item, describe_range
 from viewer.ui.views.timeline.drawer import Drawer
+from viewer.ui.views.timeline.go_to import GoToDialog
 from viewer.ui.views.timeline.items import Item, Kind, Source, slice_item
 from viewer.ui.views.timeline.key_sheet import KeySheet
 from viewer.ui.views.timeline.marking import Marking
@@ -72,6 +73,7 @@ class TimelineView(View):
             sources = self.ranks.sources()
             self._details_job.cancel()
             self.search.forget()
+            self.document.selected_step = NONE
             caption = self.document.capture.sources[index].label
             self.pane.load(list(sources.values()), sources[index], caption)
             self.marking.load(shown[index])
@@ -102,10 +104,13 @@ class TimelineView(View):
         self.pane.loaded.connect(self._lanes_loaded)
         self.scene.selection_changed.connect(self._selection_changed)
         self.scene.range_changed.connect(self._range_changed)
+        self.scene.viewport.changed.connect(self._zoom_changed)
         self.canvas.commanded.connect(self._run)
         self.drawer.item_chosen.connect(self._go_to)
         self.drawer.close_requested.connect(self._toggle_drawer)
         self.search.left.connect(self._focus_lanes)
+        self.search.marker_found.connect(self.marking.go_to)
+        self.marking.changed.connect(self.search.search)
         self.ranks.changed.connect(self.invalidate)
         self.ranks.reported.connect(self.banner.set_text)
         self.marking.failed.connect(self.banner.set_text)
@@ -125,6 +130,10 @@ class TimelineView(View):
             case Command.SEARCH:
                 self.search.box.setFocus()
                 self.search.box.selectAll()
+            case Command.GO_TO if source := self._source:
+                dialog = GoToDialog(source.profile, self)
+                dialog.chosen.connect(self._go_to_typed)
+                dialog.open()
             case Command.NEXT_MATCH | Command.PREVIOUS_MATCH:
                 self.search.move_on(1 if command is Command.NEXT_MATCH else -1)
             case Command.SAVE_IMAGE:
@@ -139,6 +148,13 @@ class TimelineView(View):
         pending, self._pending_reveal = self._pending_reveal, None
         if pending:
             self._reveal(*pending)
+        zoom, self.document.wanted_zoom = self.document.wanted_zoom, None
+        if zoom:
+            self.scene.viewport.show(zoom)
+
+    def _zoom_changed(self) -> None:
+        viewport = self.scene.viewport
+        self.document.zoom = None if viewport.span == viewport.limits else viewport.span
 
     def _reveal(self, span: Span, index: int) -> None:
         source = self._source
@@ -159,6 +175,15 @@ class TimelineView(View):
         self.scene.go_to(item)
         self._focus_lanes()
 
+    def _go_to_typed(self, span: Span) -> None:
+        if not span.length:
+            self.scene.show_moment(span.start)
+        else:
+            self._reveal(span, NONE)
+            if not (self.scene.selected and self.scene.selected.kind is Kind.STEP):
+                self.scene.set_range(span)
+        self._focus_lanes()
+
     def _selected_slice(self) -> int:
         item = self.scene.selected
         return item.number if item and item.kind is Kind.SLICE and item.source is self._source else NONE
@@ -169,6 +194,9 @@ class TimelineView(View):
             self.scene.select(None if index == NONE else slice_item(source, index))
 
     def _selection_changed(self) -> None:
+        item = self.scene.selected
+        is_step = item and item.kind is Kind.STEP and item.source is self._source
+        self.document.selected_step = item.number if item and is_step else NONE
         self.document.select(self._selected_slice())
         self._describe()
 
@@ -185,7 +213,10 @@ class TimelineView(View):
                 lambda p: describe_item(item, origin, read_arguments), self.drawer.show_details
             )
         elif span and source:
-            self._details_job.start(lambda p: describe_range(source, span, origin), self.drawer.show_details)
+            tracks = self.scene.range_tracks
+            self._details_job.start(
+                lambda p: describe_range(source, span, origin, tracks), self.drawer.show_details
+            )
         else:
             self._details_job.cancel()
             self.drawer.show_details(None)
