@@ -85,9 +85,7 @@ def test_fused_mc2_needs_a_costly_exchange_around_w8a8_experts(profiles):
 )
 def test_shared_experts_are_told_in_real_layers(captures, folder, waits):
     path, line = captures / "llm-rows" / folder, "vllm serve m -dp 64 -ep"
-    profile = open_capture(path, launch_line=line, release="0.23.0").load()
-    # An excerpt of one layer would be outweighed by the LM head at its end.
-    server = Server.of(replace(profile, rank=replace(profile.rank, kernels=profile.rank.kernels[:-1])))
+    server = Server.of(open_capture(path, launch_line=line, release="0.23.0").load())
 
     assert ("multistream_overlap_shared_expert" in choose_remedy("device_busy", server).command) == waits
 

@@ -17,6 +17,7 @@ from viewer.releases import features, vocabulary
 
 # The share of the time from which a remedy is worth a restart.
 WORTH_TRYING = 0.1
+WORTH_HIDING = 0.03  # overlapping costs nothing else, and removes all of that time
 # Up to this many requests, a step's matrix products mostly read their weights.
 FEW_REQUESTS = 16
 _MOSTLY = 0.5
@@ -102,7 +103,7 @@ class Signs:
         layer = np.cumsum(self._is(vocabulary.ATTENTION))[rows]
         middle = middle[np.isin(layer[middle], layer[exchange[rows]])]
         shared = sum(int(self._durations[rows[middle + step]].sum()) for step in (-1, 0, 1))
-        return self._is_worth(2 * min(shared, int(self._durations[exchange].sum())))
+        return self._is_worth(min(shared, int(self._durations[exchange].sum())), WORTH_HIDING)
 
     @cached_property
     def reads_weights_for_few(self) -> bool:
@@ -162,9 +163,11 @@ class Signs:
     def _has_phase(self, phase: Phase) -> bool:
         return bool((self._profile.phases["phase"] == phase).any())
 
-    def _is_worth(self, time_ns: float) -> bool:
-        computing = self._durations[(self._kernels["core"] != COMMUNICATION_CORE).to_numpy()].sum()
-        return bool(time_ns > 0 and time_ns >= WORTH_TRYING * computing)
+    def _is_worth(self, time_ns: float, share: float = WORTH_TRYING) -> bool:
+        computing = self._durations[
+            ~self._kernels["core"].isin((COMMUNICATION_CORE, vocabulary.AI_CPU_CORE))
+        ].sum()
+        return bool(time_ns > 0 and time_ns >= share * computing)
 
 
 def engines_are_uneven(profiles: Sequence[Profile]) -> bool:
