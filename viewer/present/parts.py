@@ -55,7 +55,9 @@ def step_bars(profile: Profile, hardware: Hardware, kind: StepKind | None, span:
     else:
         distance = Bar([], why_no_floor(profile, hardware) or _(NO_PRODUCT))
     return StepBars(
-        step_name(step), Bar([], no_parts) if no_parts else Bar(parts, model_sentence(profile)), distance
+        _("{step}, by part").format(step=step_name(step)),
+        Bar([], no_parts) if no_parts else Bar(parts, model_sentence(profile)),
+        distance,
     )
 
 

@@ -32,6 +32,12 @@ class Roof(NamedTuple):
     corners: list[tuple[float, float]]
     label: str  # empty for the slower of the chips that fit
 
+    @property
+    def label_place(self) -> tuple[float, float]:
+        """Where the label ends: left of the ridge and above the slope, which no point reaches."""
+        x, y = self.corners[1]
+        return (x - _ROOM / 2, y) if len(self.corners) > 2 else (x, y + _ROOM)
+
 
 @dataclass(frozen=True)
 class Chart:
@@ -63,10 +69,9 @@ def roofline_chart(found: Roofline) -> Chart:
     x_range = (min(x.min() - _ROOM, 0), max(x.max() + _ROOM, 3.5))
     roofs = _roofs(found, [each for each in PEAK_FACTORS if (rated["precision"] == each).any()], x_range)
     top = max([y.max(), *(roof.corners[-1][1] for roof in roofs)])
-    note = _(
-        "Each point is a matrix product's shape, and its area is its time. Together they hold {share} of the "
-        "time; the other kernels have no known FLOPs."
-    ).format(share=format_share(rated["share"].sum()))
+    note = _("Matrix products, with {share} of the time. A point's area is its time.").format(
+        share=format_share(rated["share"].sum())
+    )
     return Chart(points, roofs, x_range, (min(y.min() - _ROOM, top - 2), top + 1.4 * _ROOM), note)
 
 

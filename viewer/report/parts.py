@@ -73,7 +73,8 @@ def _chart(chart: Chart, has_parts: bool) -> dict[str, Any] | None:
             {
                 "points": " ".join(f"{x(across)},{y(up)}" for across, up in roof.corners),
                 "label": roof.label,
-                "y": y(roof.corners[-1][1]),
+                "x": x(roof.label_place[0]),
+                "y": y(roof.label_place[1]),
             }
             for roof in chart.roofs
         ],

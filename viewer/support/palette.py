@@ -48,10 +48,10 @@ PART_COLOURS = {
 }
 
 FLOOR_COLOURS = {
-    "floor": "#009E73",
-    "below_roof": "#E69F00",
+    "floor": "#6A5ACD",
+    "below_roof": "#B3A9EA",
     "small_kernels": "#56B4E9",
-    "unrated": "#CC79A7",
+    "unrated": "#B8935A",
     "communication": "#0072B2",
     "idle": "#B4BAC4",
 }

@@ -14,7 +14,7 @@ from viewer.support.units import US
 # A layer stands out when it takes this much longer than three quarters of the layers of its kind.
 STANDING_OUT = 1.25
 LEAST_EXCESS_NS = 20 * US
-_FEWEST_ALIKE = 4
+FEWEST_ALIKE = 4
 _INNER_PARTS = (Part.ATTENTION, Part.MLP, Part.MOE, Part.NORM, Part.COMMUNICATION, Part.OTHER)
 _KIND = ["step_kind", "attention", "feed_forward"]
 
@@ -36,7 +36,7 @@ def layer_table(
     table["usual_ns"] = alike["elapsed_ns"].transform("median")
     table["stands_out"] = (
         table["elapsed_ns"] > np.maximum(STANDING_OUT * upper, upper + LEAST_EXCESS_NS)
-    ) & (alike["layer"].transform("size") >= _FEWEST_ALIKE)
+    ) & (alike["layer"].transform("size") >= FEWEST_ALIKE)
     added = (table[parts] - alike[parts].transform("median")).to_numpy()
     because = np.array([str(part) for part in _INNER_PARTS])[added.argmax(axis=1)]
     table["because"] = pd.Categorical(np.where(table["stands_out"], because, ""))

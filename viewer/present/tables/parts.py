@@ -3,7 +3,7 @@
 import pandas as pd
 
 from viewer.analysis.absences import why_no_kernels, why_no_parts
-from viewer.analysis.parts.layers import layer_table
+from viewer.analysis.parts.layers import FEWEST_ALIKE, layer_table
 from viewer.analysis.parts.times import part_table
 from viewer.analysis.profile import Profile
 from viewer.model.arrays import Span
@@ -60,7 +60,12 @@ def layers(profile: Profile, span: Span | None, step_kind: str | None = None) ->
     columns = [
         step_kind_column(rows["step_kind"].nunique() > 1),
         Column("layer", _("Layer"), Kind.COUNT, _("Counted from 0, as the model's weights are.")),
-        Column("attention", _("Attention type"), label=lambda kind: _(_ATTENTION_KINDS[kind])),
+        Column(
+            "attention",
+            _("Attention type"),
+            visible=rows["attention"].nunique() > 1,
+            label=lambda kind: _(_ATTENTION_KINDS[kind]),
+        ),
         Column("feed_forward", _("Feed-forward"), label=_part_label),
         Column("elapsed_ns", _("Elapsed"), Kind.DURATION, _("Of the layer's median run, without idle time.")),
         Column("usual_ns", _("Usual"), Kind.DURATION, _("The median of the layers of its kind."), False),
@@ -104,7 +109,7 @@ def _outliers_sentence(layers: pd.DataFrame) -> str:
         layers[layers["stands_out"]].sort_values("elapsed_ns", ascending=False).drop_duplicates("layer")
     )
     if standing.empty:
-        return _("No layer stands out from the others of its kind.")
+        return _("No layer stands out from the others of its kind.") if len(layers) >= FEWEST_ALIKE else ""
     figures = standing[["layer", "elapsed_ns", "usual_ns", "because"]].head(_MOST_NAMED)
     names = [
         _("layer {number} ({factor}× the usual time; {part})").format(

@@ -21,13 +21,17 @@ from viewer.support.prose import labelled
 from viewer.support.units import format_shapes
 
 NO_PRODUCT = N_("No matrix product with exact shapes ran here.")
+_ABOVE_PEAK = N_(
+    "A rate above the peak is shown as measured: the L2 cache served the data, or else the chip is another "
+    "or the shapes overstate the work."
+)
 _NOTES: dict[str, str] = {
-    Capacity.EXPERTS: N_("No rate: the shapes list the whole buffer and every expert"),
-    Capacity.ATTENTION: N_("No rate: the lengths of the sequences are not in the shapes"),
-    Capacity.TABLE: N_("No rate: the shapes list a whole table, of which a part is used"),
-    Capacity.EXCHANGE: N_("No rate: the time includes waiting for other ranks"),
-    Excess.CACHED: N_("Above the peak: the L2 cache can have served the data"),
-    Excess.ABOVE_PEAK: N_("Above the peak: the chip is another, or the shapes overstate the work"),
+    Capacity.EXPERTS: N_("Lists every expert"),
+    Capacity.ATTENTION: N_("Lengths not recorded"),
+    Capacity.TABLE: N_("Lists a whole table"),
+    Capacity.EXCHANGE: N_("Includes waiting"),
+    Excess.CACHED: N_("Above the peak: cached"),
+    Excess.ABOVE_PEAK: N_("Above the peak: check the chip"),
 }
 
 
@@ -60,11 +64,16 @@ def roofline_sheet(profile: Profile, found: Roofline) -> Sheet:
         Column("peak_share", _("Of the peak"), Kind.SHARE, of_peak),
         Column("bound", _("Bound by"), label=bound_label),
         Column("upper_bound", _("Upper bound"), Kind.FLAG, _("The shapes are capacities, not work."), False),
-        Column("note", _("Note"), label=note_label),
+        Column(
+            "note",
+            _("Note"),
+            tooltip=_("Why there is no rate, or why it lies above the peak."),
+            label=note_label,
+        ),
     ]
     notes = [chip_sentences(found.hardware)]
     if found.table["note"].isin(list(Excess)).any():
-        notes.append(_("Some rates lie above the peak. They are shown as measured, with the likely reason."))
+        notes.append(_(_ABOVE_PEAK))
     empty = _("No kernel ran in the chosen range and steps.")
     return Sheet(found.table, columns, profile.origin_ns, why_no_roofline(profile), notes, empty)
 

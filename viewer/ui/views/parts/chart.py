@@ -44,7 +44,6 @@ class RooflinePlot(Plot):
         self.clear()
         if not (chart := self._chart) or not chart.points:
             return
-        named = [roof for roof in chart.roofs if roof.label]
         for roof in chart.roofs:
             style = Qt.PenStyle.SolidLine if roof.label else Qt.PenStyle.DashLine
             x, y = zip(*roof.corners, strict=True)
@@ -53,9 +52,7 @@ class RooflinePlot(Plot):
                     list(x), list(y), pen=pg.mkPen(theme().muted, width=1.5, style=style), antialias=True
                 )
             )
-        # Two roofs lie close together, so only the highest has its label above it.
-        for place, roof in enumerate(sorted(named, key=lambda each: -each.corners[-1][1])):
-            self._label(roof.label, roof.corners[-1], (1, 0 if place else 1))
+            self._label(roof.label, roof.label_place, (1, 0.7))
         self._label("TFLOP/s", (chart.x_range[0], chart.y_range[1]), (0, 0))
         self._label(_("FLOPs a byte"), (chart.x_range[1], chart.y_range[0]), (1, 1))
         self.addItem(pg.ScatterPlotItem(spots=self._spots(chart.points), antialias=True))
@@ -73,7 +70,7 @@ class RooflinePlot(Plot):
             for point in points
         ]
 
-    def _label(self, text: str, place: tuple[float, float], anchor: tuple[int, int]) -> None:
+    def _label(self, text: str, place: tuple[float, float], anchor: tuple[float, float]) -> None:
         label = pg.TextItem(text, theme().muted, anchor=anchor)
         label.setFont(small_font())
         label.setPos(*place)

@@ -11,7 +11,7 @@ from viewer.model.arrays import NONE
 from viewer.present.parts import Bar, StepBars, layer_strip
 from viewer.present.sheet import Sheet
 from viewer.support.i18n import _
-from viewer.support.prose import join_sentences, labelled
+from viewer.support.prose import join_sentences
 from viewer.ui.views.parts.strip import KernelStrip
 from viewer.ui.widgets.cards import Card
 from viewer.ui.widgets.layout import STRETCH, column, row
@@ -63,7 +63,7 @@ class LayersPage(QWidget):
 
     def show_layers(self, layers: Layers) -> None:
         self._shown, sheet = layers, layers.sheet
-        self.parts.title.setText(labelled(_("Time by part"), layers.bars.title))
+        self.parts.title.setText(layers.bars.title)
         self.parts.show_bar(layers.bars.parts)
         self.floor.show_bar(layers.bars.floor)
         self.table.set_sheet(sheet, [layers.profile])

@@ -20,7 +20,7 @@ from viewer.ui.widgets.explained import Explained
 from viewer.ui.widgets.layout import holding, row
 from viewer.ui.widgets.legend import Legend
 from viewer.ui.widgets.table import DataTable
-from viewer.ui.widgets.text import ElidedLabel
+from viewer.ui.widgets.text import ElidedLabel, Label
 from viewer.ui.widgets.theme import GAP
 
 _KERNELS_WIDTH = 300
@@ -42,7 +42,7 @@ class RooflinePage(Explained):
         super().__init__(splitter)
         self.plot, self.legend = RooflinePlot(), Legend()
         self.plot_area = Explained(self.plot)
-        self.plot_note, self.note = ElidedLabel("", "caption"), ElidedLabel("", "caption")
+        self.plot_note, self.note = ElidedLabel("", "caption"), Label("", "caption", wrap=True)
         self.table, self.kernels = DataTable(name="roofline"), DataTable(name="kernels", tools=False)
         self.kernels_title = ElidedLabel("", "heading")
         self._shown: Rates | None = None

@@ -9,7 +9,7 @@ from viewer.support.units import format_duration
 from viewer.ui.widgets.text import plain_tooltip
 from viewer.ui.widgets.theme import faded, small_font, theme
 
-_NARROWEST_LABEL = 34
+_NARROWEST_LABEL = 50
 _EDGE = 4
 
 
