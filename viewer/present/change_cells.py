@@ -1,7 +1,7 @@
 """The cells in which every table of a comparison shows a change."""
 
 from viewer.analysis.compare.figure import Outcome, Unit, format_relative
-from viewer.analysis.compare.noise import Change, Estimate
+from viewer.analysis.compare.noise import Change, Direction, Estimate
 from viewer.present.cells import Cell, Column, number_columns, text_columns
 from viewer.support.i18n import N_, _
 from viewer.support.units import not_recorded
@@ -23,7 +23,7 @@ def change_columns(subject: str) -> list[Column]:
 def change_cells(change: Change, unit: Unit = Unit.NANOSECONDS, absent: str = "") -> list[Cell]:
     """Before, after, their difference and the noise."""
     sides = [_estimate_cell(side, unit, absent or not_recorded()) for side in (change.before, change.after)]
-    if change.difference is None or change.margin is None:
+    if change.difference is None or change.margin is None or change.direction is Direction.UNKNOWN:
         return [*sides, Cell("–", tone="muted"), Cell("–", tone="muted")]
     sign = "+" if change.difference > 0 else "−" if change.difference < 0 else ""
     difference = Cell(
@@ -63,4 +63,6 @@ def _estimate_cell(estimate: Estimate | None, unit: Unit, absent: str) -> Cell:
         spreads.append(
             _("{count} runs: {range}").format(count=len(runs), range=between(min(runs), max(runs)))
         )
-    return Cell(unit.show(estimate.value), estimate.value, "\n".join(spreads))
+    if estimate.too_few:
+        spreads.append(_("too few requests"))
+    return Cell(unit.show_estimate(estimate), estimate.value, "\n".join(spreads))

@@ -5,16 +5,19 @@ from dataclasses import dataclass
 
 from viewer.analysis.compare.breakdown import Breakdown, Part
 from viewer.analysis.compare.comparison import Comparison
-from viewer.analysis.compare.figure import SERVING_KEYS, Figure, Outcome
+from viewer.analysis.compare.figure import PERCENTILE_FIGURES, Figure, Outcome
 from viewer.analysis.compare.operators import OperatorChange, Status
 from viewer.analysis.compare.settings import Difference, Group
 from viewer.analysis.compare.side import Side
+from viewer.analysis.compare.speculation import speculation_note
+from viewer.analysis.compare.trace_figures import SHARE_KEYS
 from viewer.analysis.compare.verdict import main_source
+from viewer.model.sweep import LATENCIES
 from viewer.present.cells import Cell, Segment, Table, number_columns, text_cell, text_columns
 from viewer.present.change_cells import change_cells, change_columns, outcome_cell
 from viewer.support.i18n import N_, _, ngettext
 from viewer.support.palette import ACTIVITY_COLOURS, CAUSE_COLOURS, PART_COLOURS
-from viewer.support.prose import join_sentences
+from viewer.support.prose import join_sentences, labelled
 from viewer.support.units import format_duration
 
 _ALWAYS_SHOWN = ("throughput", "ttft", "e2e", "operator_share")
@@ -61,6 +64,7 @@ class ComparisonContent:
     warnings: list[str]
     notices: list[str]
     figures: Table
+    percentiles: Table  # without rows where none is recorded
     breakdowns: list[BreakdownContent]
     findings: Table
     differences: Table
@@ -78,6 +82,7 @@ def comparison_content(comparison: Comparison) -> ComparisonContent:
         comparison.warnings,
         comparison.notices,
         _figures_table(comparison),
+        _percentiles_table(comparison),
         [_breakdown(breakdown) for breakdown in comparison.breakdowns],
         _findings_table(comparison),
         _differences_table(comparison),
@@ -103,6 +108,10 @@ def _figures_table(comparison: Comparison) -> Table:
     figures = comparison.figures
 
     def worth_a_row(figure: Figure) -> bool:
+        if figure.key in PERCENTILE_FIGURES:
+            return False
+        if figure.key == "request_throughput":
+            return figure.change.difference is not None and figures["throughput"].change.difference is None
         if figure.key == "serving_share":
             sides = [(each.change.before, each.change.after) for each in (figure, figures["operator_share"])]
             return any(one and other and one.value != other.value for one, other in zip(*sides, strict=True))
@@ -111,17 +120,37 @@ def _figures_table(comparison: Comparison) -> Table:
             sizes = [
                 each.tokens_per_step for each in comparison.breakdowns if f"{each.kind}_token" == figure.key
             ]
-            return any(all(pair) and pair != (1, 1) for pair in sizes)
+            return any(any(pair) and pair != (1, 1) for pair in sizes)
         return figure.key in _ALWAYS_SHOWN or bool(figure.change.before or figure.change.after)
 
-    rows = [
-        [Cell(figure.title), *change_cells(figure.change, figure.unit), outcome_cell(figure.outcome)]
-        for figure in figures.values()
-        if worth_a_row(figure)
+    rows = [_figure_row(figure) for figure in figures.values() if worth_a_row(figure)]
+    note = join_sentences([_serving_note(comparison), *_step_notes(comparison)])
+    return Table("figures", _("Headline figures"), change_columns(_("Figure")), rows, note)
+
+
+def _percentiles_table(comparison: Comparison) -> Table:
+    figures = [
+        comparison.figures[key] for key, kind in PERCENTILE_FIGURES.items() if kind.percentile != "p95"
     ]
-    return Table(
-        "figures", _("Headline figures"), change_columns(_("Figure")), rows, _serving_note(comparison)
-    )
+    rows = [_figure_row(figure) for figure in figures if figure.change.before or figure.change.after]
+    return Table("percentiles", _("Latency percentiles"), change_columns(_("Figure")), rows)
+
+
+def _figure_row(figure: Figure) -> list[Cell]:
+    neutral = figure.key in SHARE_KEYS and figure.outcome is Outcome.CHANGED
+    result = Cell(_("Changed"), tone="changed") if neutral else outcome_cell(figure.outcome)
+    return [Cell(figure.title), *change_cells(figure.change, figure.unit), result]
+
+
+def _step_notes(comparison: Comparison) -> list[str]:
+    notes, stalls = [], comparison.circumstances.stalls
+    if any(side.count for side in stalls):
+        text = _("The steps' figures leave out stalls: {before} before, {after} after.")
+        notes.append(text.format(before=stalls[0].text, after=stalls[1].text))
+    first, second = map(speculation_note, comparison.circumstances.decode)
+    if first == second:
+        return [*notes, first]
+    return [*notes, first and labelled(_("Before"), first), second and labelled(_("After"), second)]
 
 
 def _serving_note(comparison: Comparison) -> str:
@@ -134,7 +163,7 @@ def _serving_note(comparison: Comparison) -> str:
         notes.append(
             _("For serving figures, capture with load or attach a vllm bench serve or ais_bench result.")
         )
-    elif any(comparison.figures[key].outcome is Outcome.NOT_RECORDED for key in SERVING_KEYS) and (
+    elif any(comparison.figures[key].outcome is Outcome.NOT_RECORDED for key in LATENCIES) and (
         comparison.before.results or comparison.after.results
     ):
         notes.append(_("vllm bench serve saves every latency with --percentile-metrics ttft,tpot,itl,e2el."))
@@ -143,14 +172,13 @@ def _serving_note(comparison: Comparison) -> str:
 
 def _breakdown(breakdown: Breakdown) -> BreakdownContent:
     key = breakdown.kind or "whole"
-    total = Part("total", _("Total"), breakdown.total)
     recorded = breakdown.total.before or breakdown.total.after
     no_device = "" if breakdown.device else _("Device times are not recorded.")
     tables = [
         _parts_table(
             f"{key}-device",
             _("Device time and idle causes"),
-            [*breakdown.device, total] if recorded else [],
+            [*breakdown.device, breakdown.whole] if recorded else [],
             no_device,
         ),
         _model_parts_table(f"{key}-parts", breakdown),
@@ -185,7 +213,7 @@ def _basis(breakdown: Breakdown) -> str:
             "The two sides have no kind of step in common, so time is divided by the number of kernels run."
         )
     (before, after), (size_before, size_after) = breakdown.steps, breakdown.tokens_per_step
-    basis = _("Means over the steps: {before} before, {after} after.").format(
+    basis = _("Means over the steady steps: {before} before, {after} after.").format(
         before=f"{before:,}", after=f"{after:,}"
     )
     if size_before and size_after:

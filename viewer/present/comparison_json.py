@@ -6,7 +6,6 @@ from typing import Any
 
 from viewer.analysis.compare.breakdown import Breakdown, Part
 from viewer.analysis.compare.comparison import Comparison
-from viewer.analysis.compare.figure import outcome_of
 from viewer.analysis.compare.noise import Change, Estimate
 from viewer.analysis.compare.thresholds import Judgement
 from viewer.analysis.findings.finding import Finding
@@ -33,13 +32,18 @@ def comparison_json(comparison: Comparison, judgements: Sequence[Judgement] = ()
         "breakdowns": [_breakdown(breakdown) for breakdown in comparison.breakdowns],
         "findings": findings and {name: _findings(listed) for name, listed in vars(findings).items()},
         "differences": [asdict(difference) for difference in comparison.differences],
-        "thresholds": [
-            {"threshold": judged.threshold.text, "failed": judged.failed, "message": judged.message}
-            for judged in judgements
-        ],
+        "stalls": _pair([asdict(each) for each in comparison.circumstances.stalls]),
+        "speculation": _pair(
+            [work.speculation and asdict(work.speculation) for work in comparison.circumstances.decode]
+        ),
+        "thresholds": [*map(judgement_json, judgements)],
         **{name: summarise(side.captures[0], side.notices) for name, side in sides.items()},
         "repeats": {name: [summarise(ranks) for ranks in side.captures[1:]] for name, side in sides.items()},
     }
+
+
+def judgement_json(judged: Judgement) -> dict[str, Any]:
+    return {"threshold": judged.threshold.text, "failed": judged.failed, "message": judged.message}
 
 
 def _breakdown(breakdown: Breakdown) -> dict[str, Any]:
@@ -52,7 +56,7 @@ def _breakdown(breakdown: Breakdown) -> dict[str, Any]:
         "per": breakdown.per.value,
         "steps": _pair(breakdown.steps) if breakdown.kind else None,
         "tokens_per_step": _pair(breakdown.tokens_per_step),
-        "total_ns": {"outcome": outcome_of(breakdown.total).value, **_change(breakdown.total)},
+        "total_ns": {"outcome": breakdown.whole.outcome.value, **_change(breakdown.total)},
         "device_ns": _parts(breakdown.device),
         "host_phases_ns": _parts(breakdown.host_phases),
         "idle_phases_ns": _parts(breakdown.idle_phases),
@@ -67,15 +71,15 @@ def _parts(parts: list[Part]) -> dict[str, Any]:
 
 def _change(change: Change) -> dict[str, Any]:
     return {
-        "before": _estimate(change.before),
-        "after": _estimate(change.after),
+        "before": estimate_json(change.before),
+        "after": estimate_json(change.after),
         "difference": change.difference,
         "relative": change.relative,
         "margin": change.margin,
     }
 
 
-def _estimate(estimate: Estimate | None) -> dict[str, Any] | None:
+def estimate_json(estimate: Estimate | None) -> dict[str, Any] | None:
     if estimate is None:
         return None
     spread = estimate.spread and {
@@ -86,10 +90,12 @@ def _estimate(estimate: Estimate | None) -> dict[str, Any] | None:
         "samples": estimate.samples,
         "spread": spread,
         "runs": list(estimate.runs),
+        "at_least": estimate.at_least,
+        "too_few": estimate.too_few,
     }
 
 
-def _pair(values: tuple[object, object]) -> dict[str, object]:
+def _pair(values: Sequence[object]) -> dict[str, object]:
     return {"before": values[0], "after": values[1]}
 
 

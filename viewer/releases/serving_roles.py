@@ -1,11 +1,10 @@
 """What a server's launch options say about the steps that it can run."""
 
-import json
-from collections.abc import Mapping
 from dataclasses import dataclass
 
-# vLLM v0.18.0, engine/arg_utils.py. Older releases chose pooling with --task.
-_POOLING_TASKS = ("embed", "embedding", "classify", "score", "reward")
+from viewer.releases import deployment, features
+from viewer.releases.launch import whole_number
+from viewer.releases.line import Line
 
 
 @dataclass(frozen=True)
@@ -21,38 +20,20 @@ class ServingRole:
     pads_by_default: bool = False  # to vLLM's own graph sizes, and not to another rank's batch
 
 
-def serving_role(flags: Mapping[str, str] | None) -> ServingRole:
-    if flags is None:
+def serving_role(line: Line) -> ServingRole:
+    if not line.known:
         return ServingRole()
-    drafted = _number(_key(flags, "--speculative-config", "num_speculative_tokens"))
-    tokens_per_request = 1 + (drafted or _number(flags.get("--num-speculative-tokens")) or 0)
-    sequences = _number(flags.get("--max-num-seqs"))
-    data_parallel = (_number(flags.get("--data-parallel-size")) or 1) > 1
-    graphs = _key(flags, "--compilation-config", "cudagraph_mode")
-    sizes = _key(flags, "--compilation-config", "cudagraph_capture_sizes")
+    tokens_per_request = deployment.tokens_per_request(line)
+    sequences = whole_number(line.given(features.BATCH_LIMIT))
+    data_parallel = (line.number(features.DATA_PARALLEL) or 1) > 1
+    graphs = line.given(features.GRAPH_MODE)
     return ServingRole(
-        pools=flags.get("--runner") == "pooling"
-        or any(flags.get(option) in _POOLING_TASKS for option in ("--task", "--convert")),
-        prefill_only=_key(flags, "--kv-transfer-config", "kv_role") == "kv_producer",
-        may_run_dummy_batches=data_parallel and (_number(flags.get("--pipeline-parallel-size")) or 1) == 1,
+        pools=deployment.is_pooling(line),
+        prefill_only=line.value(features.KV_ROLE) == "kv_producer",
+        may_run_dummy_batches=data_parallel and (line.number(features.PIPELINE_PARALLEL) or 1) == 1,
         largest_decode_batch=sequences and sequences * tokens_per_request,
         tokens_per_request=tokens_per_request,
         # vLLM v0.18.0, config/compilation.py, CUDAGraphMode: only FULL replays mixed batches as one graph.
         prefills_in_full_graphs=None if graphs is None else str(graphs).upper() == "FULL",
-        pads_by_default=not (data_parallel or sizes or any("capture-sizes" in flag for flag in flags)),
+        pads_by_default=not data_parallel and deployment.listed_sizes(line) is None,
     )
-
-
-def _key(flags: Mapping[str, str], option: str, key: str) -> object:
-    for dotted in (f"{option}.{key}", f"{option}.{key.replace('_', '-')}"):
-        if dotted in flags:
-            return flags[dotted]
-    try:
-        value = json.loads(flags.get(option, "{}"))
-    except ValueError:
-        return None
-    return value.get(key) if isinstance(value, dict) else None
-
-
-def _number(value: object) -> int | None:
-    return int(str(value)) if str(value).isdecimal() else None

@@ -47,6 +47,9 @@ def comparison_definitions() -> list[tuple[str, str]]:
             ),
         ),
         (_("Noise"), _("The least difference that would count as a change.")),
-        (_("Typical step"), _("The median. The breakdowns use means, so that their parts add up.")),
+        (
+            _("Typical step"),
+            _("The median. The breakdowns use means without stalls, so that their parts add up."),
+        ),
         *definitions(),
     ]

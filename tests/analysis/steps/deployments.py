@@ -20,6 +20,7 @@ class Batch(NamedTuple):
     tokens: int = 1
     requests: int = 1
     slower: int = 1
+    stall_us: int = 0
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ class _DeploymentRun(Run):
         sketch = self.sketch
         with self.annotation(batch), self.call_to("execute_model"):
             with self.scope("prepare input"):
-                self.now += 10
+                self.now += 10 + batch.stall_us
                 if batch.kind == EMPTY:
                     return
                 with self.call_to("prepare_inputs" if sketch.runner_v2 else "_prepare_inputs"):

@@ -40,8 +40,14 @@ def test_the_window_compares_two_open_captures(window, pair, settle, qtbot, tmp_
     for path in pair:
         window.open_path(path)
     settle()
-    QTimer.singleShot(0, lambda: QApplication.activeModalWidget().compare_button.click())
+    confirming = QTimer(window, interval=10)  # the dialog comes once its modules are imported
+    confirming.timeout.connect(
+        lambda: (dialog := QApplication.activeModalWidget()) and dialog.compare_button.click()
+    )
+    confirming.start()
     window.run_command("compare")
+    qtbot.waitUntil(lambda: isinstance(window.tabs.currentWidget(), ComparisonPage), timeout=30_000)
+    confirming.stop()
     settle()
     page = window.tabs.currentWidget()
     assert page.windowTitle() == "eager against graph"

@@ -4,23 +4,19 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
-from statistics import fmean
-
-import numpy as np
 
 from viewer.analysis.compare.figure import Outcome, outcome_of
 from viewer.analysis.compare.noise import Change, Estimate, change, over_runs
 from viewer.analysis.compare.operators import OperatorChange, operators_per_call, operators_per_unit
 from viewer.analysis.compare.parts import parts_of_whole, parts_per_unit
 from viewer.analysis.compare.samples import Samples
+from viewer.analysis.compare.work import same_work, work_of
 from viewer.analysis.profile import Profile
 from viewer.model.arrays import Floats
 from viewer.model.causes import CAUSES, PHASES, Cause, Phase, StepKind
 from viewer.model.parts import Part as ModelPart
 from viewer.support.i18n import _
 
-# Steps whose token counts differ by more than this do different work, and are compared per token.
-SAME_SIZE = 0.10
 _SMALL_PART = 0.2  # of a step
 
 
@@ -35,15 +31,16 @@ class Part:
     key: str  # "computing", "communication", a cause or a phase
     title: str
     change: Change
+    judged: bool = True  # False where the steps do different work
 
     @property
     def outcome(self) -> Outcome:
-        return outcome_of(self.change)
+        return Outcome.CHANGED if self.change.is_real and not self.judged else outcome_of(self.change)
 
 
 @dataclass(frozen=True)
 class Breakdown:
-    """Means per unit, so that the parts add up."""
+    """Means per unit over the steady steps, so that the parts add up."""
 
     kind: StepKind | None  # None for the whole capture
     per: Per
@@ -55,6 +52,11 @@ class Breakdown:
     idle_phases: list[Part]
     operators: list[OperatorChange] | None  # None where they cannot be compared
     model_parts: list[Part]  # attention, MLP and the rest; empty unless both sides have them
+    judged: bool = True
+
+    @property
+    def whole(self) -> Part:
+        return Part("total", _("Total"), self.total, self.judged)
 
     @property
     def title(self) -> str:
@@ -71,21 +73,6 @@ def common_kinds(profiles: Sequence[Profile]) -> list[StepKind]:
     return [kind for kind in kinds if all((profile.steps["kind"] == kind).any() for profile in profiles)]
 
 
-def tokens_per_step(profiles: Sequence[Profile], kind: StepKind) -> float | None:
-    """None unless nearly every step's count is known."""
-    means = []
-    for profile in profiles:
-        tokens = profile.steps["tokens"][profile.steps["kind"] == kind].to_numpy()
-        if not len(tokens) or np.mean(tokens > 0) < 0.9:
-            return None
-        means.append(float(tokens[tokens > 0].mean()))
-    return fmean(means)
-
-
-def sizes_differ(before: float | None, after: float | None) -> bool:
-    return bool(before and after and abs(after - before) > SAME_SIZE * min(before, after))
-
-
 def breakdowns(before: Sequence[Profile], after: Sequence[Profile], per: Per | None) -> list[Breakdown]:
     """`per` overrides the choice between step and token, as far as token counts are known."""
     kinds = common_kinds([*before, *after])
@@ -95,8 +82,9 @@ def breakdowns(before: Sequence[Profile], after: Sequence[Profile], per: Per | N
 def _of_steps(
     before: Sequence[Profile], after: Sequence[Profile], kind: StepKind, per: Per | None
 ) -> Breakdown:
-    sizes = tokens_per_step(before, kind), tokens_per_step(after, kind)
-    per_token = all(sizes) and (per is Per.TOKEN or (per is None and sizes_differ(*sizes)))
+    work = work_of(before, kind), work_of(after, kind)
+    sizes, alike = (work[0].tokens, work[1].tokens), same_work(*work)
+    per_token = all(sizes) and (per is Per.TOKEN or (per is None and not alike))
     first, second = (
         [Samples.of_steps(profile, kind, per_token) for profile in side] for side in (before, after)
     )
@@ -106,9 +94,10 @@ def _of_steps(
         Per.TOKEN if per_token else Per.STEP,
         (sum(len(run.units) for run in first), sum(len(run.units) for run in second)),
         sizes,
-        *_parts(first, second),
+        *_parts(first, second, alike or per_token),
         operators_per_unit(first, second) if timed and _share_operators([*before, *after]) else None,
-        _model_parts(parts_per_unit(first, second) if timed else {}),
+        _model_parts(parts_per_unit(first, second) if timed else {}, alike or per_token),
+        judged=alike or per_token,
     )
 
 
@@ -119,8 +108,8 @@ def _of_whole(before: Sequence[Profile], after: Sequence[Profile]) -> Breakdown:
     return Breakdown(None, Per.KERNEL, (0, 0), (None, None), *_parts(first, second), operators, model_parts)
 
 
-def _model_parts(changes: dict[ModelPart, Change]) -> list[Part]:
-    return [Part(part.value, part.label, moved) for part, moved in changes.items()]
+def _model_parts(changes: dict[ModelPart, Change], judged: bool = True) -> list[Part]:
+    return [Part(part.value, part.label, moved, judged) for part, moved in changes.items()]
 
 
 def _share_operators(profiles: Sequence[Profile]) -> bool:
@@ -131,7 +120,7 @@ def _share_operators(profiles: Sequence[Profile]) -> bool:
 
 
 def _parts(
-    before: Sequence[Samples], after: Sequence[Samples]
+    before: Sequence[Samples], after: Sequence[Samples], judged: bool = True
 ) -> tuple[Change, list[Part], list[Part], list[Part]]:
     def estimate(side: Sequence[Samples], measure: Callable[[Samples], Floats | None]) -> Estimate | None:
         return over_runs([run.per_unit(measure(run)) for run in side])
@@ -141,7 +130,7 @@ def _parts(
 
     def parts(measures: list[tuple[str, str, Callable[[Samples], Floats | None]]]) -> list[Part]:
         found = [
-            Part(key, title, change(estimate(before, measure), estimate(after, measure), whole))
+            Part(key, title, change(estimate(before, measure), estimate(after, measure), whole), judged)
             for key, title, measure in measures
         ]
         return [

@@ -5,17 +5,26 @@ from dataclasses import dataclass
 
 from viewer.analysis.compare.breakdown import Breakdown, Per, breakdowns, common_kinds
 from viewer.analysis.compare.figure import Figure, Outcome
-from viewer.analysis.compare.serving import Serving, serving_figures, serving_of
+from viewer.analysis.compare.serving import (
+    Serving,
+    Source,
+    available_serving,
+    choose_serving,
+    serving_figures,
+)
 from viewer.analysis.compare.settings import Difference, differences, fairness_warnings, flags_are_known
 from viewer.analysis.compare.side import Side
-from viewer.analysis.compare.trace_figures import trace_figures
-from viewer.analysis.compare.verdict import verdict
+from viewer.analysis.compare.stalls import stalls_of
+from viewer.analysis.compare.trace_figures import trace_figures, trace_measures
+from viewer.analysis.compare.verdict import Circumstances, changed_options, verdict
 from viewer.analysis.findings import find
 from viewer.analysis.findings.finding import Finding
 from viewer.analysis.steps.statistics import step_span, typical_and_slowest
 from viewer.model.arrays import Span
+from viewer.model.causes import StepKind
 from viewer.support.i18n import _
 from viewer.support.progress import Progress
+from viewer.support.prose import join_sentences
 
 
 @dataclass(frozen=True)
@@ -31,7 +40,7 @@ class Comparison:
     before: Side
     after: Side
     outcome: Outcome
-    verdict: str
+    speed: str  # the verdict without the options that changed
     figures: dict[str, Figure]
     serving: tuple[Serving, Serving]
     breakdowns: list[Breakdown]
@@ -41,7 +50,12 @@ class Comparison:
     warnings: list[str]  # what makes the comparison unfair
     notices: list[str]  # what the captures warn of by themselves
     aligned: tuple[Span, Span] | None  # a typical step of each side, of the same kind
+    circumstances: Circumstances
     asked_per: Per | None = None  # what `compare` was given
+
+    @property
+    def verdict(self) -> str:
+        return join_sentences([self.speed, changed_options(self.differences)])
 
 
 def compare(
@@ -49,11 +63,19 @@ def compare(
 ) -> Comparison:
     progress = progress or Progress()
     progress.report(_("Comparing"), 0)
-    serving = serving_of(before, after)
-    listed = [*serving_figures(*serving), *trace_figures(before.profiles, after.profiles)]
+    first, second = choose_serving(
+        [available_serving(side.records, side.results) for side in (before, after)]
+    )
+    serving, traces = (first, second), (trace_measures(before.profiles), trace_measures(after.profiles))
+    listed = [*serving_figures(*serving), *trace_figures(*traces)]
     figures = {figure.key: figure for figure in listed}
     parts = breakdowns(before.profiles, after.profiles, per)
-    outcome, sentence = verdict(figures, parts)
+    circumstances = Circumstances(
+        (traces[0].work[StepKind.DECODE], traces[1].work[StepKind.DECODE]),
+        (stalls_of(before.profiles), stalls_of(after.profiles)),
+        Source.PROFILED in (first.source, second.source),
+    )
+    outcome, sentence = verdict(figures, parts, circumstances)
     progress.report(_("Comparing"), 0.5)
     return Comparison(
         before,
@@ -69,6 +91,7 @@ def compare(
         fairness_warnings(before, after, serving),
         _notices(before, after),
         _typical_steps(before, after),
+        circumstances,
         asked_per=per,
     )
 

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from viewer.analysis.compare.noise import Change, Direction
+from viewer.analysis.compare.noise import Change, Direction, Estimate
 from viewer.analysis.provenance import format_throughput
+from viewer.model.latency import PERCENTILES
+from viewer.model.sweep import LATENCIES
 from viewer.support.i18n import N_, _
 from viewer.support.units import format_duration, format_share
 
@@ -13,6 +15,7 @@ from viewer.support.units import format_duration, format_share
 class Unit(StrEnum):
     NANOSECONDS = "ns"
     TOKENS_PER_SECOND = "tokens/s"
+    REQUESTS_PER_SECOND = "requests/s"
     SHARE = "share"
 
     def show(self, value: float | None) -> str:
@@ -20,7 +23,13 @@ class Unit(StrEnum):
             return format_duration(value)
         if self is Unit.SHARE:
             return format_share(value)
+        if self is Unit.REQUESTS_PER_SECOND and value is not None:
+            return _("{count} requests/s").format(count=f"{value:,.2f}")
         return format_throughput(value)
+
+    def show_estimate(self, estimate: Estimate | None) -> str:
+        text = self.show(estimate.value if estimate else None)
+        return _("at least {time}").format(time=text) if estimate and estimate.at_least else text
 
 
 class Outcome(StrEnum):
@@ -34,10 +43,16 @@ class Outcome(StrEnum):
 class FigureKind(NamedTuple):
     title: str
     unit: Unit
+    percentile: str = ""
+
+    @property
+    def label(self) -> str:
+        return f"{_(self.title)} {self.percentile}".rstrip()
 
 
 FIGURES = {
     "throughput": FigureKind(N_("Throughput"), Unit.TOKENS_PER_SECOND),
+    "request_throughput": FigureKind(N_("Request throughput"), Unit.REQUESTS_PER_SECOND),
     "ttft": FigureKind(N_("Time to first token"), Unit.NANOSECONDS),
     "tpot": FigureKind(N_("Time per output token"), Unit.NANOSECONDS),
     "e2e": FigureKind(N_("End-to-end latency"), Unit.NANOSECONDS),
@@ -49,18 +64,24 @@ FIGURES = {
     "prefill_token": FigureKind(N_("Prefill time per token"), Unit.NANOSECONDS),
     "step": FigureKind(N_("Typical step"), Unit.NANOSECONDS),
 }
-SERVING_KEYS = ("throughput", "ttft", "tpot", "e2e")
+PERCENTILE_FIGURES = {
+    f"{key}_{percentile}": FIGURES[key]._replace(percentile=percentile)
+    for key in LATENCIES
+    for percentile in PERCENTILES
+}
+FIGURES |= PERCENTILE_FIGURES
+SERVING_KEYS = ("throughput", "request_throughput", *LATENCIES, *PERCENTILE_FIGURES)
 
 
 @dataclass(frozen=True)
 class Figure:
     key: str
     change: Change
-    judged: bool = True  # False where the load or the batch size differs, and moves it by itself
+    judged: bool = True  # False where something other than speed moves it, such as the load or the batch
 
     @property
     def title(self) -> str:
-        return _(FIGURES[self.key].title)
+        return FIGURES[self.key].label
 
     @property
     def unit(self) -> Unit:

@@ -16,6 +16,7 @@ FLOOR_WITH_REPEATS = 0.01
 FLOOR_WITH_FEW_SAMPLES = 0.10
 ENOUGH_SAMPLES = 4
 ENOUGH_REPEATS = 3
+SPREAD = (0.1, 0.9)
 
 # Student's t for 99% on both sides. It stops rising below three degrees of freedom, where it would let a
 # second capture hide a fivefold change.
@@ -34,13 +35,15 @@ class Estimate:
     spread: tuple[float, float] | None = None  # two percentiles of the samples
     runs: tuple[float, ...] = ()  # the value of each capture, where there are several
     percentiles: tuple[int, int] = (10, 90)  # those of `spread`
+    at_least: bool = False  # only a lower bound, since requests failed or did not finish
+    too_few: bool = False  # a percentile that there were too few requests to tell
 
 
 class Direction(StrEnum):
     UP = "up"
     DOWN = "down"
     SAME = "same"  # within noise
-    UNKNOWN = "unknown"  # a side did not record it
+    UNKNOWN = "unknown"  # a side did not record it, or only a bound that settles nothing
 
 
 @dataclass(frozen=True)
@@ -62,11 +65,14 @@ class Change:
 
     @property
     def direction(self) -> Direction:
-        if self.difference is None or self.margin is None:
+        if not self.before or not self.after or self.margin is None:
             return Direction.UNKNOWN
-        if abs(self.difference) <= self.margin:
-            return Direction.SAME
-        return Direction.UP if self.difference > 0 else Direction.DOWN
+        difference = self.after.value - self.before.value
+        if abs(difference) <= self.margin:
+            return Direction.UNKNOWN if self.before.at_least or self.after.at_least else Direction.SAME
+        if difference > 0:
+            return Direction.UNKNOWN if self.before.at_least else Direction.UP
+        return Direction.UNKNOWN if self.after.at_least else Direction.DOWN
 
     @property
     def is_real(self) -> bool:
@@ -82,7 +88,7 @@ def rate(amounts: Floats, weights: Floats) -> Estimate | None:
     if len(amounts) < 2:
         return Estimate(value)
     residuals = amounts - value * weights
-    groupings = (residuals, np.array([block.sum() for block in _blocks(residuals)]))
+    groupings = (residuals, np.array([block.sum() for block in blocks(residuals)]))
     error = max(float(group.std(ddof=1)) * math.sqrt(len(group)) for group in groupings if len(group)) / total
     return Estimate(value, error, len(amounts), _spread(amounts[weights > 0] / weights[weights > 0]))
 
@@ -97,8 +103,8 @@ def median(values: Floats) -> Estimate | None:
         # The ranks within two standard errors of the middle; this assumes no shape of distribution.
         low, high = np.quantile(values, [0.5 - count**-0.5, 0.5 + count**-0.5])
         error = float(high - low) / 4
-    if blocks := _blocks(values):
-        error = max(error, float(np.std([np.median(b) for b in blocks], ddof=1)) / math.sqrt(len(blocks)))
+    if parts := blocks(values):
+        error = max(error, float(np.std([np.median(b) for b in parts], ddof=1)) / math.sqrt(len(parts)))
     return Estimate(float(np.median(values)), error, count, _spread(values))
 
 
@@ -116,6 +122,8 @@ def over_runs(estimates: Sequence[Estimate | None]) -> Estimate | None:
         (min(low for low, _high in spreads), max(high for _low, high in spreads)) if spreads else None,
         tuple(estimate.value for estimate in known),
         known[0].percentiles,
+        any(estimate.at_least for estimate in known),
+        any(estimate.too_few for estimate in known),
     )
 
 
@@ -164,11 +172,11 @@ def _t(freedom: float) -> float:
     return float(np.interp(freedom, _FREEDOM, _T_99))
 
 
-def _blocks(values: Floats) -> list[Floats]:
+def blocks(values: Floats) -> list[Floats]:
     """Neighbouring steps resemble each other, so runs of them are the fairer samples."""
     return np.array_split(values, _BLOCKS) if len(values) >= 2 * _BLOCKS else []
 
 
 def _spread(values: Floats) -> tuple[float, float]:
-    low, high = np.quantile(values, [0.1, 0.9])
+    low, high = np.quantile(values, SPREAD)
     return float(low), float(high)

@@ -34,17 +34,16 @@ class OperatorChange:
 
 def operators_per_unit(before: Sequence[Samples], after: Sequence[Samples]) -> list[OperatorChange]:
     """Largest difference first."""
-    sides = [[(run, run.operators()) for run in side] for side in (before, after)]
-    whole = fmean(
-        sum(time.sum() for time, _calls in table.values()) / run.units.sum() for run, table in sides[0]
-    )
+    sides = [
+        [(run.operators(), run.per_unit(np.zeros(len(run.units)))) for run in side]
+        for side in (before, after)
+    ]
+    whole = fmean(sum(time.value for time, _calls in table.values()) for table, _never in sides[0])
     changes = []
-    for name in {name for side in sides for _run, table in side for name in table}:
-        times, calls = [], []
-        for side in sides:
-            held = [(run, table.get(name, (np.zeros(len(run.units)),) * 2)) for run, table in side]
-            times.append(over_runs([run.per_unit(amounts[0]) for run, amounts in held]))
-            calls.append(fmean(amounts[1].sum() / run.units.sum() for run, amounts in held))
+    for name in {name for side in sides for table, _never in side for name in table}:
+        held = [[table.get(name) or (never, 0.0) for table, never in side] for side in sides]
+        times = [over_runs([time for time, _calls in side]) for side in held]
+        calls = [fmean(calls for _time, calls in side) for side in held]
         moved = change(times[0], times[1], whole * _SMALL_OPERATOR)
         # One that runs in a few steps only may be missing from a capture by chance.
         regular = abs(moved.difference or 0) > (moved.noise or 0)

@@ -6,9 +6,13 @@ import numpy as np
 import pandas as pd
 
 from viewer.analysis.compare.noise import Estimate, rate
+from viewer.analysis.compare.output import output_tokens
+from viewer.analysis.compare.sparse import sparse_rates
+from viewer.analysis.compare.stalls import stalled_time
 from viewer.analysis.operators.names import without_suffix
 from viewer.analysis.profile import Profile
 from viewer.analysis.steps.phases import time_in_phase
+from viewer.analysis.steps.statistics import measured
 from viewer.model.arrays import NONE, Floats, Int64s
 from viewer.model.causes import Cause, Phase, StepKind
 from viewer.model.intervals import Intervals
@@ -25,28 +29,39 @@ class Samples:
     end: Int64s
     wall: Floats  # without waiting for requests
     units: Floats  # steps, tokens or kernels
+    stalls: Intervals  # left out of every time
 
     @classmethod
     def of_steps(cls, profile: Profile, kind: StepKind, per_token: bool = False) -> "Samples":
-        steps = profile.steps[profile.steps["kind"] == kind]
-        if per_token:
-            steps = steps[steps["tokens"] > 0]
-        units = steps["tokens"].to_numpy(float) if per_token else np.ones(len(steps))
+        steps = measured(profile.steps[profile.steps["kind"] == kind])
+        units = output_tokens(profile, steps) if per_token else np.ones(len(steps))
+        steps, units = steps[units > 0], units[units > 0]
         start, end = steps["start_ns"].to_numpy(np.int64), steps["end_ns"].to_numpy(np.int64)
-        return cls(profile, start, end, steps["wall_ns"].to_numpy(float), units)
+        return cls._steady(profile, start, end, steps["wall_ns"].to_numpy(float), units)
 
     @classmethod
     def of_kernels(cls, profile: Profile) -> "Samples":
         """The whole window, for a capture without steps. Empty without device times."""
         starts = profile.rank.kernels["start_ns"].to_numpy(np.int64)
         if profile.activity is None or not len(starts):
-            return cls(profile, starts[:0], starts[:0], np.empty(0), np.empty(0))
+            return cls(profile, starts[:0], starts[:0], np.empty(0), np.empty(0), Intervals.empty())
         window = profile.activity.window
         cuts = starts[np.arange(1, _RUNS_OF_KERNELS) * len(starts) // _RUNS_OF_KERNELS]
         edges = np.unique(np.clip([window.start, *cuts, window.end], window.start, window.end))
         start, end = edges[:-1], edges[1:]
         wall = end - start - idle_time(profile, Cause.WAITING_FOR_WORK).covered(start, end)
-        return cls(profile, start, end, wall.astype(float), np.diff(np.searchsorted(starts, edges)) * 1.0)
+        return cls._steady(profile, start, end, wall * 1.0, np.diff(np.searchsorted(starts, edges)) * 1.0)
+
+    @classmethod
+    def _steady(cls, profile: Profile, start: Int64s, end: Int64s, wall: Floats, units: Floats) -> "Samples":
+        """Without the samples that stall; if all do, without their stalls."""
+        stalls = stalled_time(profile)
+        if len(stalls):
+            stalls = stalls.minus(time_in_phase(profile.phases, Phase.WAITING_FOR_WORK))
+        stalled = stalls.covered(start, end)
+        if (kept := stalled == 0).any():
+            return cls(profile, start[kept], end[kept], wall[kept], units[kept], Intervals.empty())
+        return cls(profile, start, end, wall - stalled, units, stalls)
 
     def per_unit(self, amounts: Floats | None) -> Estimate | None:
         return None if amounts is None else rate(amounts, self.units)
@@ -73,21 +88,21 @@ class Samples:
         pieces = self.profile.pieces
         return self._covered(pieces.time.where(pieces.phase == phase.code))
 
-    def operators(self) -> dict[str, tuple[Floats, Floats]]:
-        """By operator type, the time and the number of calls in each sample."""
+    def operators(self) -> dict[str, tuple[Estimate, float]]:
+        """By operator type, its time and its calls per unit."""
         kernels = self.profile.rank.kernels
         starts = kernels["start_ns"].to_numpy(np.int64)
         sample = np.searchsorted(self.start, starts, side="right") - 1
         inside = (sample >= 0) & (starts != NONE)
         inside[inside] = starts[inside] < self.end[sample[inside]]
-        codes, types = pd.factorize(without_suffix(kernels["type"])[inside])
-        cell, shape = codes * len(self.start) + sample[inside], (len(types), len(self.start))
+        codes, types = pd.factorize(without_suffix(kernels["type"])[inside], use_na_sentinel=False)
         durations = kernels["duration_ns"].to_numpy(float)[inside]
-        times = np.bincount(cell, durations, shape[0] * shape[1]).reshape(shape).astype(float)
-        calls = np.bincount(cell, minlength=shape[0] * shape[1]).reshape(shape).astype(float)
-        return {str(name): (times[row], calls[row]) for row, name in enumerate(types)}
+        times = sparse_rates(codes.astype(np.int64), sample[inside], durations, self.units, len(types))
+        calls = np.bincount(codes, minlength=len(types)) / self.units.sum()
+        return dict(zip(map(str, types), zip(times, calls.tolist(), strict=True), strict=True))
 
     def _covered(self, time: Intervals) -> Floats:
+        time = time.minus(self.stalls) if len(self.stalls) else time
         return time.covered(self.start, self.end).astype(float)
 
 

@@ -1,15 +1,18 @@
 """Throughput and latency of the two sides, from attached results or else from the captures' records."""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from statistics import NormalDist
 
-from viewer.analysis.compare.breakdown import sizes_differ
 from viewer.analysis.compare.figure import SERVING_KEYS, Figure
 from viewer.analysis.compare.noise import Estimate, change, over_runs
-from viewer.analysis.compare.side import Side
-from viewer.model.record import Latency, ServingFigures
+from viewer.analysis.compare.work import sizes_differ
+from viewer.model.latency import PERCENTILES, requests_needed
+from viewer.model.record import CaptureRecord, Latency, ServingFigures
+from viewer.model.sweep import LATENCIES
 from viewer.support.i18n import N_, _
 from viewer.support.units import SECOND
 
@@ -18,6 +21,7 @@ class Source(StrEnum):
     """Best first."""
 
     RESULT_FILE = "result_file"
+    SWEEP = "sweep"
     UNPROFILED = "unprofiled"
     PROFILED = "profiled"
 
@@ -28,11 +32,15 @@ class Source(StrEnum):
 
 _SOURCE_LABELS = {
     Source.RESULT_FILE: N_("the attached benchmark result"),
+    Source.SWEEP: N_("the sweep's best level"),
     Source.UNPROFILED: N_("the capture's run with the profiler off"),
     Source.PROFILED: N_("the capture's run under the profiler"),
 }
 
-_MOVED_BY_LENGTH = {"prompt_tokens": ("throughput", "ttft", "e2e"), "output_tokens": ("throughput", "e2e")}
+_MOVED_BY_LENGTH = {
+    "prompt_tokens": ("throughput", "request_throughput", "ttft", "e2e"),
+    "output_tokens": ("throughput", "request_throughput", "e2e"),
+}
 
 
 @dataclass(frozen=True)
@@ -40,28 +48,43 @@ class Serving:
     source: Source | None
     runs: list[ServingFigures]
 
+    @cached_property
+    def estimates(self) -> dict[str, Estimate | None]:
+        found = [estimates_of(run) for run in self.runs]
+        return {key: over_runs([run[key] for run in found]) for key in SERVING_KEYS}
 
-def serving_of(before: Side, after: Side) -> tuple[Serving, Serving]:
-    """Attached results come first. Of the records' runs, a kind that both sides have is preferred."""
-    first, second = _available(before), _available(after)
-    common = [] if before.results or after.results else [source for source in first if source in second]
 
-    def chosen(available: dict[Source, list[ServingFigures]]) -> Serving:
-        source = next(iter(common or available), None)
-        return Serving(source, available[source] if source else [])
+Available = dict[Source, list[ServingFigures]]
 
-    return chosen(first), chosen(second)
+
+def available_serving(records: Sequence[CaptureRecord], results: Sequence[CaptureRecord] = ()) -> Available:
+    runs = {
+        Source.RESULT_FILE: [result.unprofiled for result in results if result.unprofiled],
+        Source.UNPROFILED: [record.unprofiled for record in records if record.unprofiled],
+        Source.PROFILED: [record.profiled for record in records if record.profiled],
+    }
+    return {source: figures for source, figures in runs.items() if figures}
+
+
+def choose_serving(sides: Sequence[Available]) -> list[Serving]:
+    """Attached results come first. Of the records' runs, a kind that all sides have is preferred."""
+    having = [side for side in sides if side]
+    attached = any(Source.RESULT_FILE in side for side in sides)
+    common = [] if attached else [source for source in Source if all(source in side for side in having)]
+    sources = [next(iter(common or side)) if side else None for side in sides]
+    return [Serving(each, side[each] if each else []) for side, each in zip(sides, sources, strict=True)]
 
 
 def serving_figures(before: Serving, after: Serving) -> list[Figure]:
-    def estimate(side: Serving, key: str) -> Estimate | None:
-        return over_runs([_estimates(run)[key] for run in side.runs])
-
-    unjudged = {key for total in lengths_differing(before, after) for key in _MOVED_BY_LENGTH[total]}
+    unjudged = tuple(key for total in lengths_differing(before, after) for key in _MOVED_BY_LENGTH[total])
     return [
-        Figure(key, change(estimate(before, key), estimate(after, key)), key not in unjudged)
+        Figure(key, change(before.estimates[key], after.estimates[key]), not key.startswith(unjudged))
         for key in SERVING_KEYS
     ]
+
+
+def unanswered(run: ServingFigures) -> int:
+    return (run.failed_count or 0) + (run.unfinished_count or 0)
 
 
 def lengths_differing(before: Serving, after: Serving) -> dict[str, tuple[float, float]]:
@@ -80,33 +103,30 @@ def _mean_length(side: Serving, total: str) -> float | None:
 
 
 def _served(run: ServingFigures) -> int:
-    return (run.request_count or 0) - (run.failed_count or 0)
+    return (run.request_count or 0) - unanswered(run)
 
 
-def _available(side: Side) -> dict[Source, list[ServingFigures]]:
-    records = [profile.record for profile in side.profiles if profile.record]
-    runs = {
-        Source.RESULT_FILE: [result.unprofiled for result in side.results if result.unprofiled],
-        Source.UNPROFILED: [record.unprofiled for record in records if record.unprofiled],
-        Source.PROFILED: [record.profiled for record in records if record.profiled],
-    }
-    return {source: figures for source, figures in runs.items() if figures}
-
-
-def _estimates(run: ServingFigures) -> dict[str, Estimate | None]:
+def estimates_of(run: ServingFigures) -> dict[str, Estimate | None]:
     requests = _served(run)
-    per_token = _latency(run.time_per_token, requests)
-    throughput = None if run.tokens_per_second is None else Estimate(run.tokens_per_second)
-    if throughput and per_token and per_token.value and per_token.error is not None:
-        # A run has one throughput. It is as uncertain as the time per token that lies behind it.
-        error = throughput.value * math.hypot(per_token.error / per_token.value, _pause_error(run, requests))
-        throughput = replace(throughput, error=error, samples=requests)
-    return {
-        "throughput": throughput,
-        "ttft": _latency(run.time_to_first_token, requests),
-        "tpot": per_token,
-        "e2e": _latency(run.end_to_end, requests),
-    }
+    found: dict[str, Estimate | None] = {}
+    for key, field in LATENCIES.items():
+        latency = getattr(run, field)
+        found[key] = _mean(latency, requests)
+        found |= {f"{key}_{name}": _percentile(latency, name, requests) for name in PERCENTILES}
+    found["throughput"] = _throughput(run, run.tokens_per_second, found["tpot"])
+    found["request_throughput"] = _throughput(run, run.requests_per_second, found["e2e"])
+    return found
+
+
+def _throughput(run: ServingFigures, value: float | None, behind: Estimate | None) -> Estimate | None:
+    """A run has one throughput. It is as uncertain as the latency that lies behind it."""
+    if value is None:
+        return None
+    if not behind or not behind.value or behind.error is None or (requests := _served(run)) < 2:
+        return Estimate(value)
+    return Estimate(
+        value, value * math.hypot(behind.error / behind.value, _pause_error(run, requests)), requests
+    )
 
 
 def _pause_error(run: ServingFigures, requests: int) -> float:
@@ -117,14 +137,28 @@ def _pause_error(run: ServingFigures, requests: int) -> float:
     return paused / (requests - 1) / 3
 
 
-def _latency(latency: Latency | None, requests: int) -> Estimate | None:
+def _mean(latency: Latency | None, requests: int) -> Estimate | None:
     if latency is None:
         return None
-    mean = latency.mean_s * SECOND
+    mean, at_least = latency.mean_s * SECOND, "mean" in latency.at_least
     if latency.p50_s is None or latency.p99_s is None or requests < 2:
-        return Estimate(mean)
+        return Estimate(mean, at_least=at_least)
     p50, p99 = latency.p50_s * SECOND, latency.p99_s * SECOND
     # Among few requests p99 is merely the largest, which lies nearer to the middle.
     deviations = NormalDist().inv_cdf(min(0.99, (requests - 0.375) / (requests + 0.25)))
     error = abs(p99 - p50) / deviations / math.sqrt(requests)
-    return Estimate(mean, error, requests, (p50, p99), percentiles=(50, 99))
+    return Estimate(mean, error, requests, (p50, p99), percentiles=(50, 99), at_least=at_least)
+
+
+def _percentile(latency: Latency | None, name: str, requests: int) -> Estimate | None:
+    """Its error is that of a quantile of an exponential tail, fitted to p50 and p99."""
+    if latency is None or (seconds := latency.seconds(name)) is None:
+        return None
+    count, share, error = latency.count or requests, PERCENTILES[name] / 100, None
+    if latency.p50_s is not None and latency.p99_s is not None and count > 1:
+        scale = abs(latency.p99_s - latency.p50_s) * SECOND / math.log(min(count, 50))
+        error = scale * math.sqrt(share / (1 - share) / count)
+    too_few = 0 < count < requests_needed(name)
+    return Estimate(
+        seconds * SECOND, error, max(count, 1), at_least=name in latency.at_least, too_few=too_few
+    )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from viewer.analysis.profile import Profile
+from viewer.model.causes import StepKind
 from viewer.model.record import CaptureRecord
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
@@ -16,7 +17,7 @@ class Side:
     captures: Sequence[Sequence[Profile]]  # repeats of one set-up, each with all its ranks
     results: Sequence[CaptureRecord] = ()  # benchmark results that the user attached
     notices: Sequence[Notice] = ()
-    rank: int | None = None  # the number of the rank to compare; by default each capture's first
+    rank: int | None = None  # the number of the rank to compare; by default the first that served a request
 
     @property
     def profiles(self) -> list[Profile]:
@@ -29,11 +30,22 @@ class Side:
         return self._compared(self.captures[0])
 
     @property
+    def records(self) -> list[CaptureRecord]:
+        return [profile.record for profile in self.profiles if profile.record]
+
+    @property
     def simulated(self) -> bool:
         return any(profile.simulated for profile in self.profiles)
 
     def _compared(self, ranks: Sequence[Profile]) -> Profile:
+        if self.rank is None:
+            return next(filter(serves_requests, ranks), ranks[0])
         return ranks[index_of_rank(ranks, self.rank, self.label)]
+
+
+def serves_requests(profile: Profile) -> bool:
+    """False for a data-parallel rank that ran nothing but dummy batches."""
+    return not len(profile.steps) or bool((profile.steps["kind"] != StepKind.DUMMY).any())
 
 
 def index_of_rank(profiles: Sequence[Profile], rank: int | None, label: str) -> int:

@@ -1,50 +1,79 @@
 """The headline figures that come from the traces: operator share and step times."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from viewer.analysis.compare.breakdown import sizes_differ, tokens_per_step
 from viewer.analysis.compare.figure import Figure
-from viewer.analysis.compare.noise import Change, Estimate, change, median, over_runs, rate
+from viewer.analysis.compare.noise import Estimate, change, median, over_runs, rate
 from viewer.analysis.compare.samples import Samples, idle_time
+from viewer.analysis.compare.work import Work, same_work, work_of
 from viewer.analysis.profile import Profile
 from viewer.analysis.totals import totals
 from viewer.model.causes import Cause, StepKind
 
 STEP_KEYS = {StepKind.DECODE: "decode_step", StepKind.PREFILL: "prefill_step", StepKind.OTHER: "step"}
 TOKEN_KEYS = {StepKind.DECODE: "decode_token", StepKind.PREFILL: "prefill_token"}
+SHARE_KEYS = ("operator_share", "serving_share")
 
 
-def trace_figures(before: Sequence[Profile], after: Sequence[Profile]) -> list[Figure]:
+@dataclass(frozen=True)
+class TraceMeasures:
+    """What the traces of one set-up measure."""
+
+    estimates: dict[str, Estimate | None]  # by the keys of the figures
+    work: dict[StepKind, Work]
+    time_per_kernel: Estimate | None
+
+
+def trace_measures(profiles: Sequence[Profile]) -> TraceMeasures:
     """Every figure, whether or not the captures record it."""
 
-    def compared(measure: Callable[[Profile], Estimate | None]) -> Change:
-        return change(over_runs([*map(measure, before)]), over_runs([*map(measure, after)]))
+    def mean(measure: Callable[[Profile], Estimate | None]) -> Estimate | None:
+        return over_runs([*map(measure, profiles)])
 
-    figures = [
-        Figure("operator_share", compared(partial(_share, serving=False))),
-        Figure("serving_share", compared(partial(_share, serving=True))),
-    ]
+    work = {kind: work_of(profiles, kind) for kind in STEP_KEYS}
+    estimates = {key: mean(partial(_share, serving=key == "serving_share")) for key in SHARE_KEYS}
     for kind, key in STEP_KEYS.items():
-        same_work = not sizes_differ(tokens_per_step(before, kind), tokens_per_step(after, kind))
-        figures.append(Figure(key, compared(partial(_typical_step, kind=kind)), same_work))
+        estimates[key] = mean(partial(_typical_step, kind=kind))
         if kind in TOKEN_KEYS:
-            figures.append(Figure(TOKEN_KEYS[kind], compared(partial(_time_per_token, kind=kind))))
-    return figures
+            per_token = mean(partial(_time_per_token, kind=kind)) if work[kind].tokens else None
+            estimates[TOKEN_KEYS[kind]] = per_token
+    return TraceMeasures(estimates, work, mean(_time_per_kernel))
+
+
+def trace_figures(before: TraceMeasures, after: TraceMeasures) -> list[Figure]:
+    unlike = {key for kind, key in STEP_KEYS.items() if not same_work(before.work[kind], after.work[kind])}
+    figures = [
+        Figure(key, change(estimate, after.estimates[key]), key not in unlike)
+        for key, estimate in before.estimates.items()
+    ]
+    shares, times = figures[: len(SHARE_KEYS)], figures[len(SHARE_KEYS) :]
+    recorded = [figure for figure in times if figure.change.difference is not None]
+    paces = [figure.change for figure in recorded if figure.judged and figure.change.is_real]
+    if not recorded:
+        paces = [change(before.time_per_kernel, after.time_per_kernel)]
+    # Slower kernels raise the share too, so it is good or bad only where the speed moved with it.
+    pace = paces[0] if paces and paces[0].is_real else None
+    return [
+        *(replace(each, judged=bool(pace and pace.direction != each.change.direction)) for each in shares),
+        *times,
+    ]
 
 
 def _typical_step(profile: Profile, kind: StepKind) -> Estimate | None:
-    """The median, which one cold start or collection does not move."""
     return median(Samples.of_steps(profile, kind).wall)
 
 
 def _time_per_token(profile: Profile, kind: StepKind) -> Estimate | None:
-    if tokens_per_step([profile], kind) is None:
-        return None
     samples = Samples.of_steps(profile, kind, per_token=True)
+    return samples.per_unit(samples.wall)
+
+
+def _time_per_kernel(profile: Profile) -> Estimate | None:
+    samples = Samples.of_kernels(profile)
     return samples.per_unit(samples.wall)
 
 

@@ -12,7 +12,9 @@ from viewer.analysis.steps.table import KINDS_GUESSED, overall_mode
 from viewer.model.arrays import NONE
 from viewer.model.causes import ExecutionMode, StepKind
 from viewer.releases import vocabulary
+from viewer.releases.line import Line
 from viewer.releases.serving_roles import ServingRole, serving_role
+from viewer.releases.version import Release
 
 _MOST_DUMMY_TOKENS = 8
 
@@ -21,7 +23,10 @@ def with_recorded_kinds(profile: Profile) -> Profile:
     record, steps = profile.record, profile.steps
     if record is None or not len(steps) or profile.step_evidence == "marks":
         return profile
-    roles = {serving_role(server.flags) for server in (record.server, *record.other_servers)}
+    roles = {
+        serving_role(Line(each.flags or {}, each.environment, Release(each.versions), each.flags is not None))
+        for each in (record.server, *record.other_servers)
+    }
     # Nothing says which of several servers a rank belongs to, so they must agree.
     role = roles.pop() if len(roles) == 1 else ServingRole()
     one_token = bool(record.load and record.load.max_tokens == 1)

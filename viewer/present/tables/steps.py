@@ -1,5 +1,7 @@
 """The steps, their percentiles and their phases."""
 
+from dataclasses import replace
+
 from viewer.analysis.absences import why_no_steps
 from viewer.analysis.profile import Profile
 from viewer.analysis.steps.phases import phase_table
@@ -27,7 +29,7 @@ def steps(profile: Profile, span: Span | None, step_kind: str | None = None) -> 
     rows = rows[rows["kind"] == step_kind] if step_kind else rows
     columns = [
         Column("step", pgettext("a step's number", "No."), Kind.STEP),
-        _kind_column(),
+        replace(_kind_column(), inferred_by="inferred"),
         Column("start_ns", _("Start"), Kind.TIME),
         Column("end_ns", _("End"), Kind.TIME, visible=False),
         *(
@@ -46,6 +48,10 @@ def steps(profile: Profile, span: Span | None, step_kind: str | None = None) -> 
             visible=known("mode", ExecutionMode.UNKNOWN),
             label=lambda key: ExecutionMode(key).label,
         ),
+        Column("inferred", _("Inferred"), Kind.FLAG, visible=False),
+        Column("speculative", _("Speculative"), Kind.FLAG, visible=False),
+        Column("lost", _("Kernels lost"), Kind.FLAG, visible=known("lost", False)),
+        Column("measured", _("Times trusted"), Kind.FLAG, visible=False),
     ]
     rows = rows.assign(step=rows.index)[["step", *rows]]
     empty = _("No such step lies in the selected range.")

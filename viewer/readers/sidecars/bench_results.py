@@ -4,10 +4,13 @@ import csv
 import io
 import json
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from viewer.model.latency import PERCENTILES
 from viewer.model.record import CaptureRecord, Latency, LoadRecord, ServerRecord, ServingFigures
+from viewer.model.sweep import LATENCIES
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
 from viewer.support.text import decode, readable
@@ -17,6 +20,8 @@ from viewer.support.units import format_size
 MAX_BYTES = 500_000_000
 
 _VLLM_KEY = "request_throughput"
+_VLLM_STATISTICS = ("mean", "median", "p99", "p90", "p95")
+_AIS_STATISTICS = ("Average", "Median", "P99", "P90", "P95")
 _AIS_KEY = "Benchmark Duration"
 _AIS_HEADER = "Performance Parameters"
 
@@ -44,7 +49,7 @@ def read_bench_results(path: Path) -> list[CaptureRecord]:
 
 def _vllm_record(path: Path, result: dict[str, Any]) -> CaptureRecord:
     def latency(metric: str) -> Latency | None:
-        return _latency(*(result.get(f"{statistic}_{metric}_ms") for statistic in ("mean", "median", "p99")))
+        return _latency(*(result.get(f"{statistic}_{metric}_ms") for statistic in _VLLM_STATISTICS))
 
     completed, sent = _count(result.get("completed")), _count(result.get("num_prompts"))
     failed = _count(result.get("failed"))
@@ -77,7 +82,7 @@ def _ais_record(path: Path, totals: dict[str, Any], table: str) -> CaptureRecord
 
     def latency(*names: str) -> Latency | None:
         row = next((rows[name] for name in names if name in rows), {})
-        return _latency(row.get("Average"), row.get("Median"), row.get("P99"))
+        return _latency(*map(row.get, _AIS_STATISTICS))
 
     duration_ms = _number(total(_AIS_KEY))
     figures = ServingFigures(
@@ -107,14 +112,28 @@ def _record(path: Path, figures: ServingFigures, concurrency: int | None, model:
         label=readable(path.name),
         server=ServerRecord(model=model if isinstance(model, str) else None),
         load=LoadRecord(requests=figures.request_count, concurrency=concurrency),
-        unprofiled=figures,
+        unprofiled=_with_failures(figures),
+    )
+
+
+def _with_failures(figures: ServingFigures) -> ServingFigures:
+    """Both tools leave failed requests out. Counted as the slowest, they would fill the tail."""
+    if not figures.failed_count or not figures.request_count:
+        return figures
+    answered = 100 * (1 - figures.failed_count / figures.request_count)
+    bounds = ["mean", *(name for name, percentile in PERCENTILES.items() if percentile > answered)]
+    latencies = {field: getattr(figures, field) for field in LATENCIES.values()}
+    return replace(
+        figures, **{name: each and replace(each, at_least=bounds) for name, each in latencies.items()}
     )
 
 
 def _latency(*milliseconds: object) -> Latency | None:
-    mean, p50, p99 = (number / 1000 if (number := _number(value)) else None for value in milliseconds)
+    mean, p50, p99, p90, p95 = (
+        number / 1000 if (number := _number(value)) else None for value in milliseconds
+    )
     # Both tools write 0 for what they could not measure, such as the first token without streaming.
-    return Latency(mean, p50, p99) if mean else None
+    return Latency(mean, p50, p99, p90, p95) if mean else None
 
 
 def _number(value: object) -> float | None:

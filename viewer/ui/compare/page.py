@@ -176,6 +176,7 @@ def _verdict_pane(content: ComparisonContent) -> QWidget:
         table_card(content.figures),
         table_card(content.findings),
         table_card(content.differences),
+        *([table_card(content.percentiles)] if content.percentiles.rows else []),
         Banner("\n".join(content.notices), "neutral"),
     )
 
