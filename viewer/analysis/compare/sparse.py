@@ -10,7 +10,7 @@ def sparse_rates(kind: Int64s, sample: Int64s, amount: Floats, weights: Floats, 
     """One for each kind. `weights` are the samples', all above 0. No amount is below 0."""
     count, total = len(weights), float(weights.sum())
     cells, cell = np.unique(kind * count + sample, return_inverse=True)
-    (kind, sample), amount = np.divmod(cells, count), np.bincount(cell, amount)
+    (kind, sample), amount = np.divmod(cells, count), np.bincount(cell, amount).astype(float)
     value = np.bincount(kind, amount, kinds) / total
     if count < 2:
         return [Estimate(each) for each in value.tolist()]

@@ -120,11 +120,11 @@ def _with_dummies(steps: StepBounds, start: Int64s, end: Int64s, overrides: bool
         kept = Intervals.merged(start, end).covered(steps.start, steps.done) == 0
     added = replace(StepBounds.of("", start, end), dummy=np.ones(len(start), bool))
     order = np.argsort(np.append(steps.start[kept], start), kind="stable")
-    columns = {
-        name: np.append(getattr(steps, name)[kept], getattr(added, name))[order]
+    start, done, annotation, dummy = (
+        np.append(getattr(steps, name)[kept], getattr(added, name))[order]
         for name in ("start", "done", "annotation", "dummy")
-    }
-    return replace(steps, **columns)
+    )
+    return StepBounds(steps.evidence, start, done, annotation, dummy)
 
 
 def _from_annotations(slices: Slices, thread: int) -> StepBounds | None:

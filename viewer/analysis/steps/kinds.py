@@ -105,7 +105,7 @@ def padded(rows: Int64s) -> Int64s:
 def run_lengths(values: Int64s) -> Int64s:
     """For each value, how many equal ones stand together with it."""
     run = np.cumsum(np.diff(values, prepend=values[:1]) != 0)
-    return np.bincount(run)[run]
+    return np.asarray(np.bincount(run)[run])
 
 
 def _beyond_padding(rank: Rank, full: Bools, tokens: Int64s, sampled: Int64s) -> Bools:

@@ -92,7 +92,7 @@ def _whole_graphs(layers: Int64s, replay: Int64s) -> Int64s:
     calls, counts = np.unique(replay[layers], return_counts=True)
     calls = calls[(calls != NONE) & (counts > 1)]
     every, first = np.unique(replay, return_index=True)
-    return first[np.searchsorted(every, calls)]
+    return np.asarray(first[np.searchsorted(every, calls)])
 
 
 def _usual_size(sizes: Int64s) -> int:

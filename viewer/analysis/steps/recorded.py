@@ -67,7 +67,7 @@ def with_recorded_kinds(profile: Profile) -> Profile:
     unpadded = np.minimum(size, requests * role.tokens_per_request)
     tokens = np.where(changed & (kind == StepKind.DECODE) & (requests != NONE), unpadded, tokens)
     steps = steps.assign(
-        kind=pd.Categorical(kind.astype(str), dtype=steps["kind"].dtype),
+        kind=pd.Categorical(kind.astype(str), steps["kind"].cat.categories),
         tokens=tokens,
         inferred=inferred,
         speculative=(steps["speculative"] | (role.tokens_per_request > 1)) & (kind != StepKind.DUMMY),
@@ -81,7 +81,8 @@ def with_recorded_kinds(profile: Profile) -> Profile:
 
 
 def _heavy(steps: pd.DataFrame) -> np.ndarray:
-    return kinds.heavy(steps["device_ns"].to_numpy()) & (steps["device_ns"].to_numpy() != NONE)
+    device = steps["device_ns"].to_numpy()
+    return np.asarray(kinds.heavy(device) & (device != NONE))
 
 
 def _serves_nothing(profile: Profile) -> bool:

@@ -72,7 +72,7 @@ def slowest_beside_typical(
     """
     if kind or not len(steps := measured(served(steps_in(profile, span)))):
         return typical_and_slowest(profile, kind, span)
-    slowest = int(steps["wall_ns"].idxmax())
+    slowest = int(steps.index[int(steps["wall_ns"].argmax())])
     alike = steps[steps["kind"] == steps["kind"][slowest]]
     if len(alike) < _FEWEST_FOR_A_TYPICAL_STEP:
         alike = steps[steps["kind"] == steps["kind"].mode().iloc[-1]]
