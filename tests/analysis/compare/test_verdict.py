@@ -9,6 +9,7 @@ from tests.analysis.steps.deployments import Batch, profile_of
 from tests.report.simulated import side, vllm_result
 from viewer.analysis.compare.comparison import compare
 from viewer.analysis.compare.figure import Outcome
+from viewer.analysis.compare.serving import estimates_of
 from viewer.analysis.compare.side import Side
 from viewer.analysis.compare.thresholds import judge, parse_threshold
 from viewer.model.latency import latency_of
@@ -187,5 +188,6 @@ def test_a_lower_bound_is_never_better_and_keeps_no_limit(plain):
 
 def test_a_benchmark_s_failed_requests_fill_the_tail(tmp_path):
     (record,) = read_bench_results(vllm_result(tmp_path / "r.json", completed=194, p90_ttft_ms=150))
-    latency = record.unprofiled.time_to_first_token
-    assert (latency.p90_s, set(latency.at_least)) == (0.15, {"mean", "p99"})
+    found = estimates_of(record.unprofiled)
+    assert found["ttft_p90"].value == 150 * MS
+    assert [found[key].at_least for key in ("ttft", "ttft_p90", "ttft_p99")] == [True, False, True]

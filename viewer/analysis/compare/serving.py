@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 from statistics import NormalDist
@@ -10,6 +10,7 @@ from statistics import NormalDist
 from viewer.analysis.compare.figure import SERVING_KEYS, Figure
 from viewer.analysis.compare.noise import Estimate, change, over_runs
 from viewer.analysis.compare.work import sizes_differ
+from viewer.analysis.sweep.slo import MOST_FAILED
 from viewer.model.latency import PERCENTILES, requests_needed
 from viewer.model.record import CaptureRecord, Latency, ServingFigures
 from viewer.model.sweep import LATENCIES
@@ -110,12 +111,21 @@ def estimates_of(run: ServingFigures) -> dict[str, Estimate | None]:
     requests = _served(run)
     found: dict[str, Estimate | None] = {}
     for key, field in LATENCIES.items():
-        latency = getattr(run, field)
+        latency = _with_failures(getattr(run, field), run)
         found[key] = _mean(latency, requests)
         found |= {f"{key}_{name}": _percentile(latency, name, requests) for name in PERCENTILES}
     found["throughput"] = _throughput(run, run.tokens_per_second, found["tpot"])
     found["request_throughput"] = _throughput(run, run.requests_per_second, found["e2e"])
     return found
+
+
+def _with_failures(latency: Latency | None, run: ServingFigures) -> Latency | None:
+    """Benchmark tools leave failed requests out. Counted as the slowest, they would fill the tail."""
+    if latency is None or latency.count is not None or not run.failed_count or not run.request_count:
+        return latency
+    failed = run.failed_count / run.request_count
+    bounds = [name for name, percentile in PERCENTILES.items() if failed > 1 - percentile / 100]
+    return replace(latency, at_least=bounds + ["mean"] * (failed > MOST_FAILED))
 
 
 def _throughput(run: ServingFigures, value: float | None, behind: Estimate | None) -> Estimate | None:

@@ -4,13 +4,10 @@ import csv
 import io
 import json
 import math
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from viewer.model.latency import PERCENTILES
 from viewer.model.record import CaptureRecord, Latency, LoadRecord, ServerRecord, ServingFigures
-from viewer.model.sweep import LATENCIES
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
 from viewer.support.text import decode, readable
@@ -112,19 +109,7 @@ def _record(path: Path, figures: ServingFigures, concurrency: int | None, model:
         label=readable(path.name),
         server=ServerRecord(model=model if isinstance(model, str) else None),
         load=LoadRecord(requests=figures.request_count, concurrency=concurrency),
-        unprofiled=_with_failures(figures),
-    )
-
-
-def _with_failures(figures: ServingFigures) -> ServingFigures:
-    """Both tools leave failed requests out. Counted as the slowest, they would fill the tail."""
-    if not figures.failed_count or not figures.request_count:
-        return figures
-    answered = 100 * (1 - figures.failed_count / figures.request_count)
-    bounds = ["mean", *(name for name, percentile in PERCENTILES.items() if percentile > answered)]
-    latencies = {field: getattr(figures, field) for field in LATENCIES.values()}
-    return replace(
-        figures, **{name: each and replace(each, at_least=bounds) for name, each in latencies.items()}
+        unprofiled=figures,
     )
 
 
