@@ -56,7 +56,7 @@ def test_either_ais_bench_file_brings_the_other(tmp_path, given_file):
     (tmp_path / "gsm8k.csv").write_bytes(AIS_TABLE.encode())
     figures = read_bench_results(tmp_path / given_file)[0].unprofiled
     assert (figures.tokens_per_second, figures.duration_s, figures.failed_count) == (90, 20, 1)
-    assert (figures.end_to_end, figures.time_per_token) == (Latency(8, 7.9, 9), None)
+    assert (figures.end_to_end, figures.time_per_token) == (Latency(8, 7.9, 9, 8.8), None)
 
 
 def test_a_lone_ais_bench_table_has_no_throughput(tmp_path):
