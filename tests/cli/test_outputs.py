@@ -95,3 +95,12 @@ def test_a_machine_that_runs_out_gets_a_message(capture, monkeypatch, failure, s
 
     monkeypatch.setattr("viewer.api.Capture.load_all", fail)
     assert said in run("summary", capture)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces this limit")
+@pytest.mark.parametrize("megabytes", [70, 260])
+def test_a_real_limit_on_memory_ends_in_a_message(capture, megabytes):
+    script = f'ulimit -v {megabytes}000 && exec "$@"'
+    command = ["sh", "-c", script, "sh", sys.executable, "-m", "viewer", "summary", capture]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, "Traceback" in done.stderr, "memory" in done.stderr) == (1, False, True)

@@ -39,6 +39,7 @@ def main(arguments: list[str] | None = None) -> None:
     serve_if_worker()
     arguments = sys.argv[1:] if arguments is None else arguments
     _tolerate_narrow_encodings()
+    _fit_address_limit()
     set_language(preferred_language())
     if arguments == ["--version"]:
         print(f"ascend-viewer {__version__}")
@@ -116,6 +117,16 @@ def _build_app(first_argument: str) -> typer.Typer:
         module = import_module(f"viewer.cli.{COMMANDS[name]}")
         app.command(name, cls=Command, help=_(module.HELP))(module.command)
     return app
+
+
+def _fit_address_limit() -> None:
+    """Under `ulimit -v`, what Arrow and OpenBLAS reserve in advance would leave too little for the work."""
+    if sys.platform != "win32":
+        import resource
+
+        if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
+            os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+            os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def _tolerate_narrow_encodings() -> None:

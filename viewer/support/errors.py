@@ -27,6 +27,7 @@ def out_of_memory(error: BaseException) -> ViewerError | None:
         isinstance(error, MemoryError)
         or (isinstance(error, OSError) and error.errno == errno.ENOMEM)
         or (not isinstance(error, ViewerError) and any(sign in str(error) for sign in _SIGNS_OF_NO_MEMORY))
+        or (isinstance(error, ImportError) and error.__cause__ and out_of_memory(error.__cause__))
     ):
         return ViewerError(
             _("Out of memory"),
