@@ -2,6 +2,7 @@
 // Shared by the other scripts. Text from a capture reaches the page only through textContent and canvas.
 
 const TEXTS = JSON.parse(document.getElementById("texts").textContent);
+const BAR_HEIGHT = 68; // as scroll-padding-top in page.css
 const TIME_UNITS = [[1e9, "s"], [1e6, "ms"], [1e3, "µs"], [1, "ns"]];
 
 function say(key, values = {}) {
@@ -27,6 +28,16 @@ function formatTime(ns, step, scale = ns) {
 
 function formatShare(share) {
   return share > 0 && share < 0.0005 ? "<0.1%" : `${(share * 100).toFixed(1)}%`;
+}
+
+function formatCount(count) {
+  return count.toLocaleString("en");
+}
+
+/** How much of the element is on the screen, below the bar at the top. */
+function visibleHeight(element) {
+  const { top, bottom } = element.getBoundingClientRect();
+  return Math.min(bottom, innerHeight) - Math.max(top, BAR_HEIGHT);
 }
 
 function clamp(value, low, high) {

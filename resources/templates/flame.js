@@ -14,7 +14,11 @@ function buildFlame(box) {
   for (const list of children) list.sort((a, b) => data.idle[b] - data.idle[a]);
   const nameOf = (node) => (node ? data.names[data.name[node]] : say("allIdle"));
   const weigh = (ns) => ({ duration: formatDuration(ns), share: formatShare(ns / data.idle[0]) });
-  const matches = (node) => node > 0 && nameOf(node).toLowerCase().includes(search.value.toLowerCase());
+  const matches = (node) => node > 0 && matching[data.name[node]];
+  const elementOf = (node) => area.querySelector(`[data-node="${node}"]`);
+  const details = new Details(area.parentElement);
+  const texts = data.names.map((name) => spellings(name, shortName(name)));
+  let matching = [];
   let focus = 0;
   let areaWidth = 0;
 
@@ -31,7 +35,9 @@ function buildFlame(box) {
     if (search.value) element.classList.add(matches(node) ? "match" : "dim");
     element.dataset.node = node;
     if (width * areaWidth > 30) element.textContent = shortName(nameOf(node));
-    if (width < 0.05) element.tabIndex = -1;
+    else element.setAttribute("aria-label", shortName(nameOf(node)));
+    element.dataset.depth = depth;
+    element.tabIndex = node === focus ? 0 : -1; // one stop for Tab; the arrows lead to the others
     element.style.cssText = `left:${left * 100}%;width:${width * 100}%;top:${depth * FLAME_ROW}px`;
     return element;
   }
@@ -72,24 +78,69 @@ function buildFlame(box) {
     }, 0);
   }
 
+  function describe(node) {
+    details.show(nameOf(node), [say("idleShare", weigh(data.idle[node]))]);
+  }
+
+  /** The graph gets shorter, and its new root is near the top, which may have been scrolled away. */
   function zoom(node) {
-    focus = node;
-    hideTip();
-    draw();
-    area.querySelector(`[data-node="${node}"]`).focus({ preventScroll: true });
+    navigate(box, () => {
+      focus = node;
+      draw();
+      describe(node);
+      area.parentElement.scrollTop = 0;
+      const fits = box.offsetHeight < innerHeight - BAR_HEIGHT;
+      box.scrollIntoView({ block: fits ? "nearest" : "start" });
+      elementOf(node).focus({ preventScroll: true });
+    });
+  }
+
+  function neighbour(element, key) {
+    const node = Number(element.dataset.node);
+    const left = (frame) => parseFloat(frame.style.left);
+    const atDepth = (offset) =>
+      [...area.querySelectorAll(`[data-depth="${Number(element.dataset.depth) + offset}"]`)].sort((a, b) => left(a) - left(b));
+    return {
+      ArrowUp: () => elementOf(data.parent[node]) ?? atDepth(-1)[0],
+      ArrowDown: () => children[node].map(elementOf).find(Boolean) ?? (node ? undefined : atDepth(1)[0]),
+      ArrowLeft: () => atDepth(0).findLast((frame) => left(frame) < left(element)),
+      ArrowRight: () => atDepth(0).find((frame) => left(frame) > left(element)),
+    }[key];
   }
 
   area.addEventListener("click", ({ target }) => target.dataset.node && zoom(Number(target.dataset.node)));
+  area.addEventListener("keydown", (event) => {
+    const find = !event.altKey && neighbour(event.target, event.key);
+    if (!find) return;
+    event.preventDefault();
+    const next = find() ?? event.target;
+    for (const frame of area.children) frame.tabIndex = frame === next ? 0 : -1;
+    next.focus();
+    describe(Number(next.dataset.node));
+  });
   area.addEventListener("pointermove", (event) => {
     const node = Number(event.target.dataset.node);
-    if (Number.isNaN(node)) hideTip();
+    if (Number.isNaN(node) || event.pointerType === "touch") hideTip();
     else showTip(event, nameOf(node), say("idleShare", weigh(data.idle[node])));
   });
   area.addEventListener("pointerleave", hideTip);
+  area.parentElement.addEventListener("scroll", hideTip);
   reset.addEventListener("click", () => zoom(endOfTrunk()));
-  search.addEventListener("input", () => {
+  searchBox(search, "find.flame", () => {
+    matching = texts.map(matcher(search.value));
     box.querySelector(".status").textContent = search.value ? say("matches", weigh(matchedTime())) : "";
     draw();
+  });
+  addressParts.push({
+    element: box,
+    save: (params) => focus === endOfTrunk() || params.set("flame", focus),
+    load(params) {
+      const node = params.has("flame") && data.idle[params.get("flame")] > 0 ? Number(params.get("flame")) : endOfTrunk();
+      if (node === focus) return;
+      focus = node;
+      draw();
+      details.hide();
+    },
   });
   focus = endOfTrunk();
   draw();

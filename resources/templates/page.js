@@ -1,11 +1,13 @@
-// Brings the page to life: theme, choice of rank, and the links into the timeline.
+// Brings the page to life: theme, choice of rank, and the links.
 
 const timelines = new Map();
 
 function enhance(root) {
   root.querySelectorAll(".table[data-page]").forEach(enhanceTable);
   root.querySelectorAll(".flame").forEach(buildFlame);
-  const made = [...root.querySelectorAll(".timeline")].map((element) => new Timeline(element));
+  root.querySelectorAll('.card svg[role="img"]:not(.split)').forEach(enhanceChart);
+  for (const code of root.querySelectorAll("code")) code.after(copyButton(() => code));
+  const made = [...root.querySelectorAll(".timeline")].map((element, place) => new Timeline(element, place ? `.${place}` : ""));
   const linked = made.filter((timeline) => timeline.element.dataset.group);
   for (const timeline of made) timelines.set(timeline.element, timeline);
   for (const timeline of linked) timeline.group = linked;
@@ -16,20 +18,42 @@ function redraw() {
   for (const timeline of timelines.values()) timeline.draw();
 }
 
-function followLink({ target }) {
-  const link = target.closest("[data-window], [data-span]");
-  if (link?.dataset.rank) {
-    const choice = document.getElementById("rank-choice");
-    choice.value = link.dataset.rank;
-    choice.dispatchEvent(new Event("change"));
-  }
-  const inside = link?.closest(".timeline");
-  const timeline = link && timelines.get(inside || document.querySelector(".timeline"));
-  if (!timeline) return;
-  if (link.dataset.window) timeline.open(link.dataset.window);
-  else timeline.showSpan(...link.dataset.span.split(",").map(Number));
-  if (!inside) timeline.element.closest("section").scrollIntoView();
-  timeline.scroller.focus({ preventScroll: true });
+/** `link` names a window or a span, and a rank if that is not the one in view. */
+function showOnTimeline(link) {
+  const inside = link.closest(".timeline");
+  navigate(inside, () => {
+    if (link.dataset.rank) showRank(link.dataset.rank);
+    const timeline = timelines.get(inside || document.querySelector(".timeline"));
+    if (!timeline) return;
+    timeline.selection.set(undefined);
+    if (link.dataset.window) timeline.open(link.dataset.window);
+    else timeline.showSpan(...link.dataset.span.split(",").map(Number));
+    if (inside) return;
+    goTo(timeline.element.closest("section").id);
+    timeline.scroller.focus({ preventScroll: true });
+  });
+}
+
+function followLink(event) {
+  const button = event.target.closest("button[data-window], button[data-span]");
+  if (button) return showOnTimeline(button);
+  const link = event.target.closest('a[href^="#"]');
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  const params = parseAddress(link.hash);
+  navigate(null, () => {
+    if (params.has("rank")) showRank(params.get("rank"));
+    goTo(params.get("at"));
+  });
+}
+
+/** To the timeline under the pointer, or the one with the focus, or else the one that shows most. */
+function handKeyToTimeline(event) {
+  if (event.target.matches("input") || event.ctrlKey || event.metaKey || event.altKey) return;
+  const claim = ({ element, input, scroller }) =>
+    input.at !== undefined ? 2e6 : element.contains(event.target) ? 1e6 : visibleHeight(scroller);
+  const inSight = [...timelines.values()].filter(({ element }) => element.isConnected && visibleHeight(element) > 0);
+  inSight.sort((a, b) => claim(b) - claim(a))[0]?.input.viewKey(event);
 }
 
 function setUpTheme() {
@@ -52,19 +76,33 @@ function setUpTheme() {
 }
 
 /** Other ranks wait in templates, which cost nothing until they are chosen. */
-function setUpRanks(select) {
-  const shown = new Map([[select.value, document.querySelector(".rank")]]);
-  select.addEventListener("change", () => {
-    const seen = shown.get(select.value);
-    const section = seen || document.importNode(document.getElementById(`rank-${select.value}`).content, true).firstElementChild;
-    document.querySelector(".rank").replaceWith(section);
-    shown.set(select.value, section);
-    if (!seen) enhance(section);
-  });
+function showRank(index) {
+  const template = document.getElementById(`rank-${index}`);
+  const seen = rankSections.get(index);
+  if (!seen && !template) return;
+  const section = seen ?? document.importNode(template.content, true).firstElementChild;
+  rankChoice.value = shownRank = index;
+  if (section.isConnected) return;
+  document.querySelector(".rank").replaceWith(section);
+  rankSections.set(index, section);
+  if (!seen) enhance(section);
 }
 
+const rankChoice = document.getElementById("rank-choice");
+const firstRank = rankChoice?.value;
+const rankSections = new Map(rankChoice ? [[firstRank, document.querySelector(".rank")]] : []);
+let shownRank = firstRank;
+if (rankChoice) {
+  rankChoice.addEventListener("change", () => navigate(null, () => showRank(rankChoice.value)));
+  addressParts.push({
+    element: rankChoice,
+    save: (params) => shownRank === firstRank || params.set("rank", shownRank),
+    load: (params) => showRank(params.get("rank") ?? firstRank),
+  });
+}
 setUpTheme();
 enhance(document);
-document.querySelectorAll("#rank-choice").forEach(setUpRanks);
+setUpAddress();
 document.addEventListener("click", followLink);
+document.addEventListener("keydown", handKeyToTimeline);
 addEventListener("scroll", hideTip, { passive: true });

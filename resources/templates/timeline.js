@@ -1,8 +1,10 @@
-// A zoomable timeline: its state, and the mouse, touch and keys that change it.
+// A zoomable timeline: its lanes and the part of time that it shows.
 
 const TALLEST = 660;
 const SHORTEST_VIEW = 20;
 const FEWEST_BINS = 150;
+const POINT_MARGIN = 500e3; // around a place that has no length
+const MARKER_COLOUR = "#8b5cf6";
 
 function unpackRow(packed) {
   const count = packed.length / 3;
@@ -15,8 +17,21 @@ function unpackRow(packed) {
   return row;
 }
 
+/** Markers that overlap get rows of their own. Their names join those of the slices. */
+function markersLane(data) {
+  const rows = [];
+  for (const { name, note, start, end } of data.markers) {
+    let row = rows.find((each) => each.end.at(-1) < start);
+    if (!row) rows.push((row = { start: [], end: [], name: [], notes: [] }));
+    data.colour[data.names.length] = MARKER_COLOUR;
+    Object.entries({ start, end, name: data.names.push(name) - 1, notes: note }).forEach(([key, value]) => row[key].push(value));
+  }
+  return { kind: "markers", title: say("markers"), subtitle: "", open: true, rows };
+}
+
 class Timeline {
-  constructor(element) {
+  /** `key` tells its part of the address from that of another timeline on the page. */
+  constructor(element, key) {
     this.element = element;
     this.data = embeddedData(element);
     this.windows = this.data.windows;
@@ -27,9 +42,24 @@ class Timeline {
     this.minimap = element.querySelector(".minimap");
     for (const lane of this.data.lanes) lane.rows = lane.rows.map(unpackRow);
     this.lanes = this.data.use ? [{ kind: "use", title: say("useLane"), subtitle: "", rows: [] }] : [];
-    this.lanes.push(...this.data.lanes);
-    this.listen();
+    this.lanes.push(...(this.data.markers?.length ? [markersLane(this.data)] : []), ...this.data.lanes);
+    addressParts.push({ element, save: (params) => this.save(params), load: (params) => this.load(params) });
+    this.selection = new SliceSelection(this, key);
+    this.input = new TimelineInput(this);
+    new ResizeObserver(() => this.canvas.clientWidth === this.drawnWidth || this.draw()).observe(this.canvas);
     this.open(element.dataset.first);
+  }
+
+  save(params) {
+    const inMs = (ns) => Math.round(ns) / 1e6;
+    if (!this.opened) params.set("view", `${inMs(this.view.start)}:${inMs(this.view.end)}`);
+    else if (this.opened !== this.group[0].element.dataset.first) params.set("window", this.opened);
+  }
+
+  load(params) {
+    const [start, end] = (params.get("view") ?? "").split(":").map((ms) => ms * 1e6);
+    if (start < end) this.jump(start, end);
+    else this.open(params.get("window") ?? this.group[0].element.dataset.first);
   }
 
   get gutter() {
@@ -59,11 +89,13 @@ class Timeline {
       timeline.refresh();
     }
     this.markOpen("");
+    hideTip();
   }
 
   markOpen(key) {
-    for (const { element } of this.group) {
-      for (const button of element.querySelectorAll("[data-window]")) {
+    for (const timeline of this.group) {
+      timeline.opened = key;
+      for (const button of timeline.element.querySelectorAll("[data-window]")) {
         button.setAttribute("aria-pressed", button.dataset.window === key);
       }
     }
@@ -98,7 +130,7 @@ class Timeline {
   }
 
   arrange() {
-    const inView = (row) => row.start[firstAfter(row.end, this.view.start)] < this.view.end;
+    const inView = (row) => row.start[firstAfter(row.end, this.view.start - 1)] <= this.view.end;
     let top = LANE_GAP / 2;
     this.layout = [];
     for (const lane of this.lanes) {
@@ -110,7 +142,7 @@ class Timeline {
       this.layout.push({ lane, rows, top, height });
       top += height;
     }
-    const tallest = this.element.dataset.group ? TALLEST / 2 : TALLEST;
+    const tallest = Math.min(this.element.dataset.group ? TALLEST / 2 : TALLEST, Math.max(innerHeight * 0.6, 240));
     const height = Math.min(AXIS + top, tallest);
     this.scroller.style.height = this.canvas.style.height = `${height}px`;
     this.scroller.lastElementChild.style.height = `${AXIS + top - height}px`;
@@ -139,111 +171,34 @@ class Timeline {
     return [mean(use.computing), mean(use.communication)];
   }
 
-  /** What lies under the pointer. */
-  locate(event) {
-    const box = this.canvas.getBoundingClientRect();
-    const at = (event.clientX - box.left - this.gutter) / (box.width - this.gutter);
-    const length = this.view.end - this.view.start;
-    const [time, slack] = [this.view.start + at * length, (2 * length) / box.width];
-    const y = event.clientY - box.top - AXIS;
-    const offset = y + this.scroller.scrollTop;
-    const placed = y < 0 ? undefined : this.layout.find(({ top, height }) => offset >= top && offset < top + height);
-    const row = at < 0 ? undefined : placed?.rows[Math.floor((offset - placed.top) / ROW)];
-    const index = row && [0, slack].map((d) => firstAfter(row.end, time - d)).find((i, n) => row.start[i] <= time + n * slack);
-    const slice = index === undefined ? undefined : { start: row.start[index], end: row.end[index], name: row.name[index] };
-    return { at, time, lane: placed?.lane, slice };
-  }
-
-  hover(event) {
-    const { at, time, lane, slice } = this.locate(event);
-    const { use, names } = this.data;
-    this.pointer = clamp(at, 0, 1);
-    this.canvas.style.cursor = at < 0 ? (lane?.rows.length > 1 ? "pointer" : "default") : "";
-    if (slice) {
-      const length = slice.end - slice.start;
-      const start = formatTime(slice.start, Math.max(length / 100, 1));
-      showTip(event, names[slice.name], say("sliceTimes", { duration: formatDuration(length), start }));
-    } else if (lane && at < 0) showTip(event, lane.title, lane.subtitle);
-    else if (lane?.kind === "use" && time >= use.start && time < use.end) {
-      const [computing, communication] = this.useBetween(time, time).map(formatShare);
-      showTip(event, lane.title, say("useAt", { computing, communication }));
-    } else hideTip();
-  }
-
   showSpan(start, end) {
-    const margin = Math.max((end - start) / 6, 500);
+    const margin = end > start ? Math.max((end - start) / 6, 500) : POINT_MARGIN;
     this.jump(start - margin, end + margin);
   }
 
-  listen() {
-    const { canvas, minimap, scroller } = this;
-    const dragging = (target, onMove) => {
-      target.addEventListener("pointerdown", (event) => {
-        target.setPointerCapture(event.pointerId);
-        this.dragX = event.clientX;
-      });
-      target.addEventListener("pointermove", (event) => {
-        if (!target.hasPointerCapture(event.pointerId) || !event.isPrimary) return;
-        onMove(event, event.clientX - this.dragX);
-        this.dragX = event.clientX;
-      });
-    };
-    const centre = (event) => {
-      const box = minimap.getBoundingClientRect();
-      const time = this.whole.start + ((event.clientX - box.left) / box.width) * (this.whole.end - this.whole.start);
-      const half = (this.view.end - this.view.start) / 2;
-      this.show(time - half, time + half);
-    };
-    dragging(canvas, (_, moved) => this.pan(-moved / (canvas.clientWidth - this.gutter)));
-    dragging(minimap, centre);
-    minimap.addEventListener("pointerdown", centre);
-    canvas.addEventListener("pointermove", (event) => this.hover(event));
-    canvas.addEventListener("pointerleave", () => {
-      this.pointer = undefined;
-      hideTip();
-    });
-    canvas.addEventListener("click", (event) => {
-      const { at, lane } = this.locate(event);
-      if (at >= 0 || !lane) return;
-      lane.open = !lane.open;
-      this.refresh();
-    });
-    canvas.addEventListener("dblclick", (event) => {
-      const { slice } = this.locate(event);
-      if (slice) this.showSpan(slice.start, slice.end);
-    });
-    canvas.addEventListener("wheel", (event) => this.wheel(event), { passive: false });
-    scroller.addEventListener("keydown", (event) => this.key(event));
-    scroller.addEventListener("scroll", () => this.drawSoon());
-    new ResizeObserver(() => canvas.clientWidth === this.drawnWidth || this.draw()).observe(canvas);
-    for (const button of this.element.querySelectorAll("[data-zoom]")) {
-      button.addEventListener("click", () => this.zoom(Number(button.dataset.zoom)));
-    }
+  centreOn(time, length) {
+    this.show(time - length / 2, time + length / 2);
   }
 
-  /** The plain wheel keeps scrolling the page. A pinch on a touchpad arrives with ctrlKey set. */
-  wheel(event) {
-    const pixels = event.deltaMode ? 30 : 1;
-    if (event.ctrlKey || event.metaKey) {
-      this.zoom(Math.exp(clamp(event.deltaY * pixels, -60, 60) / 120), clamp(this.locate(event).at, 0, 1));
-    } else if (event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY)) {
-      this.pan(((event.deltaX || event.deltaY) * pixels) / this.canvas.clientWidth);
-    } else return;
-    event.preventDefault();
+  fold(lane) {
+    lane.open = !lane.open;
+    this.refresh();
   }
 
-  key(event) {
-    const action = {
-      w: () => this.zoom(0.7, this.pointer),
-      s: () => this.zoom(1 / 0.7, this.pointer),
-      a: () => this.pan(-0.15),
-      d: () => this.pan(0.15),
-      arrowleft: () => this.pan(-0.15),
-      arrowright: () => this.pan(0.15),
-      0: () => this.open("whole"),
-    }[event.key.toLowerCase()];
-    if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
-    event.preventDefault();
-    action();
+  /** Unfolds, moves and scrolls no more than it takes to see the slice. */
+  reveal({ lane, row, start, end }) {
+    const { view, scroller } = this;
+    if (end < view.start || start > view.end) this.centreOn(start, view.end - view.start);
+    this.rowsInUse.add(row);
+    this.arrange();
+    if (this.topOf(row) === undefined) this.fold(lane);
+    const top = this.topOf(row);
+    scroller.scrollTop = clamp(scroller.scrollTop, AXIS + top + 2 * ROW - scroller.clientHeight, top);
+  }
+
+  /** Below the axis, before scrolling. Undefined for a row that is not shown. */
+  topOf(row) {
+    const placed = this.layout.find(({ rows }) => rows.includes(row));
+    return placed && placed.top + placed.rows.indexOf(row) * ROW;
   }
 }

@@ -1,4 +1,4 @@
-// Drawing a timeline. `timeline.js` holds its state and takes the input.
+// Drawing a timeline. `timeline.js` holds its state.
 
 const ROW = 18;
 const AXIS = 24;
@@ -88,17 +88,37 @@ class Painter {
       if (lane.kind === "use") this.use(y, USE_HEIGHT);
       rows.forEach((row, depth) => {
         const rowTop = y + depth * ROW;
-        if (rowTop > AXIS - ROW && rowTop < this.height) this.row(lane, row, rowTop);
+        if (rowTop > AXIS - ROW && rowTop < this.height) lane.kind === "markers" ? this.markers(row, rowTop) : this.row(lane, row, rowTop);
       });
       this.laneTitle(lane, clamp(AXIS + 2, y, y + height - ROW - LANE_GAP));
       this.fill(this.theme.line, 0, y + height - LANE_GAP / 2 - 1, this.width, 1);
     }
+    this.outline(this.timeline.selection.slice, scroll);
     this.fill(this.theme.inset, 0, 0, this.width, AXIS);
     this.fill(this.theme.line, this.gutter - 1, 0, 1, this.height);
     for (const { x, text } of ticks) {
       this.fill(this.theme.muted, Math.round(x), AXIS - 6, 1, 6);
       if (x + this.context.measureText(text).width + 6 < this.width) this.label(text, this.theme.muted, x + 4, 12, 200);
     }
+  }
+
+  outline(slice, scroll) {
+    const top = slice && this.timeline.topOf(slice.row);
+    if (top === undefined || slice.end < this.start || slice.start > this.end) return;
+    Object.assign(this.context, { strokeStyle: this.theme.text, lineWidth: 2 });
+    this.context.strokeRect(this.x(slice.start), AXIS + top - scroll, Math.max(this.x(slice.end) - this.x(slice.start), 2), ROW - 1);
+  }
+
+  /** A marker may be a mere point, so its name runs on up to the next one. */
+  markers(row, y) {
+    row.start.forEach((start, i) => {
+      if (row.end[i] < this.start || start > this.end) return;
+      const left = this.x(start);
+      this.fill(MARKER_COLOUR, left, y, this.x(row.end[i]) - left, ROW - 1, 0.3);
+      this.fill(MARKER_COLOUR, left, y, 3, ROW - 1);
+      const room = this.x(row.start[i + 1] ?? Infinity) - left - 10;
+      this.label(this.timeline.data.names[row.name[i]], this.theme.text, left + 7, y + ROW / 2, room);
+    });
   }
 
   ticks() {
@@ -177,6 +197,7 @@ class Painter {
   /** The fill of a slice, the colour of text on it, and a stronger fill for when it is a mere line. */
   colours(lane, name) {
     const { colour, names } = this.timeline.data;
+    if (this.timeline.selection.matching?.[name] === false) return [this.theme.inset, this.theme.muted, this.theme.line];
     if (colour[name]) {
       const [red, green, blue] = [1, 3, 5].map((at) => parseInt(colour[name].slice(at, at + 2), 16));
       return [colour[name], 0.3 * red + 0.59 * green + 0.11 * blue > 135 ? "#14181f" : "#fff", colour[name]];

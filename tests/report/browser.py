@@ -1,4 +1,4 @@
-"""A real headless browser for the reports."""
+"""Real headless browsers for the reports."""
 
 import os
 import shutil
@@ -40,26 +40,58 @@ def find_browser():
 class Tab:
     """Notes every request, console message, script error and dialog in `problems`."""
 
-    def __init__(self, page):
-        self.page, self.problems, self._address = page, [], None
-        page.on("request", lambda request: request.url == self._address or self.problems.append(request.url))
+    def __init__(self, page, engine):
+        self.page, self.engine, self.problems, self._address = page, engine, [], "about:"
+        page.on(
+            "request",
+            lambda request: (
+                request.url.startswith((self._address, "about:", "data:"))
+                or self.problems.append(request.url)
+            ),
+        )
         page.on("console", lambda message: self.problems.append(message.text))
         page.on("pageerror", lambda error: self.problems.append(str(error)))
         page.on("dialog", lambda dialog: (self.problems.append(dialog.message), dialog.dismiss()))
 
-    def visit(self, path, width=1280, color_scheme="light"):
+    def visit(self, path, width=1280, color_scheme="light", address=""):
         self._address = path.as_uri()
         self.page.set_viewport_size({"width": width, "height": 800})
         self.page.emulate_media(media="screen", color_scheme=color_scheme)
-        self.page.goto(self._address)
+        self.page.goto("about:blank")  # or a mere change of the fragment would not load the page anew
+        self.page.goto(self._address + address)
         return self.page
 
 
 @contextmanager
-def browser_tab():
+def browser_tab(engine="chromium"):
     """Keep it to one test module: Playwright holds this thread's event loop while it runs."""
-    program = find_browser()
+    if engine == "firefox":
+        program = shutil.which("firefox") or shutil.which("firefox-esr") or pytest.skip("needs Firefox")
+    else:
+        program = find_browser()
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=_FLAGS)
-        yield Tab(browser.new_page(offline=True))
+        if engine == "firefox":  # this channel drives an ordinary Firefox, over WebDriver BiDi
+            browser = playwright.firefox.launch(channel="moz-firefox", executable_path=program)
+            page = browser.new_page()
+        else:
+            browser = playwright.chromium.launch(executable_path=program, args=_FLAGS)
+            page = browser.new_page(offline=True, has_touch=True)
+        yield Tab(page, engine)
         browser.close()
+
+
+ROWS = """rows => rows.map(row => [...row.cells].map(
+    cell => cell.dataset.v === undefined ? cell.textContent : Number(cell.dataset.v)))"""
+
+
+def rows(page, table, which=""):
+    return page.locator(f'[data-table="{table}"] tbody tr{which}').evaluate_all(ROWS)
+
+
+def view(timeline):
+    return int(timeline.get_attribute("data-start")), int(timeline.get_attribute("data-end"))
+
+
+def length(timeline):
+    start, end = view(timeline)
+    return end - start

@@ -10,6 +10,7 @@ from tests.report.simulated import load, rename, simulate
 from viewer.analysis.steps.statistics import step_span
 from viewer.analysis.totals import totals
 from viewer.present.overview import Scope
+from viewer.present.tables import fill
 from viewer.report import page
 from viewer.report.html import MOST_RANKS_IN_DETAIL, write_report
 from viewer.report.rank_section import rank_section
@@ -87,7 +88,8 @@ def test_ranks_past_the_limit_keep_their_row(tmp_path, monkeypatch):
     html = written(load(simulate(tmp_path / "capture", ranks=3, steps=3, requests=1)), tmp_path, first=2)
     assert "details for 2 of the 3 ranks" in html
     assert html.index("Rank 2, one of 3") < html.index("<template")
-    assert all(f"<td>Rank {number}</td>" in html for number in range(3))
+    assert all(f">Rank {number}</" in html.split('id="ranks"')[1] for number in range(3))
+    assert "rank=1" not in html
 
 
 def test_cancelling_leaves_no_file(profile, tmp_path):
@@ -116,7 +118,7 @@ def test_partial_captures_say_what_is_missing(captures, tmp_path, name, says):
 
 
 def test_layers_are_merged_and_shapes_are_not_mistaken_for_numbers(profile):
-    section = rank_section(Scope([profile], None), 0, 1)
+    section = rank_section(Scope([profile], None), 0, 1, fill("markers", [profile]))
     layers = [name for name in section["flame"]["names"] if "DecoderLayer" in name]
     assert layers == ["nn.Module: Qwen2DecoderLayer"]
     assert "[1,896] [9728,896]" in [row[1].text for row in section["more_operators"][0].rows]

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.report.browser import browser_tab
+from tests.report.browser import length, rows, view
 from tests.report.simulated import FORMULA, HOSTILE, hostile_capture, load, side, simulate
 from viewer.analysis.compare.comparison import compare
 from viewer.analysis.idle.overview import split_frame
@@ -15,37 +15,10 @@ from viewer.report.comparison_html import write_comparison
 from viewer.report.html import write_report
 from viewer.support.units import format_duration, format_share
 
-ROWS = """rows => rows.map(row => [...row.cells].map(
-    cell => cell.dataset.v === undefined ? cell.textContent : Number(cell.dataset.v)))"""
 PICTURE = """async canvas => {
     await new Promise(requestAnimationFrame);
     return canvas.toDataURL();
 }"""
-
-
-@pytest.fixture(scope="module")
-def tab():
-    with browser_tab() as tab:
-        yield tab
-
-
-@pytest.fixture
-def visit(tab):
-    tab.problems.clear()
-    yield tab.visit
-    assert tab.problems == []
-
-
-@pytest.fixture(scope="module")
-def capture(tmp_path_factory):
-    return simulate(tmp_path_factory.mktemp("eager"))
-
-
-@pytest.fixture(scope="module")
-def report(capture, tmp_path_factory):
-    path = tmp_path_factory.mktemp("out") / "report.html"
-    write_report(load(capture), path, label="eager")
-    return path
 
 
 @pytest.fixture(scope="module")
@@ -54,19 +27,6 @@ def comparison(capture, tmp_path_factory):
     path = tmp_path_factory.mktemp("out") / "comparison.html"
     write_comparison(compare(side(capture), side(graph)), path)
     return path
-
-
-def rows(page, table, which=""):
-    return page.locator(f'[data-table="{table}"] tbody tr{which}').evaluate_all(ROWS)
-
-
-def view(timeline):
-    return int(timeline.get_attribute("data-start")), int(timeline.get_attribute("data-end"))
-
-
-def length(timeline):
-    start, end = view(timeline)
-    return end - start
 
 
 def run(capsys, *arguments):
@@ -178,7 +138,11 @@ def test_rows_and_findings_open_on_the_timeline(visit, report):
     page.locator('[data-table="gaps"] [data-span]').nth(3).click()
     assert view(timeline)[0] < start < start + duration < view(timeline)[1] < start + 2 * duration
     page.locator(".lanes canvas").hover(position={"x": 680, "y": 35})
-    assert page.locator("#tip b").inner_text() in ("Decode", "Prefill", *(cause.label for cause in Cause))
+    assert (
+        page.locator("#tip b")
+        .inner_text()
+        .startswith(("Decode", "Prefill", *(cause.label for cause in Cause)))
+    )
     page.get_by_text("Show on the timeline").first.click()
     assert page.locator('[aria-pressed="true"]').inner_text() == "Finding 1"
 
@@ -205,7 +169,7 @@ def test_timeline_says_what_it_left_out(visit, capture, tmp_path, monkeypatch):
 def test_flame_graph_zooms_and_searches(visit, report):
     page = visit(report)
     flame = page.locator(".flame")
-    frame = flame.locator("button", has_text="_prepare_inputs").first
+    frame = flame.locator(".frames button", has_text="_prepare_inputs").first
     full = flame.locator(".frames").bounding_box()["width"]
     assert frame.bounding_box()["width"] < 0.9 * full
     frame.click()
@@ -216,7 +180,7 @@ def test_flame_graph_zooms_and_searches(visit, report):
     assert "Idle time under matches" in flame.inner_text()
 
 
-def test_dark_follows_the_system_and_print_is_light(visit, report):
+def test_dark_follows_the_system_and_print_is_light(visit, report, chromium_only):
     page = visit(report, color_scheme="dark")
     text_colour = "getComputedStyle(document.body).color"
     dark = page.evaluate(text_colour)
@@ -267,4 +231,4 @@ def test_the_policy_stops_a_script_that_got_into_the_file(tab, report, tmp_path)
     script = "<script>document.title = 'ran'</script></body>"
     tampered.write_text(report.read_text(encoding="utf-8").replace("</body>", script), encoding="utf-8")
     assert tab.visit(tampered).title() != "ran"
-    assert "Content Security Policy" in tab.problems[-1]
+    assert tab.engine == "firefox" or "Content Security Policy" in tab.problems[-1]

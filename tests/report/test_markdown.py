@@ -33,7 +33,7 @@ def test_any_text_renders_as_itself(text):
         assert rendered == f"<p>{html.escape(line, quote=False)}</p>\n"
 
 
-def test_a_summary_for_an_issue_has_the_load_the_environment_and_the_versions(tmp_path):
+def test_a_summary_for_an_issue_has_the_load_the_environment_the_chip_and_the_versions(tmp_path):
     def edit(record):
         record["load"] = {
             "kind": "text",
@@ -43,12 +43,14 @@ def test_a_summary_for_an_issue_has_the_load_the_environment_and_the_versions(tm
             "max_tokens": 64,
         }
         record["server"] |= {
+            "npu_smi": "| 0     910B3    | OK | 93.6 |",
             "environment": {"TASK_QUEUE_ENABLE": "2"},
             "versions": {"vllm": "0.11.0", "vllm_ascend": "0.11.0rc1", "cann": "8.3.RC1"},
         }
 
     summary = summary_markdown(load(edit_record(simulate(tmp_path, steps=3), edit)), anonymous=True)
     wanted = (
+        "910B3",
         "Concurrency: 8",
         "Prompt tokens: 512",
         "TASK_QUEUE_ENABLE=2",

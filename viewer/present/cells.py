@@ -11,10 +11,11 @@ class Cell:
     text: str
     value: float | None = None  # what the text stands for, and what it sorts by
     detail: str = ""  # small print below the text
-    tone: str = ""  # "better", "worse" or "muted"
+    tone: str = ""  # "better", "worse", "late" or "muted"
     colour: str = ""  # of a swatch before the text, or of the bar
     bar: float | None = None  # a share, drawn beside the text
     span: Span | None = None  # where it opens on the timeline, counted from the rank's first event
+    address: str = ""  # where it leads in the HTML report
 
 
 @dataclass(frozen=True)

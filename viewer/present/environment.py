@@ -4,6 +4,8 @@ import shlex
 
 from viewer.analysis.profile import Profile
 from viewer.analysis.provenance import capture_facts
+from viewer.analysis.roofline.chip import find_hardware
+from viewer.analysis.roofline.wording import chip_sentences
 from viewer.model.record import LoadRecord
 from viewer.present.cells import Table, facts_table
 from viewer.support.i18n import N_, _
@@ -22,11 +24,12 @@ _LOADS = {
 
 
 def environment_table(profile: Profile) -> Table:
-    """The load and the variables always have a row, so that a reader sees that they were not recorded."""
-    record = profile.record
+    """The chip, the load and the variables always have a row, which may say that they were not recorded."""
+    record, hardware = profile.record, find_hardware(profile)
     variables = profile.rank.info.environment | (record.server.environment if record else {})
     facts = [
         *capture_facts(profile),
+        (_("Chip"), chip_sentences(hardware) if hardware.chips else ""),
         (_("Load"), _load(record.load) if record and record.load else ""),
         (
             _("Environment variables"),

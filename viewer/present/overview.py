@@ -96,7 +96,10 @@ class Scope(Diagnosis):
             return None
         sheet = ranks_sheet(self.profiles, self.ranks)
         keys = [column.key for column in sheet.columns if column.visible]
-        return as_cells("ranks", _("Ranks"), sheet, only=[*keys, "cause"])
+        table = as_cells("ranks", _("Ranks"), sheet, only=[*keys, "cause"])
+        for row in (table.rows[each.rank] for each in self.across_ranks if each.id == "late_rank"):
+            row[0] = replace(row[0], tone="late", detail=_("late: the others wait for it"))
+        return table
 
 
 def verdict_text(diagnosis: Diagnosis) -> str:

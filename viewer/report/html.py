@@ -1,11 +1,13 @@
 """The HTML report on one capture."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from viewer.analysis.profile import Profile
 from viewer.model.arrays import NONE, Span
+from viewer.present.cells import Table
 from viewer.present.overview import Scope
 from viewer.present.shown import further_tables
 from viewer.report.page import render_within_limit
@@ -45,7 +47,7 @@ def write_report(
         sections = []
         for done, (index, allowance) in enumerate(allowances.items()):
             progress.report(_("Writing the report"), done / (len(allowances) + 1))
-            sections.append(rank_section(scope, index, allowance * detail))
+            sections.append(rank_section(scope, index, allowance * detail, subject.markers))
         return {
             "title": label if label and not anonymous else _("Profile report"),
             "simulated": any(profile.simulated for profile in profiles),
@@ -53,7 +55,7 @@ def write_report(
             "range": scope.range_text(),
             "sections": sections,
             "rank_count": len(profiles),
-            "ranks": scope.ranks_table(),
+            "ranks": _ranks_table(scope, allowances),
             "further": further_tables(
                 scope.profiles, scope.spans[0], max(int(_FURTHER_ROWS * detail), 10), per_capture=True
             ),
@@ -66,6 +68,15 @@ def write_report(
     with replacing(path) as temporary:
         temporary.write_bytes(page)
     return subject.removed
+
+
+def _ranks_table(scope: Scope, in_detail: Iterable[int]) -> Table | None:
+    """A rank that has a section opens from its row."""
+    table = scope.ranks_table()
+    if table:
+        for index in in_detail:
+            table.rows[index][0] = replace(table.rows[index][0], address=f"at=verdict&rank={index}")
+    return table
 
 
 def _allowances(scope: Scope) -> dict[int, float]:

@@ -13,6 +13,7 @@ from viewer.present.environment import environment_table
 from viewer.present.figures import total_figures
 from viewer.present.overview import serving_table, verdict_text
 from viewer.present.shown import further_tables, shown
+from viewer.report.markers import markers_table
 from viewer.report.page import shortened
 from viewer.report.subject import Subject, subject_of
 from viewer.support.files import replacing
@@ -77,6 +78,7 @@ def _summary(subject: Subject) -> str:
         if finding.command:
             blocks.append(_code(finding.command))
     tables = [
+        markers_table(subject.markers, profile.origin_ns),
         serving_table(profile, span),
         shown("idle_causes", [profile], span),
         shown("step_times", [profile], span),

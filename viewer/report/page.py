@@ -12,6 +12,7 @@ import jinja2
 from markupsafe import Markup
 
 from viewer import __version__
+from viewer.report.references import linked
 from viewer.report.wording import script_texts
 from viewer.support.i18n import _, language, ngettext
 from viewer.support.palette import ACTIVITY_COLOURS
@@ -21,7 +22,10 @@ from viewer.support.units import format_share
 MAX_BYTES = 5_000_000
 
 _STYLES = ("page.css", "charts.css", "print.css")
-_SCRIPTS = ("common.js", "tables.js", "flame.js", "timeline_paint.js", "timeline.js", "page.js")
+_SCRIPTS = (
+    *("common.js", "address.js", "search.js", "details.js", "tables.js", "flame.js"),
+    *("timeline_paint.js", "timeline_selection.js", "timeline_input.js", "timeline.js", "page.js"),
+)
 _LONGEST_TEXT = 1500
 _KEPT_WHOLE = ("command", "launch")  # cut short, they would do something else
 
@@ -81,7 +85,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(_=_, ngettext=ngettext)
-    environment.filters["share"] = format_share
+    environment.filters.update(share=format_share, linked=linked)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     return environment
 

@@ -17,11 +17,13 @@ from viewer.present.cells import Segment, Table
 from viewer.present.environment import environment_table
 from viewer.present.figures import total_figures
 from viewer.present.overview import Judgement, Scope, serving_table
+from viewer.present.sheet import Sheet
 from viewer.present.shown import as_cells, further_tables, shown
 from viewer.present.tables import fill
 from viewer.present.tables.idle import functions_sheet
 from viewer.present.tables.operators import DEVICE_TABLES
 from viewer.report.flame import flame_data
+from viewer.report.markers import marker_details, marker_places, markers_table
 from viewer.report.parts import parts_section
 from viewer.report.step_chart import step_chart
 from viewer.report.timeline import Detail, timeline_data
@@ -37,13 +39,13 @@ _GAP_ROWS = 1000
 _OTHER_ROWS = 300
 
 
-def rank_section(scope: Scope, index: int, allowance: float) -> dict[str, Any]:
+def rank_section(scope: Scope, index: int, allowance: float, markers: Sheet) -> dict[str, Any]:
     """`allowance` is the rank's share of the report, from 0 to 1."""
     profile, span = scope.profiles[index], scope.spans[index]
     verdict = scope.judgement(index)
     stacks = with_remainder(idle_stacks(profile, span))
     rows = max(int(_OTHER_ROWS * allowance), 10)
-    details = [*_step_details(profile, span), *_evidence_details(verdict)]
+    details = [*_step_details(profile, span), *marker_details(markers), *_evidence_details(verdict)]
     timeline = timeline_data(profile, span, details, int(_SLICES * allowance))
     windows = {window["key"] for window in timeline["windows"]} if timeline else set()
     return {
@@ -65,7 +67,8 @@ def rank_section(scope: Scope, index: int, allowance: float) -> dict[str, Any]:
         "steps": shown("step_times", [profile], span),
         "step_chart": step_chart(profile, span),
         "model": parts_section(profile, span, rows),
-        "timeline": timeline,
+        "timeline": timeline and timeline | {"markers": marker_places(markers, profile.origin_ns)},
+        "markers": markers_table(markers, profile.origin_ns),
         "operators": _operators(profile, span, Grouping.TYPE, 8 * rows),
         "more_operators": [
             _operators(profile, span, grouping, rows) for grouping in (Grouping.SHAPE, Grouping.COLLECTIVE)

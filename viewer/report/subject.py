@@ -30,4 +30,5 @@ def subject_of(
         profiles, notices = [*map(anonymiser.profile, profiles)], anonymiser.notices(notices)
         markers = anonymiser.markers(markers)
         removed = anonymiser.removals.listed()
-    return Subject(Scope(profiles, span, first), collect_warnings(profiles, notices), markers, removed)
+    warnings = [*collect_warnings(profiles, notices), *filter(None, [markers.missing])]
+    return Subject(Scope(profiles, span, first), warnings, markers, removed)

@@ -91,13 +91,22 @@ def _task_colours(profile: Profile) -> dict[int, str]:
 
 
 def _steps_lane(profile: Profile) -> list[TimelineLane]:
-    steps, kinds = profile.steps, list(StepKind)
+    steps = profile.steps
     if steps.empty:
         return []
-    kind = np.select([steps["kind"] == kind for kind in kinds], range(len(kinds)))
-    row = Row(steps["start_ns"].to_numpy(), steps["end_ns"].to_numpy(), kind)
-    colours = dict(enumerate(STEP_COLOURS[kind] for kind in kinds))
-    return [TimelineLane(_("Steps"), "", "steps", [row], [kind.label for kind in kinds], colours)]
+    # The search finds "step 12" by the number at the end of a name.
+    name = _("{kind}, step {number}")
+    kinds = [StepKind(kind) for kind in steps["kind"]]
+    names = [
+        (_("Step {number}") if kind is StepKind.OTHER else name).format(kind=kind.label, number=number)
+        for number, kind in enumerate(kinds, 1)
+    ]
+    row = Row(steps["start_ns"].to_numpy(), steps["end_ns"].to_numpy(), np.arange(len(steps)))
+    return [
+        TimelineLane(
+            _("Steps"), "", "steps", [row], names, dict(enumerate(map(STEP_COLOURS.__getitem__, kinds)))
+        )
+    ]
 
 
 def _idle_lane(profile: Profile) -> list[TimelineLane]:

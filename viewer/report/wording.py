@@ -1,7 +1,7 @@
 """The reports' fixed wording that is not in a template: what the scripts say, and the definitions."""
 
 from viewer.model.causes import CAUSES
-from viewer.support.i18n import _
+from viewer.support.i18n import _, pgettext
 
 
 def script_texts() -> dict[str, str]:
@@ -17,6 +17,15 @@ def script_texts() -> dict[str, str]:
         "sliceTimes": _("{duration}, starting at {start}"),
         "useLane": _("Device use"),
         "useAt": _("Computing {computing}, exposed communication {communication}"),
+        "copy": pgettext("verb", "Copy"),
+        "copied": _("Copied"),
+        "showOnTimeline": _("Show on the timeline"),
+        "zoomToThis": _("Zoom to this"),
+        "markers": _("Markers"),
+        "found": _("Matches: {count}"),
+        "foundAt": _("Match {number} of {count}"),
+        "enterToGo": _("Press Enter to go there."),
+        "outside": _("This timeline runs from {start} to {end}."),
         "showing": _("Showing {duration}."),
     }
 
