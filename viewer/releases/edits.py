@@ -104,6 +104,16 @@ def _graph_sizes(line: Line, missed: tuple[int, ...] | None) -> Line:
     return _cover(line, [*missed, *([full] if full <= 2 * max(missed) else [])])
 
 
+def _more_graph_sizes(line: Line, batches: tuple[int, ...]) -> Line:
+    """Adds sizes between those that are captured, so that these batches need no padding."""
+    sizes = deployment.listed_sizes(line) or deployment.asked_sizes(line)
+    if not line.known or not deployment.has_graphs(line) or not sizes:
+        raise Refused
+    rounded = {deployment.round_up(batch, deployment.size_unit(line)) for batch in batches}
+    new = {size for size in rounded if size < max(sizes)} - set(sizes)
+    return line.with_value(features.GRAPH_SIZES, sorted({*sizes, *new})) if new else line
+
+
 def _full_batch(line: Line) -> int:
     return (line.number(features.BATCH_LIMIT) or 0) * deployment.tokens_per_request(line)
 
@@ -235,6 +245,7 @@ EDITS: dict[str, Callable[[Line, Any], Line]] = {
     "full_graphs": _full_graphs,
     "piecewise_graphs": _piecewise_graphs,
     "graph_sizes": _graph_sizes,
+    "more_graph_sizes": _more_graph_sizes,
     "use_v1": _use_v1,
     "async_scheduling": _async_scheduling,
     "launch_blocking_off": _set(features.LAUNCH_BLOCKING, 0),

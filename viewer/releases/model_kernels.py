@@ -94,6 +94,7 @@ _COMPILED_ROLES = _table(
     (Role.SAMPLER, r"argmax"),
     (Role.ACTIVATION, r"gelu|silu|relu"),
 )
+FUSED_WITH_A_COLLECTIVE = re.compile(r"(?i)all_?(reduce|gather|to_?all)|reduce_?scatter")
 _LONGEST_NAME = 400
 
 

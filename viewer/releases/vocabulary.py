@@ -178,7 +178,9 @@ MOE_EXCHANGE = _any(r"MoeDistribute(Dispatch|Combine)|DispatchFFNCombine|Dispatc
 UNFUSED_EXCHANGE = _any(r"MoeDistribute(Dispatch|Combine)")
 EXPERT_PRODUCT = _any(r"GroupedMatmul")
 EXPERT_KERNEL = _any(MOE_EXCHANGE.pattern, EXPERT_PRODUCT.pattern, r"MoeGating|MoeInitRouting")
-QUANTISED_PRODUCT = _any(r"Quant\w*Matmul|Matmul\w*Quant")
+QUANTISED_PRODUCT = _any(
+    r"Quant\w*Matmul|Matmul\w*Quant", r"(?i:marlin|machete|gptq|awq|mxfp[48]|w[48]a(8|16)|scaled_mm)"
+)
 QUANTISING = _any(r"^(Dynamic|Ascend)Quant")
 GATED_ACTIVATION = _any(r"(?i:swiglu|situ)")
 TRANS_DATA = _any(r"^TransData$")

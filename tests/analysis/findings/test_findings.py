@@ -63,7 +63,11 @@ def test_the_top_finding_names_the_situation(tmp_path, name):
 
 def test_a_healthy_capture_raises_no_alarm(tmp_path):
     findings = find(simulate(tmp_path, healthy())[0])
-    assert [(finding.id, finding.alarm) for finding in findings] == [("device_busy", False)]
+    assert [(finding.id, finding.alarm) for finding in findings] == [
+        ("device_busy", False),
+        ("unquantised_weights", False),
+        ("larger_batch", False),
+    ]
     assert "MatMul" in findings[0].evidence
     assert "bound by" in findings[0].evidence
 

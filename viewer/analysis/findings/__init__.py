@@ -1,12 +1,14 @@
 """What is wrong with a rank and what to change, costliest first."""
 
 from viewer.analysis.findings import (
+    busy,
     device,
     doubts,
     engine,
     host_bound,
     host_waits,
     interruptions,
+    limits,
     load,
     peers,
     stalls,
@@ -31,6 +33,8 @@ RULES = (
     *host_bound.RULES,
     doubts.unexplained,
     *device.RULES,
+    busy.busy,
+    *limits.RULES,
     *load.RULES,
 )
 

@@ -15,6 +15,8 @@ from viewer.analysis.idle.stacks import idle_stacks
 from viewer.analysis.ledger.rows import among, clipped, entries_of, rows_in, stretches
 from viewer.analysis.lookup import longest_of, sum_per_group
 from viewer.analysis.profile import Ledger, Profile
+from viewer.analysis.roofline.chip import Hardware, find_hardware
+from viewer.analysis.roofline.floor import MeasuredStep, measure_step, step_kinds
 from viewer.analysis.steps.statistics import step_span, steps_in, typical_row
 from viewer.model.accounts import Account, Entry
 from viewer.model.arrays import NONE, Bools, Span
@@ -30,6 +32,7 @@ UNUSUAL_COST = 0.05
 # Where stalls or the profiler take most of a capture, a steady cost must be this large to be worth telling.
 LARGE_COST = 0.30
 MOSTLY_WAITING = 0.5
+BUSY_SHARE = 0.7
 FEWEST_STEPS_TO_GENERALISE = 3
 LONGEST_EXCERPT = 20 * MS
 
@@ -163,6 +166,26 @@ class Case:
     def functions(self) -> pd.DataFrame:
         """The host's functions by the idle time directly beneath them: name and idle_ns, largest first."""
         return idle_stacks(self.profile, self.span).functions
+
+    @cached_property
+    def working(self) -> Intervals:
+        """When kernels ran that do not wait for another rank."""
+        return self.time(
+            self.in_account(Account.USEFUL) | self.entered(Entry.CONVERSION, Entry.AI_CPU, Entry.EXCHANGE)
+        )
+
+    @property
+    def is_busy(self) -> bool:
+        return not self.mostly_waiting and self.working.total >= BUSY_SHARE * self.steady_ns
+
+    @cached_property
+    def typical_step(self) -> MeasuredStep:
+        """Of the kind that takes the most time."""
+        return measure_step(self.profile, step_kinds(self.profile, self.span)[0], self.span)
+
+    @cached_property
+    def hardware(self) -> Hardware:
+        return find_hardware(self.profile)
 
     def finding(
         self,

@@ -5,17 +5,13 @@ from viewer.analysis.findings.case import UNUSUAL_COST, Case, Claim
 from viewer.analysis.findings.finding import Finding
 from viewer.analysis.ledger.device import drives_collective, is_collective
 from viewer.analysis.lookup import matching
-from viewer.analysis.operators.pipes import bound_of
-from viewer.model.accounts import Account, Entry
+from viewer.model.accounts import Entry
 from viewer.model.arrays import Bools
 from viewer.releases import vocabulary
 from viewer.support.i18n import _
-from viewer.support.prose import shortened
 from viewer.support.units import format_count, format_duration, format_share
 
-BUSY_SHARE = 0.7
 SAMPLING_COST = 0.15
-_TOP = 3
 
 
 def ai_cpu(case: Case) -> Finding | None:
@@ -49,38 +45,7 @@ def sampling(case: Case) -> Finding | None:
     return _costly_kernels(case, "sampling", title, claim, ~is_collective(case.kernels), remedy)
 
 
-def busy(case: Case) -> Finding | None:
-    working = case.time(
-        case.in_account(Account.USEFUL) | case.entered(Entry.CONVERSION, Entry.AI_CPU, Entry.EXCHANGE)
-    )
-    if case.mostly_waiting or working.total < BUSY_SHARE * case.steady_ns:
-        return None
-    computing = ~is_collective(case.kernels) & ~drives_collective(case.kernels)
-    kernels = sentences.kernels_during(case, case.claim(case.during(working)), computing)
-    if not len(kernels):
-        return None
-    times = sentences.time_by_type(kernels)
-    evidence = []
-    for name, time in times.head(_TOP).items():
-        bound = bound_of(case.profile.rank.kernels.loc[kernels.index[kernels["type"] == name]])
-        sentence = (
-            _("{type} takes {share} of the operator time and is bound by {bound}.")
-            if bound
-            else _("{type} takes {share} of the operator time.")
-        )
-        evidence.append(
-            sentence.format(type=shortened(str(name)), share=format_share(time / times.sum()), bound=bound)
-        )
-    if case.steady_ns > (1 - UNUSUAL_COST) * case.window_ns:
-        title = _("The {{device}} is busy: operators run for {share} of the time")
-    else:
-        title = _("Otherwise the {{device}} is busy: operators run for {share} of the remaining time")
-    title = title.format(share=format_share(min(working.total / case.steady_ns, 1)))
-    span, index = sentences.longest_kernel(case, kernels[kernels["type"] == times.index[0]])
-    return case.finding("device_busy", title, evidence, None, span, index=index)
-
-
-RULES = (ai_cpu, format_conversion, sampling, busy)
+RULES = (ai_cpu, format_conversion, sampling)
 
 
 def _costly_kernels(

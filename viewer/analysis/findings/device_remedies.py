@@ -1,6 +1,7 @@
 """What to change when the time goes into kernels, or into waiting for other ranks."""
 
 from viewer.analysis.findings.host_remedies import FASTER_HOST
+from viewer.analysis.findings.limit_remedies import BY_COSTLIEST_PART, NEXT_TO_TRY
 from viewer.analysis.findings.remedy import Remedy
 from viewer.analysis.findings.server import Server
 from viewer.releases import features
@@ -117,8 +118,10 @@ DEVICE_REMEDIES: dict[str, tuple[Remedy, ...]] = {
         Remedy(N_("Convert weights once when they are loaded, and keep one data type through the model.")),
     ),
     "device_busy": (
+        *BY_COSTLIEST_PART,
         *_EXPERTS,
         *_SPECULATION,
+        *NEXT_TO_TRY,
         Remedy(
             N_(
                 "Further gains must come from these operators. The model is quantised already: try larger "

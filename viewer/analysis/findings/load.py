@@ -4,6 +4,7 @@ import numpy as np
 
 from viewer.analysis.findings.case import USUAL_COST, Case, Claim
 from viewer.analysis.findings.finding import Finding
+from viewer.analysis.findings.limits import larger_batch
 from viewer.model.accounts import Entry
 from viewer.model.arrays import NONE
 from viewer.model.causes import StepKind
@@ -77,8 +78,12 @@ def small_batches(case: Case) -> Finding | None:
     decode, readings = case.steps_of(StepKind.DECODE), _readings(case)
     requests = decode.loc[decode["requests"] != NONE, "requests"]
     has_queue = 2 * sum(any(map(_waiting, reading)) for reading in readings) > len(readings)
-    if not len(requests) or requests.median() > SMALL_BATCH or has_queue:
+    if not len(requests) or has_queue:
         return None
+    if requests.median() > SMALL_BATCH:
+        return larger_batch(case, "larger_batch")
+    if on_a_busy_device := larger_batch(case, "small_batches"):
+        return on_a_busy_device
     evidence = _("The typical decode step has a batch size of {count}.").format(count=int(requests.median()))
     return case.finding("small_batches", _("Batches are small"), [evidence], None, case.typical_span(decode))
 

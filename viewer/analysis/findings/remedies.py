@@ -5,6 +5,7 @@ from typing import Any
 
 from viewer.analysis.findings.device_remedies import DEVICE_REMEDIES
 from viewer.analysis.findings.host_remedies import HOST_REMEDIES
+from viewer.analysis.findings.limit_remedies import LIMIT_REMEDIES
 from viewer.analysis.findings.remedy import Advice, Remedy
 from viewer.analysis.findings.server import Server
 from viewer.releases import deployment, features
@@ -48,7 +49,7 @@ def _values(server: Server, given: dict[str, Any]) -> dict[str, Any]:
     return {
         "thinly_spread": True,
         **given,
-        "quantised": given.get("quantised") or server.has("--quantization") or server.signs.quantised,
+        "quantised": given.get("quantised") or server.is_quantised,
         "function": short_function(given.get("function") or ""),
         "media": modality or "multimodal" in server.line.model_traits,
         **({modality: True} if modality else {}),
@@ -108,6 +109,7 @@ REMEDIES: dict[str, tuple[Remedy, ...]] = {
     **{finding: (Remedy(text),) for finding, text in _FOR_ANY_SERVER.items()},
     **HOST_REMEDIES,
     **DEVICE_REMEDIES,
+    **LIMIT_REMEDIES,
     "frontend": (
         Remedy(
             N_("The cache of preprocessed media is off. Turn it on if the same media are sent again."),

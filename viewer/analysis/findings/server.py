@@ -114,6 +114,10 @@ class Server:
         return schedules_async(self.launch)
 
     @property
+    def is_quantised(self) -> bool:
+        return self.has("--quantization") or self.signs.quantised
+
+    @property
     def is_eager(self) -> bool:
         """Whether the launch line asks for no graphs."""
         return self.launch.known and not deployment.has_graphs(self.launch)

@@ -3,11 +3,13 @@
 import numpy as np
 import pandas as pd
 
+from viewer.analysis.ledger.rows import clipped, stretches
 from viewer.analysis.lookup import sum_per_group
 from viewer.analysis.operators.durations import shares_of
 from viewer.analysis.parts.labels import parts_of_types
 from viewer.analysis.profile import Profile
 from viewer.analysis.steps.statistics import steps_in
+from viewer.model.accounts import Entry
 from viewer.model.arrays import NONE, Int64s, Ints, Span, take
 from viewer.model.causes import StepKind
 from viewer.model.intervals import Intervals
@@ -65,13 +67,19 @@ def elapsed_of(profile: Profile, rows: Int64s, span: Span | None = None) -> Int6
     if (start == NONE).any():
         return np.where(drives, 0, duration)
     start, end = np.clip([start, start + duration], *span) if span else (start, start + duration)
-    elapsed, taken = np.zeros(len(rows), np.int64), Intervals.empty()
+    elapsed, taken = np.zeros(len(rows), np.int64), not_recorded(profile, span)
     for chosen in (~talks, talks & ~drives):
         reach = np.maximum.accumulate(np.append(0, end[chosen]))[:-1]
         own = np.clip(reach, start[chosen], end[chosen])
         elapsed[chosen] = end[chosen] - own - taken.covered(own, end[chosen])
         taken = taken.union(Intervals.merged(own, end[chosen]))
     return elapsed
+
+
+def not_recorded(profile: Profile, span: Span | None) -> Intervals:
+    """The time that only a duration which cannot be true would fill."""
+    ledger = clipped(profile.ledger, span)
+    return stretches(ledger, ledger.entry == Entry.IMPOSSIBLE_DURATION) if ledger else Intervals.empty()
 
 
 def _summed(

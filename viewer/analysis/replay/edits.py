@@ -48,9 +48,11 @@ class ScaleKernels(Edit):
 
     slices: Int64s
     factor: float
+    cautious_factor: float | None = None  # where the factor is an assumption
 
     def apply(self, graph: StepGraph, network: Network, caution: float) -> Network:
-        return _scale_tasks(graph, network, graph.on_device & np.isin(graph.slice, self.slices), self.factor)
+        factor = assumed((self.factor, self.cautious_factor or self.factor), caution)
+        return _scale_tasks(graph, network, graph.on_device & np.isin(graph.slice, self.slices), factor)
 
 
 @dataclass(frozen=True)

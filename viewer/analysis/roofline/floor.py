@@ -9,7 +9,7 @@ import pandas as pd
 from viewer.analysis.absences import why_no_kernels
 from viewer.analysis.lookup import sum_per_group
 from viewer.analysis.operators.pipes import SMALL_KERNEL_NS
-from viewer.analysis.parts.times import elapsed_of, rows_in
+from viewer.analysis.parts.times import elapsed_of, not_recorded, rows_in
 from viewer.analysis.profile import Profile
 from viewer.analysis.roofline.calls import Calls, calls_of
 from viewer.analysis.roofline.chip import Hardware, find_hardware
@@ -103,7 +103,7 @@ def measure_step(profile: Profile, kind: StepKind | None, span: Span | None = No
     elif profile.activity:
         window = profile.activity.window
         wall = (Span(*np.clip(span, *window).tolist()) if span else window).length
-    rows = rows_in(profile, span)
+    rows, wall = rows_in(profile, span), wall - not_recorded(profile, span).total
     elapsed = elapsed_of(profile, rows, span)
     calls, part = calls_of(profile.rank.kernels, rows), profile.parts.part[rows]
     return MeasuredStep(kind, row, span, max(wall, int(elapsed.sum())), calls, part, elapsed)
@@ -112,7 +112,7 @@ def measure_step(profile: Profile, kind: StepKind | None, span: Span | None = No
 def floor_of(step: MeasuredStep, hardware: Hardware) -> Floor | None:
     """None without the chip's peaks, or without a product whose shapes tell its work."""
     table, group, chip = step.calls.table, step.calls.group, hardware.fastest
-    products = _exact_products(table)
+    products = exact_products(table)
     if chip is None or not chip.gb_per_s or products.empty:
         return None
     talks = step.part == Part.COMMUNICATION.code
@@ -173,5 +173,5 @@ def why_no_floor(profile: Profile, hardware: Hardware) -> str | None:
     return None
 
 
-def _exact_products(calls: pd.DataFrame) -> pd.DataFrame:
+def exact_products(calls: pd.DataFrame) -> pd.DataFrame:
     return calls[calls["weight_bytes"].notna() & calls["bytes"].notna() & (calls["capacity"] == "")]

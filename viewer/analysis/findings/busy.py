@@ -1,0 +1,115 @@
+"""A busy device: the costliest part of the model, the distance from the floor, and the next thing to try."""
+
+from typing import Any
+
+import pandas as pd
+
+from viewer.analysis.findings import sentences
+from viewer.analysis.findings.case import UNUSUAL_COST, Case
+from viewer.analysis.findings.finding import Finding
+from viewer.analysis.findings.limits import batch_has_room, wide_weights
+from viewer.analysis.ledger.device import drives_collective, is_collective
+from viewer.analysis.operators.pipes import bound_of
+from viewer.analysis.roofline.floor import MeasuredStep, floor_of, why_no_floor
+from viewer.analysis.roofline.savings import has_narrow_weights
+from viewer.analysis.roofline.wording import distance_sentence, floor_sentences
+from viewer.model.causes import StepKind
+from viewer.model.parts import Part
+from viewer.support.i18n import _
+from viewer.support.prose import shortened
+from viewer.support.units import format_share
+
+_TOP = 3
+# From this share of a step, the attention kernels leave little to gain from the weights.
+_MOSTLY_ATTENTION = 0.4
+
+
+def busy(case: Case) -> Finding | None:
+    if not case.is_busy:
+        return None
+    computing = ~is_collective(case.kernels) & ~drives_collective(case.kernels)
+    kernels = sentences.kernels_during(case, case.claim(case.during(case.working)), computing)
+    if not len(kernels):
+        return None
+    times, step = sentences.time_by_type(kernels), case.typical_step
+    span, index = sentences.longest_kernel(case, kernels[kernels["type"] == times.index[0]])
+    floor = floor_of(step, case.hardware)
+    distance = [floor_sentences(floor), distance_sentence(floor)] if floor else []
+    parts = [part for part in step.parts if part not in (Part.OTHER, Part.COMMUNICATION)]
+    # Where the rules explain less than they leave out, the operators say more than the parts.
+    if not parts or step.parts[parts[0]] < step.parts.get(Part.OTHER, 0):
+        evidence = [*_operator_sentences(case, kernels, times, _TOP), *distance]
+        values: dict[str, Any] = {
+            "has_shapes": _has_shapes(step),
+            "not_serving": not parts and not case.profile.is_vllm,
+        }
+        return case.finding("device_busy", _plain_title(case), evidence, None, span, index=index, **values)
+    evidence = [*distance, *_operator_sentences(case, kernels, times, 1 if floor else _TOP)]
+    if not floor and case.device == "NPU":
+        evidence.append(why_no_floor(case.profile, case.hardware) or "")
+    title, values = _title(case, step, parts[0]), _what_is_left(case, step, parts[0])
+    return case.finding("device_busy", title, evidence, None, span, index=index, **values)
+
+
+def _title(case: Case, step: MeasuredStep, part: Part) -> str:
+    if step.kind in (StepKind.PREFILL, StepKind.DECODE):
+        costliest = _("{part} takes {share} of a {kind} step")
+    else:
+        costliest = (
+            _("{part} takes {share} of a step") if step.kind else _("{part} takes {share} of the time")
+        )
+    kind = step.kind.label.lower() if step.kind else ""
+    costliest = costliest.format(
+        part=part.label, share=format_share(step.parts[part] / step.wall_ns), kind=kind
+    )
+    title = (
+        _("The {{device}} is busy: {text}")
+        if _is_whole(case)
+        else _("Otherwise the {{device}} is busy: {text}")
+    )
+    return title.format(text=costliest)
+
+
+def _plain_title(case: Case) -> str:
+    if _is_whole(case):
+        title = _("The {{device}} is busy: operators run for {share} of the time")
+    else:
+        title = _("Otherwise the {{device}} is busy: operators run for {share} of the remaining time")
+    return title.format(share=format_share(min(case.working.total / case.steady_ns, 1)))
+
+
+def _is_whole(case: Case) -> bool:
+    return case.steady_ns > (1 - UNUSUAL_COST) * case.window_ns
+
+
+def _operator_sentences(case: Case, kernels: pd.DataFrame, times: "pd.Series[int]", count: int) -> list[str]:
+    found = []
+    for name, time in times.head(count).items():
+        bound = bound_of(case.profile.rank.kernels.loc[kernels.index[kernels["type"] == name]])
+        sentence = (
+            _("{type} takes {share} of the operator time and is bound by {bound}.")
+            if bound
+            else _("{type} takes {share} of the operator time.")
+        )
+        found.append(
+            sentence.format(type=shortened(str(name)), share=format_share(time / times.sum()), bound=bound)
+        )
+    return found
+
+
+def _what_is_left(case: Case, step: MeasuredStep, costliest: Part) -> dict[str, Any]:
+    """The values by which the remedy is chosen."""
+    attends = (step.calls.table["capacity"] == "attention").to_numpy(bool)[step.calls.group]
+    quantised = has_narrow_weights(step) or case.server.is_quantised
+    return {
+        f"mostly_{costliest}": True,
+        "long_contexts": bool(step.elapsed[attends].sum() >= _MOSTLY_ATTENTION * step.wall_ns),
+        "quantised": quantised,
+        "wide_weights": not quantised and wide_weights(case) is not None,
+        "batch_has_room": batch_has_room(case),
+        "has_shapes": _has_shapes(step),
+    }
+
+
+def _has_shapes(step: MeasuredStep) -> bool:
+    return bool(step.calls.table["weight_bytes"].notna().any())
