@@ -119,13 +119,20 @@ def test_an_excerpt_gets_no_advice_from_its_shares(captures):
 def test_the_gain_promised_for_padding_arrives(tmp_path):
     model = LARGE_MODEL._replace(vocabulary=32000)
     scenario = healthy(
-        model=model, layers=3, steps=5, batch=264, requests=264, prompt_tokens=4, max_num_seqs=512
+        model=model,
+        layers=3,
+        steps=5,
+        batch=264,
+        requests=264,
+        prompt_tokens=4,
+        max_num_seqs=512,
+        host_scale=0.05,
     )
     before, _truth = simulate(tmp_path / "before", replace(scenario, capture_sizes=(8, 512)))
     after, _truth = simulate(tmp_path / "after", replace(scenario, capture_sizes=(8, 264, 512)))
     padding = found(before)["graph_padding"]
     assert padding.alarm
-    assert "[8, 264, 512]" in recommend(before, [padding]).line.replace(",2", ", 2").replace(",5", ", 5")
+    assert "[8,264,512]" in recommend(before, [padding]).line.replace(" ", "")
     first, second = (each.steps.query("kind == 'decode'")["wall_ns"].median() for each in (before, after))
     assert padding.speedup.profiled[0] <= first / second <= padding.speedup.profiled[1]
     assert "graph_padding" not in found(after)

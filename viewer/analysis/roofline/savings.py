@@ -90,7 +90,7 @@ def without_padding(step: MeasuredStep, chip: Chip, tokens: int, padded: int) ->
     saved = np.where(first_size == padded, np.nan_to_num((mean - START_NS).clip(0) * (1 - fewer / roof)), 0)
     chosen = saved[step.calls.group] > 0
     most = min(saved[step.calls.group].sum() / max(step.elapsed[chosen].sum(), 1), 1)
-    return _saving(step, chosen, 1 - most, 1 - most / 2)
+    return _saving(step, chosen, 1 - most, 1 - 0.7 * most)
 
 
 def reading_weights(step: MeasuredStep, chip: Chip) -> Bools:
