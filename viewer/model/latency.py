@@ -20,18 +20,12 @@ def requests_needed(statistic: str) -> int:
 def latency_of(
     measured_ns: Sequence[float], unfinished_ns: Sequence[float] = (), failed_ns: Sequence[float] = ()
 ) -> Latency | None:
-    """An unfinished request counts with the time that it had waited, and a failed one as the slowest.
-
-    One that had waited less than the median when the load ended says nothing about the tail. It is left
-    out, since steady load always has such requests, and they would make the server look quicker.
-    """
-    typical = np.median(measured_ns) if len(measured_ns) else 0
-    waited = [wait for wait in unfinished_ns if wait >= typical]
-    if not len(measured_ns) and not waited:
+    """An unfinished request counts with the time that it had waited, and a failed one as the slowest."""
+    if not len(measured_ns) and not len(unfinished_ns):
         return None
-    slowest = max(*measured_ns, *waited, *failed_ns, 0)
-    unknown = len(waited) + len(failed_ns)
-    least = np.array([*measured_ns, *waited, *[slowest] * len(failed_ns)]) / SECOND
+    slowest = max(*measured_ns, *unfinished_ns, *failed_ns, 0)
+    unknown = len(unfinished_ns) + len(failed_ns)
+    least = np.array([*measured_ns, *unfinished_ns, *[slowest] * len(failed_ns)]) / SECOND
     most = np.array([*measured_ns, *[2 * slowest + SECOND] * unknown]) / SECOND
     low, high = (_statistics(seconds) for seconds in (least, most))
     return Latency(
@@ -51,7 +45,8 @@ def request_latencies(
 ) -> tuple[Latency | None, Latency | None]:
     """Time to first token and end to end, of the requests sent between the two times.
 
-    One sent earlier counts only if it waited for its first token all that time.
+    One sent earlier also waited for the profiler to start. So only its wait from `start_ns` on counts, as a
+    lower bound, and only if it got no first token or waited longer for it than any other.
     """
     first_token: dict[str, list[int]] = {"ok": [], "unfinished": [], "failed": []}
     end_to_end: dict[str, list[int]] = {"ok": [], "unfinished": [], "failed": []}
@@ -65,7 +60,10 @@ def request_latencies(
             first_token[outcome].append(waited)
         elif request.first_token_ns is not None and sent >= start_ns:
             first_token["ok"].append(request.first_token_ns - sent)
-    in_one_piece = not first_token["ok"] and end_to_end["ok"]
+    longest = max(first_token["ok"], default=0)
+    earlier = (r.first_token_ns - start_ns for r in requests if r.first_token_ns and r.sent_ns < start_ns)
+    first_token["unfinished"] += [wait for wait in earlier if wait > longest]
+    in_one_piece = end_to_end["ok"] and not any(request.first_token_ns for request in requests)
     return None if in_one_piece else latency_of(*first_token.values()), latency_of(*end_to_end.values())
 
 

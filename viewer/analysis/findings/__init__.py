@@ -11,6 +11,7 @@ from viewer.analysis.findings import (
     limits,
     load,
     peers,
+    slow_requests,
     stalls,
 )
 from viewer.analysis.findings.case import Case
@@ -36,6 +37,7 @@ RULES = (
     busy.busy,
     *limits.RULES,
     *load.RULES,
+    slow_requests.slow_requests,
 )
 
 

@@ -33,6 +33,7 @@ class Entry:
     function: str  # "module:name". A module without a dot lies in this package
     options: tuple[Option, ...] = ()
     per_capture: bool = False  # the function takes all profiles, and a range by the first one's clock
+    any_rank: bool = False  # it is of the whole capture, but one profile is enough to fill it
     placed: bool = False  # the report places it by hand, or leaves it out. Otherwise it gets a section
     brief: bool = False  # its first rows belong in the summaries too: the terminal's and Markdown's
 
@@ -63,6 +64,7 @@ TABLES = {
     "layers": Entry(N_("Layers"), "parts:layers", (_STEP_KIND,), placed=True),
     "roofline": Entry(N_("Roofline"), "roofline:roofline", (_STEP_KIND, CHIP), placed=True),
     "floor": Entry(N_("The best possible step"), "roofline:floor", (CHIP,), placed=True),
+    "requests": Entry(N_("Requests"), "requests:requests", per_capture=True, any_rank=True),
     "allocations": Entry(N_("Largest allocations"), "memory:allocations"),
     "ranks": Entry(N_("Ranks"), "ranks:ranks", per_capture=True, placed=True),
     "collectives": Entry(N_("Collectives"), "ranks:collectives", per_capture=True),

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from viewer.analysis.findings import find
 from viewer.analysis.sweep.search import best_level, level_after
 from viewer.analysis.sweep.wording import level_text
-from viewer.analysis.totals import headline
+from viewer.analysis.verdict import Diagnosis
 from viewer.api import open_capture
 from viewer.model.sweep import Level, LevelCapture, Sweep
 from viewer.remote.capture import capture
@@ -47,9 +46,8 @@ def _options_at(options: SweepOptions, level: Level, name: str) -> CaptureOption
 def _verdict(folder: Path, context: Context) -> tuple[str, str | None]:
     try:
         with open_capture(folder, context.progress) as opened:
-            profile = opened.load(0, context.progress)
-            found = find(profile)
-            return (found[0].title, found[0].id) if found else (headline(profile), None)
+            verdict = Diagnosis(opened.load_all(context.progress)).verdict
+            return verdict.title, verdict.finding.id if verdict.finding else None
     except ViewerError as error:
         context.warn_of(error)
         return "", None

@@ -6,6 +6,7 @@ import pandas as pd
 from PySide6.QtWidgets import QComboBox
 
 from viewer.analysis.profile import Profile
+from viewer.model.arrays import Span
 from viewer.present.sheet import Sheet
 from viewer.present.tables import TABLES, fill
 from viewer.support.i18n import _
@@ -34,19 +35,27 @@ class TablesView(View):
         self.setLayout(column(Card("", (self.table, 1), self.note), margin=MARGIN))
         self.setFocusProxy(self.chooser)
         self.chooser.currentIndexChanged.connect(self.invalidate)
+        self.table.activated.connect(self._reveal)
         document.all_loaded.connect(self.invalidate)
 
     def refresh(self) -> None:
         document, name = self.document, self.chooser.currentData()
         assert document.profile is not None
         profiles, span = [document.profile], document.range
-        if TABLES[name].per_capture:
+        if TABLES[name].per_capture and not TABLES[name].any_rank:
             document.load_all()
             profiles = document.all_profiles or []
         self._job.cancel()
         self._show(name, [], Sheet(pd.DataFrame(), (), empty=_("Working out the table")))
         if profiles:
             self._job.start(lambda progress: fill(name, profiles, span), partial(self._show, name, profiles))
+
+    def _reveal(self, position: int) -> None:
+        """A row that stands for a stretch of time leads there."""
+        row, profile = self.table.frame.iloc[[position]].to_dict("records")[0], self.document.profile
+        extent = profile.rank.slices.extent if profile else None
+        if extent and row.get("start_ns", extent.end) < extent.end and row.get("end_ns", 0) > extent.start:
+            self.document.reveal(Span(int(row["start_ns"]), int(row["end_ns"])))
 
     def _show(self, name: str, profiles: list[Profile], sheet: Sheet) -> None:
         self.table.name = name

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
@@ -32,26 +31,11 @@ from viewer.ui.views.timeline.items import (
 from viewer.ui.views.timeline.layout import Track
 from viewer.ui.views.timeline.links import links_of
 from viewer.ui.views.timeline.range_totals import range_totals
+from viewer.ui.views.timeline.request_details import request_sections
 from viewer.ui.views.timeline.rows import DEVICE_KINDS
-
-_MOST_ROWS = 200
+from viewer.ui.views.timeline.sections import MOST_ROWS, Fact, Section
 
 ReadArguments = Callable[[Profile, int], Mapping[str, object]]
-
-
-class Fact(NamedTuple):
-    cells: tuple[str, ...]
-    slice: int = NONE  # where a click leads
-    colour: str = ""
-    source: Source | None = None  # of the slice, if that is not the rank that is described
-
-
-@dataclass(frozen=True)
-class Section:
-    headings: tuple[str, ...]
-    facts: list[Fact]
-    empty_text: str = ""
-    wide_column: int = 1
 
 
 @dataclass(frozen=True)
@@ -89,6 +73,8 @@ def describe_item(item: Item, origin: int, read_arguments: ReadArguments) -> Det
         case Kind.PART:
             part = Section((_("Part"), ""), times + _split(profile, item.span))
             sections = [part, *_contents(profile, item.span)]
+        case Kind.REQUEST:
+            sections = request_sections(item)
         case Kind.COUNTER:
             sections = [Section((_("Sample"), ""), times)]
     return Details(title_of(item), item.source, sections)
@@ -126,7 +112,7 @@ def _contents(profile: Profile, span: Span, tracks: Sequence[Track] = ()) -> lis
         return [_lanes(tracks, span)] if tracks else []
     if tracks:
         return [_causes(profile, span), _lanes(tracks, span)]
-    table = operator_table(profile, span=span).head(_MOST_ROWS)
+    table = operator_table(profile, span=span).head(MOST_ROWS)
     rows = zip(table["type"], table["count"], table["total_ns"], table["slice"], strict=True)
     facts = [Fact((kind, format_count(count), format_duration(ns)), int(at)) for kind, count, ns, at in rows]
     headings = (_("Operator"), _("Count"), _("Total"))
@@ -140,7 +126,7 @@ def _lanes(tracks: Sequence[Track], span: Span) -> Section:
             total.slice,
             source=total.source,
         )
-        for total in range_totals(tracks, span, _MOST_ROWS)
+        for total in range_totals(tracks, span, MOST_ROWS)
     ]
     headings = (_("Name"), _("Lane"), _("Count"), _("Self time"), _("Total"))
     return Section(headings, facts, _("Nothing ran on these lanes in this time."), 0)
@@ -184,7 +170,7 @@ def _hop_fact(profile: Profile, hop: Hop) -> Fact:
 
 def _launched(profile: Profile, tasks: Int64s) -> Section:
     slices = profile.rank.slices
-    first = tasks[np.argsort(slices.start[tasks], kind="stable")[:_MOST_ROWS]].tolist()
+    first = tasks[np.argsort(slices.start[tasks], kind="stable")[:MOST_ROWS]].tolist()
     facts = [
         Fact((slices.name_of(task), format_duration(slices.span_of(task).length)), task) for task in first
     ]
@@ -226,7 +212,7 @@ def _arguments(item: Item, read_arguments: ReadArguments) -> Section:
         for key, value in arguments.items()
         for number, line in enumerate(str(value).splitlines() or [""])
     ]
-    return Section(headings, facts[:_MOST_ROWS], _("The capture records no arguments for this slice."))
+    return Section(headings, facts[:MOST_ROWS], _("The capture records no arguments for this slice."))
 
 
 def _step_facts(item: Item) -> list[Fact]:

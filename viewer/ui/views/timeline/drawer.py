@@ -7,8 +7,9 @@ from PySide6.QtWidgets import QApplication, QHeaderView, QTreeWidget, QTreeWidge
 from viewer.model.arrays import NONE
 from viewer.support.i18n import _
 from viewer.ui.views.timeline.commands import Command
-from viewer.ui.views.timeline.details import Details, Fact, Section
+from viewer.ui.views.timeline.details import Details
 from viewer.ui.views.timeline.items import slice_item
+from viewer.ui.views.timeline.sections import Fact, Section
 from viewer.ui.widgets.controls import IconButton
 from viewer.ui.widgets.layout import column, row
 from viewer.ui.widgets.text import ElidedLabel, Label, plain_tooltip

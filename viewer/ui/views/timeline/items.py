@@ -13,6 +13,7 @@ import pandas as pd
 from viewer.analysis.absences import RECORDED_BY_TRACE
 from viewer.analysis.parts.stretches import part_stretches
 from viewer.analysis.profile import Profile
+from viewer.analysis.requests.table import request_table
 from viewer.model.arrays import NONE, Span
 from viewer.model.causes import CAUSES, Phase, StepKind
 from viewer.model.parts import Part
@@ -37,12 +38,17 @@ class Source:
     def parts(self) -> pd.DataFrame:
         return part_stretches(self.profile)
 
+    @cached_property
+    def requests(self) -> pd.DataFrame:
+        return request_table(self.profile)
+
 
 class Kind(Enum):
     SLICE = auto()
     STEP = auto()
     PHASE = auto()
     PART = auto()
+    REQUEST = auto()
     GAP = auto()
     COUNTER = auto()
 
@@ -50,7 +56,7 @@ class Kind(Enum):
 class Item(NamedTuple):
     kind: Kind
     source: Source
-    number: int  # the slice; a row of the steps, phases or parts; a piece of idle time; a counter's sample
+    number: int  # the slice; a row of a table; a piece of idle time; a counter's sample
     span: Span  # for a piece of idle time, its whole gap
     lane: int = 0  # which lane of slices, or which counter
     depth: int = 0
@@ -88,6 +94,10 @@ def part_title(part: str, layer: int) -> str:
     return label if layer == NONE else _("{part}, layer {number}").format(part=label, number=layer)
 
 
+def request_title(row: int) -> str:
+    return _("Request {number}").format(number=row + 1)
+
+
 def token_count(tokens: int) -> str:
     return ngettext("{count:,} token", "{count:,} tokens", tokens).format(count=tokens)
 
@@ -123,6 +133,8 @@ def title_of(item: Item) -> str:
         case Kind.PART:
             part, layer = item.source.parts[["part", "layer"]].iloc[item.number]
             return marked_inferred(part_title(part, layer), True)
+        case Kind.REQUEST:
+            return request_title(item.number)
         case Kind.GAP:
             return _("Idle gap of {duration}").format(duration=format_duration(item.span.length))
         case Kind.COUNTER:

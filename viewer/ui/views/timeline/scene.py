@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from itertools import product
 
 from PySide6.QtCore import QObject, QPointF, QRectF, Signal
 
@@ -121,12 +122,14 @@ class Scene(QObject):
         return place.track.rows[depth].item_at(scale.time_at(point.x()), scale.duration_of(_PICK_PIXELS))
 
     def item_spanning(self, source: Source, span: Span) -> Item | None:
-        """The gap, step or phase that has exactly this span."""
-        for kind in (Kind.GAP, Kind.STEP, Kind.PHASE):
+        """The gap, step, phase or request that has exactly this span."""
+        for kind in (Kind.GAP, Kind.STEP, Kind.PHASE, Kind.REQUEST):
             track = self.layout.track_at((source, kind, 0))
             # Where steps overlap, only the start of the earlier one is its own.
-            for time in (span.start + span.length // 2, span.start):
-                item = track.rows[0].item_at(time, 0) if track else None
+            for row, time in product(
+                track.rows if track else (), (span.start + span.length // 2, span.start)
+            ):
+                item = row.item_at(time, 0)
                 if item and item.span == span:
                     return item
         return None

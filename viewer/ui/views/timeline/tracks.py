@@ -18,6 +18,7 @@ from viewer.support.units import not_recorded
 from viewer.ui.views.timeline.items import Kind, Source, why_no_stacks
 from viewer.ui.views.timeline.layout import Track
 from viewer.ui.views.timeline.name_inks import name_inks
+from viewer.ui.views.timeline.request_track import requests_track
 from viewer.ui.views.timeline.rows import SliceRow
 from viewer.ui.views.timeline.summary_tracks import (
     busy_row,
@@ -100,9 +101,14 @@ class _RankTracks:
             summary = _present(steps, phases, gaps, use)
             for track in summary:
                 track.pinned = True
-            return summary + _present(device, *rest)
+            return summary + _present(requests_track(source), device, *rest)
         device.collapsed = True
-        more = Track("more", _("Host and more"), children=_present(steps, *rest), collapsed=True)
+        more = Track(
+            "more",
+            _("Host and more"),
+            children=_present(steps, requests_track(source), *rest),
+            collapsed=True,
+        )
         return _present(phases, gaps, device, more)
 
     def _device_group(self, pin_busiest: bool) -> Track:
