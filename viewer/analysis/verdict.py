@@ -1,6 +1,6 @@
 """One answer for the whole job. Blame follows the wait, from rank to rank and from instance to instance."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,7 +13,7 @@ from viewer.analysis.ledger.rows import account_totals, among, clipped
 from viewer.analysis.profile import Ledger, Profile
 from viewer.analysis.ranks.collectives import match_collectives
 from viewer.analysis.ranks.comparison import RankComparison, compare_ranks
-from viewer.analysis.ranks.waits import late_on_the_host, with_measured_waits
+from viewer.analysis.ranks.waits import held_by_a_late_rank, late_on_the_host, with_measured_waits
 from viewer.model.accounts import Account, Entry
 from viewer.model.arrays import NONE, Span
 from viewer.support.i18n import _
@@ -43,16 +43,18 @@ class Diagnosis:
         self.spans = [span] * len(profiles)
         self.ranks: RankComparison | None = None
         self._findings: dict[int, list[Finding]] = {}
-        self._settled: dict[int, Profile] = {}
+        self._settled = list(profiles)
+        self._across: list[Finding] = []
         if len(profiles) > 1:
             collectives = match_collectives(profiles)
             self.ranks = compare_ranks(profiles, collectives, span, clock_of)
             offsets = (collectives.clock_offsets_ns - collectives.clock_offsets_ns[clock_of]).tolist()
             self.spans = [span and Span(span.start + offset, span.end + offset) for offset in offsets]
+            self._follow_the_waits(self.ranks)
 
     def ledger(self, index: int) -> Ledger | None:
         """A rank's ledger within the range, with what the other ranks tell about its waits."""
-        return clipped(self._profile(index).ledger, self.spans[index])
+        return clipped(self._settled[index].ledger, self.spans[index])
 
     def accounts(self, index: int) -> dict[Account, int] | None:
         """None without device times."""
@@ -61,23 +63,13 @@ class Diagnosis:
 
     def findings(self, index: int) -> list[Finding]:
         if index not in self._findings:
-            self._findings[index] = find(self._profile(index), self.spans[index])
+            self._findings[index] = find(self._settled[index], self.spans[index])
         return self._findings[index]
 
     @cached_property
     def across_ranks(self) -> list[Finding]:
         """The findings that take several ranks to see."""
-        if self.ranks is None:
-            return []
-        found = list(self.ranks.findings)
-        if on_the_host := late_on_the_host(self.profiles, [*map(self.ledger, range(len(self.profiles)))]):
-            found = [
-                finding
-                for finding in found
-                if finding.id != on_the_host.id or finding.cost_ns > on_the_host.cost_ns
-            ]
-            found += [] if any(finding.id == on_the_host.id for finding in found) else [on_the_host]
-        return costliest_first([self._followed(f) if f.id == "late_rank" else f for f in found])
+        return costliest_first([self._followed(f) if f.id == "late_rank" else f for f in self._across])
 
     @cached_property
     def verdict(self) -> Verdict:
@@ -100,11 +92,16 @@ class Diagnosis:
                 return verdict
         return Verdict(self._nothing_found(any(windows)), scene=self._first)
 
-    def _profile(self, index: int) -> Profile:
-        if index not in self._settled:
-            profile = self.profiles[index]
-            self._settled[index] = with_measured_waits(profile, index, self.ranks) if self.ranks else profile
-        return self._settled[index]
+    def _follow_the_waits(self, ranks: RankComparison) -> None:
+        self._settled = [with_measured_waits(each, index, ranks) for index, each in enumerate(self.profiles)]
+        self._across = list(ranks.findings)
+        in_collectives = max((f.cost_ns for f in self._across if f.id == "late_rank"), default=0)
+        if (late := late_on_the_host(self._settled, self.spans)) and late.cost_ns > in_collectives:
+            self._across = [late, *(finding for finding in self._across if finding.id != late.id)]
+            self._settled = [
+                each if index == late.rank else held_by_a_late_rank(each)
+                for index, each in enumerate(self._settled)
+            ]
 
     def _of_the_ranks(self, name: str) -> Verdict | None:
         having = {i: f for i in range(len(self.profiles)) for f in self.findings(i) if f.id == name}
@@ -117,14 +114,15 @@ class Diagnosis:
         return Verdict(having[scene].title, having[scene], scene)
 
     def _followed(self, late: Finding) -> Finding:
-        """With the late rank's own finding as the reason, where it has one that the others lack."""
+        """With the late rank's own finding as the reason, where that costs it much more than the others."""
         others = [index for index in range(len(self.profiles)) if index != late.rank]
         late = replace(late, pattern=self._pattern_of_waits(others))
-        usual = Counter(f.id for index in others for f in self.findings(index) if f.alarm)
+        costs = [{finding.id: finding.cost_ns for finding in self.findings(index)} for index in others]
         for own in self.findings(late.rank):
-            is_its_own = own.alarm and own.id not in _WAITS and 2 * usual[own.id] <= len(others)
+            extra = own.cost_ns - np.median([cost.get(own.id, 0) for cost in costs])
+            is_its_own = own.alarm and own.id not in _WAITS
             is_specific = not own.id.startswith(_UNSPECIFIC) or not late.remedy
-            if is_its_own and is_specific and own.cost_ns >= _EXPLAINS * late.cost_ns:
+            if is_its_own and is_specific and extra >= _EXPLAINS * late.cost_ns:
                 reason = _("On that rank: {title}.").format(title=own.title)
                 evidence = join_sentences([late.evidence, reason, own.evidence])
                 return replace(

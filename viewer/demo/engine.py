@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from viewer.demo import runner, tasks
 from viewer.demo.device import TRANSFER_STREAM
 from viewer.demo.host import Thread
+from viewer.demo.incidents import Incident
 from viewer.demo.program import Program, builtin
 from viewer.demo.scenario import Scenario
 from viewer.demo.scheduler import Batch
@@ -76,8 +77,10 @@ def wait_program(scenario: Scenario, phase: Phase) -> Program:
     return program
 
 
-def step_program(scenario: Scenario, batch: Batch, planting: bool) -> Program:
-    program = Program(scenario, planting=planting)
+def step_program(
+    scenario: Scenario, batch: Batch, planting: bool, incidents: tuple[Incident, ...]
+) -> Program:
+    program = Program(scenario, planting=planting, incidents=incidents)
     if scenario.separate_worker:
         _run_worker(program, batch)
         with (

@@ -151,7 +151,10 @@ class Thread:
         self._note(Cause.HOST)
 
     def synchronise_stream(self) -> None:
-        self.block("aclrtSynchronizeStreamWithTimeout", 2 * _WAKE_NS, self.device.free[MAIN_STREAM])
+        self.drain("aclrtSynchronizeStreamWithTimeout")
+
+    def drain(self, api: str) -> None:
+        self.block(api, 2 * _WAKE_NS, self.device.free[MAIN_STREAM])
 
     def mark_output(self) -> None:
         self.outputs_ready = [self.outputs_ready[1], self.device.free[MAIN_STREAM]]

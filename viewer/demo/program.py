@@ -6,8 +6,9 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from typing import Any, Concatenate, ParamSpec
 
-from viewer.demo.device import MAIN_STREAM
+from viewer.demo.device import MAIN_STREAM, TRANSFER_STREAM
 from viewer.demo.host import Issue, Thread
+from viewer.demo.incidents import Incident, Place
 from viewer.demo.scenario import Scenario
 from viewer.demo.tasks import Role, Task
 from viewer.model.causes import Phase
@@ -24,10 +25,12 @@ def builtin(name: str, owner: str = "Tensor") -> str:
 
 
 class Program:
-    def __init__(self, scenario: Scenario, *, planting: bool = False) -> None:
+    def __init__(
+        self, scenario: Scenario, *, planting: bool = False, incidents: tuple[Incident, ...] = ()
+    ) -> None:
         self.scenario = scenario
         self.planted_ns: Counter[str] = Counter()
-        self._planting = planting
+        self._planting, self._incidents = planting, incidents
         # Each but the last ends with a collective, where the ranks meet.
         self._parts: list[list[Instruction]] = [[]]
         self._phase = Phase.OTHER
@@ -56,6 +59,28 @@ class Program:
         if ns:
             self.planted_ns[name] += ns
         return ns
+
+    def reach(self, place: Place) -> None:
+        """Let the incidents of this place happen."""
+        for incident in (each for each in self._incidents if each.place is place):
+            with (
+                self.frames(*incident.frames),
+                self.range(incident.operator) if incident.operator else nullcontext(),
+            ):
+                if incident.blocking_call:
+                    self.add(Thread.drain, incident.blocking_call)
+                if not incident.on_device:
+                    self.add(Thread.hold, incident.ns, incident.rank)
+                if name := incident.kernel:
+                    task = Task(
+                        name,
+                        name,
+                        incident.core,
+                        incident.ns if incident.on_device else 2000,
+                        f"npu::{name}",
+                        name,
+                    )
+                    self.launch(task, TRANSFER_STREAM if incident.beside else MAIN_STREAM)
 
     def hold(self, ns: int) -> None:
         if ns:

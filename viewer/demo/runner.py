@@ -4,6 +4,7 @@ from viewer.demo import graphs, tasks
 from viewer.demo.decoder import Decoder
 from viewer.demo.device import SAMPLING_STREAM
 from viewer.demo.host import Thread
+from viewer.demo.incidents import Place
 from viewer.demo.program import Program, builtin
 from viewer.demo.scheduler import Batch
 from viewer.demo.vision import encode_images
@@ -25,6 +26,7 @@ def execute_model(program: Program, batch: Batch) -> None:
             _preprocess(program, batch)
         with program.phase(Phase.FORWARD), program.scope("forward"):
             _forward(program, batch)
+            program.reach(Place.AFTER_FORWARD)
         with program.phase(Phase.SAMPLE), program.scope("post process"):
             _compute_logits(program, batch.sampled_rows)
 
@@ -36,6 +38,7 @@ def sample_tokens(program: Program, batch: Batch) -> None:
         if program.scenario.draft_tokens:
             with program.phase(Phase.DRAFT), program.scope("draft_token"):
                 _draft(program, batch)
+        program.reach(Place.END)
         with (
             program.phase(Phase.OUTPUT),
             program.frames(f"{_RUNNER}(2071): _bookkeeping_sync", us=120),
@@ -74,6 +77,7 @@ def _build_attention_metadata(program: Program, batch: Batch) -> None:
         program.frames("vllm_ascend/attention/attention_v1.py(268): build", us=290),
     ):
         _plant_stalls(program, batch)
+        program.reach(Place.PREPARING)
         program.launch(tasks.vector("Cast", (batch.requests,), data_type="INT32"))
 
 
@@ -148,6 +152,7 @@ def _sample(program: Program, batch: Batch) -> None:
         program.module("AscendSampler_0", "vllm/v1/sample/sampler.py(73): forward", us=230),
     ):
         program.launch(tasks.vector("Cast", logits))
+        program.reach(Place.SAMPLING)
         if ns := program.plant("ai_cpu"):
             program.launch(tasks.ai_cpu(logits, ns))
         if program.scenario.second_stream:

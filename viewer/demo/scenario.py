@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from viewer.demo.incidents import Incident
 from viewer.model.causes import CAUSES, ExecutionMode, Phase
 
 # What `Scenario.plant` takes besides the nine causes.
@@ -76,6 +77,7 @@ class Scenario:
     # Milliseconds a step, by cause or situation; for "encoder", milliseconds an image.
     plant: Mapping[str, float] = field(default_factory=dict)
     plant_steps: int | None = None  # only in so many first steps, like a cold start
+    incidents: tuple[Incident, ...] = ()
     slow_operators: Mapping[str, float] = field(default_factory=dict)  # factors, by kernel type
     slow_phases: Mapping[Phase, float] = field(default_factory=dict)  # factors on host time
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from viewer.demo import engine
 from viewer.demo.descriptions import capture_record
+from viewer.demo.incidents import Place
 from viewer.demo.scenario import DEMO, Scenario
 from viewer.demo.scheduler import Scheduler
 from viewer.demo.truth import StepTruth, Truth
@@ -71,9 +72,10 @@ class _Simulation:
     def _step(self) -> None:
         scenario = self._scenario
         planting = scenario.plant_steps is None or len(self._steps) < scenario.plant_steps
-        self._wait_for_step(planting)
+        incidents = tuple(each for each in scenario.incidents if each.strikes(len(self._steps)))
+        self._wait_for_step(planting, sum(each.ns for each in incidents if each.place is Place.ENGINE))
         batch = self._scheduler.schedule(self._now)
-        program = self._step_program(batch, planting)
+        program = self._step_program(batch, planting, incidents)
         start = self._threads[0].now
         for worker in self._workers:
             worker.begin_step()
@@ -87,12 +89,14 @@ class _Simulation:
             StepTruth(batch.kind, batch.tokens, batch.padded_tokens, batch.requests, batch.mode, start, end)
         )
 
-    def _wait_for_step(self, planting: bool) -> None:
+    def _wait_for_step(self, planting: bool, frozen_ns: int) -> None:
         scenario, now = self._scenario, self._now
         resume = self._scheduler.ready_at(now)
         phase = Phase.WAITING_FOR_WORK if self._shows_as_waiting(resume - now) else Phase.SCHEDULE
         if scenario.separate_worker:
-            resume += engine.engine_turn_ns(scenario, self._steps[-1].requests if self._steps else 1)
+            resume += frozen_ns + engine.engine_turn_ns(
+                scenario, self._steps[-1].requests if self._steps else 1
+            )
             if planting and (gap := scenario.planted_ns("step_gap")):
                 resume += gap
                 self._planted["step_gap"] += gap

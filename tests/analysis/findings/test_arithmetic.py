@@ -50,13 +50,10 @@ def test_the_cost_is_the_planted_time(paused, finding, cause):
 def test_the_gain_is_the_speed_without_the_cost(paused):
     _folder, profile, truth = paused
     serving = serving_ns(truth)
-    expected = {
-        "garbage_collection": serving / (serving - truth.idle_causes_ns[Cause.GC]),
-        "waiting_for_requests": truth.window_ns / serving,
-    }
-    for finding, factor in expected.items():
-        promised = re.search(r"([\d.]+)× as fast", by_id(profile)[finding].gain)
-        assert float(promised[1]) == pytest.approx(factor, abs=0.06 if factor >= 2 else 0.015), finding
+    factor = serving / (serving - truth.idle_causes_ns[Cause.GC])
+    promised = re.search(r"([\d.]+)× as fast", by_id(profile)["garbage_collection"].gain)
+    assert float(promised[1]) == pytest.approx(factor, abs=0.06 if factor >= 2 else 0.015)
+    assert "×" not in by_id(profile)["waiting_for_requests"].gain
 
 
 @pytest.mark.parametrize(
@@ -99,4 +96,6 @@ def test_preemptions_during_the_capture_cost_at_most_its_prefill(paused, counts,
     finding, steps = by_id(profile)["preemptions"], profile.steps
     assert finding.alarm
     assert f"rose by {rise} " in finding.evidence
-    assert finding.cost_ns == steps["wall_ns"][steps["kind"] == "prefill"].sum()
+    prefill = steps["wall_ns"][steps["kind"] == "prefill"]
+    # The collector's finding has claimed its 10 ms of each step already.
+    assert finding.cost_ns == pytest.approx((prefill - 10e6).sum(), rel=0.01)

@@ -115,7 +115,7 @@ def test_a_range_has_its_own_findings(eager):
 
 
 def test_every_finding_has_a_fallback_remedy_and_is_documented(request):
-    page = (request.config.rootpath / "docs/definitions.md").read_text(encoding="utf-8")
+    page = (request.config.rootpath / "docs/findings.md").read_text(encoding="utf-8")
     for name, remedies in REMEDIES.items():
         assert remedies[-1].when(None), name
         assert (remedies[-1].needs, remedies[-1].edit) == ((), None), name

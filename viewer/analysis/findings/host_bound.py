@@ -13,8 +13,6 @@ from viewer.analysis.steps.statistics import measured
 from viewer.model.accounts import Entry
 from viewer.model.arrays import NONE, Bools
 from viewer.model.causes import Cause, ExecutionMode, Phase, StepKind
-from viewer.releases import waits
-from viewer.releases.vocabulary import is_own_code
 from viewer.support.i18n import _
 from viewer.support.units import SECOND, format_count, format_duration, format_share
 
@@ -229,9 +227,9 @@ def _by_function(
     where: Bools | bool = True,
 ) -> Finding:
     function = sentences.culprit_of(case, claim.rows & where)
-    is_particular = is_own_code(function) and not waits.ORDINARY_FUNCTION.search(function)
     stands_out = (
-        is_particular and sentences.own_idle(case, function) >= ONE_FUNCTION * case.time(claim.rows).total
+        sentences.is_particular(function)
+        and sentences.own_idle(case, function) >= ONE_FUNCTION * case.time(claim.rows).total
     )
     return case.finding(
         finding_id,

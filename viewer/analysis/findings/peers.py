@@ -19,7 +19,7 @@ def late_peer(case: Case) -> Finding | None:
     if case.left(rows := case.entered(Entry.LATE_RANK)) < UNUSUAL_COST * case.serving_ns:
         return None
     claim = case.claim(rows)
-    title = _("This rank waits in its collectives for a late rank")
+    title = _("This rank waits for a late rank")
     remedy = _("Nothing needs changing on this rank. The findings across ranks name the late one.")
     return case.finding("late_peer", title, [sentences.cost(case, claim)], claim, alarm=False, remedy=remedy)
 

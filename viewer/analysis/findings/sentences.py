@@ -8,7 +8,8 @@ from viewer.analysis.findings.finding import Pattern
 from viewer.analysis.idle.stacks import function_at
 from viewer.analysis.lookup import longest_of, sum_per_group
 from viewer.model.arrays import NONE, Bools, Span
-from viewer.releases.vocabulary import short_function
+from viewer.releases import waits
+from viewer.releases.vocabulary import is_own_code, short_function
 from viewer.support.i18n import _, ngettext
 from viewer.support.prose import shortened
 from viewer.support.units import format_count, format_duration, format_share
@@ -81,6 +82,11 @@ def culprit_of(case: Case, rows: Bools) -> str:
     # Without stacks most host code leaves no mark, and the operator after it would take the blame.
     is_frame = function != short_function(function)
     return function if is_frame or 2 * own_idle(case, function) >= time.sum() > 0 else ""
+
+
+def is_particular(function: str) -> bool:
+    """Whether it does one thing, unlike a frame that stands for a whole part of the step."""
+    return is_own_code(function) and not waits.ORDINARY_FUNCTION.search(function)
 
 
 def own_idle(case: Case, function: str) -> int:

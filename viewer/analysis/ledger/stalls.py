@@ -33,7 +33,7 @@ _PLACES = len(PHASES) + 1  # waits inside kernels have no phase
 def with_stalls(ledger: Ledger, steps: pd.DataFrame) -> Ledger:
     lost = among(ledger.entry, _LOST)
     stalls, compared = _beyond_the_typical_step(ledger, lost, steps)
-    stalls = stalls.union(_lone_stalls(stretches(ledger, lost)).minus(compared))
+    stalls = stalls.union(_lone_stalls(stretches(ledger, lost).minus(stalls)).minus(compared))
     if not len(stalls):
         return ledger
     ledger = cut(ledger, [stalls])

@@ -7,7 +7,7 @@ import numpy as np
 from viewer.analysis.idle.host import has_lane
 from viewer.analysis.ledger.rows import Posting, among, posted, stretches
 from viewer.analysis.ledger.stalls import MOST_STALLED_STEPS
-from viewer.analysis.lookup import count_between, named, time_of
+from viewer.analysis.lookup import count_between, first_from, named, time_of
 from viewer.analysis.profile import Ledger, Profile
 from viewer.model.accounts import Entry
 from viewer.model.arrays import NONE, Bools, take
@@ -20,6 +20,8 @@ from viewer.support.units import MS
 
 # An engine needs well under this between two steps of a worker. A later stage's layers do not.
 SHORTEST_STAGE_WAIT = 2 * MS
+# Scheduling a prefill takes far less than this, so the engine had nothing to schedule.
+SHORTEST_LULL = 20 * MS
 # The gauges and the client hear of a request's end a little after its last step.
 NEWS_DELAY = 30 * MS
 
@@ -38,27 +40,38 @@ class Deployment:
 def witnessed(profile: Profile, deployment: Deployment) -> Ledger | None:
     if (ledger := profile.ledger) is None or not profile.is_vllm:
         return ledger
-    ledger = _with_doubtful_pauses(profile, ledger)
+    is_stage = deployment.has_stages or _looks_like_a_stage(profile, ledger)
+    ledger = _with_doubtful_pauses(profile, ledger, is_stage)
     pauses = stretches(ledger, ledger.entry == Entry.NO_REQUEST)
     ledger = posted(ledger, _pause_postings(profile, pauses, deployment))
     paused = ledger.entry == Entry.ENGINE_PAUSE
     is_rare = len(stretches(ledger, paused)) <= max(1, MOST_STALLED_STEPS * len(profile.steps))
     ledger = replace(ledger, stall=ledger.stall | (paused & is_rare))
-    return _as_a_stage(ledger) if deployment.has_stages or _looks_like_a_stage(profile, ledger) else ledger
+    return _as_a_stage(ledger) if is_stage else ledger
 
 
-def _with_doubtful_pauses(profile: Profile, ledger: Ledger) -> Ledger:
-    """A worker that waits unusually long for a step cannot tell a short lull from a frozen engine."""
+def waits_for_its_engine(profile: Profile, ledger: Ledger) -> Bools:
+    """Without stacks, the pause between two steps is taken for that."""
     waiting = ledger.entry == Entry.NEXT_STEP
     if not has_lane(profile.rank.slices, LaneKind.PYTHON, profile.main_thread):
         waiting |= _between_steps(ledger)
-    if not (waiting := waiting & ledger.stall).any():
+    return np.asarray(waiting)
+
+
+def _with_doubtful_pauses(profile: Profile, ledger: Ledger, is_stage: bool) -> Ledger:
+    """A worker that waits unusually long for a step cannot tell a short lull from a frozen engine."""
+    waiting = waits_for_its_engine(profile, ledger)
+    pauses, stalls = stretches(ledger, waiting), stretches(ledger, waiting & ledger.stall)
+    length = pauses.end - pauses.start
+    if not len(stalls) and length.max(initial=0) < SHORTEST_LULL:
         return ledger
-    pauses = stretches(ledger, waiting)
-    lulls = pauses.where(_kinds_around(profile, pauses)[1] == StepKind.PREFILL)
+    before_prefill = _kinds_around(profile, pauses)[1] == StepKind.PREFILL
+    usual = np.median(length[~before_prefill]) if not before_prefill.all() else 0
+    is_long = (length >= max(SHORTEST_LULL, 2 * usual)) & (not is_stage)
+    lulls = pauses.where(before_prefill & (is_long | (stalls.covered(pauses.start, pauses.end) > 0)))
     postings = [
         Posting(Entry.NO_REQUEST, lulls, (Entry.NEXT_STEP, Entry.IDLE), inferred=True),
-        Posting(Entry.ENGINE_PAUSE, pauses, (Entry.NEXT_STEP,), inferred=True),
+        Posting(Entry.ENGINE_PAUSE, stalls, (Entry.NEXT_STEP,), inferred=True),
     ]
     ledger = posted(ledger, postings)
     return replace(ledger, stall=ledger.stall & (ledger.entry != Entry.NO_REQUEST))
@@ -147,10 +160,12 @@ def _client_times(record: CaptureRecord, offset: int) -> tuple[Intervals, Interv
 
 
 def _kinds_around(profile: Profile, pauses: Intervals) -> tuple[np.ndarray, np.ndarray]:
-    """The kinds of the steps before and after each pause; "" where there is none, or its kind is a guess."""
+    """The kinds of the steps before and after each pause; "" where there is none."""
     steps = profile.steps
     kinds = np.append(steps["kind"].to_numpy(object), "")
-    after = np.searchsorted(steps["end_ns"].to_numpy(), pauses.end, side="right")
+    # A pause can be the tail of a step, so the next step is that of the next kernel.
+    resumed = first_from(profile.activity.computing.start, pauses.end) if profile.activity else pauses.end
+    after = np.searchsorted(steps["end_ns"].to_numpy(), np.maximum(resumed, pauses.end), side="right")
     return take(kinds, after - 1, ""), kinds[after]
 
 

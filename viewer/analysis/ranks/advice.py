@@ -8,6 +8,7 @@ import pandas as pd
 from viewer.analysis.findings.finding import Finding
 from viewer.analysis.findings.remedies import choose_remedy
 from viewer.analysis.findings.remedy import Advice
+from viewer.analysis.findings.sentences import is_particular
 from viewer.analysis.findings.server import Server
 from viewer.analysis.findings.signs import engines_are_uneven
 from viewer.analysis.profile import Profile
@@ -158,7 +159,9 @@ def _explain(profile: Profile, late: LateRank) -> tuple[str, Advice]:
             )
         )
     if late.cause in (Cause.HOST, Cause.LAUNCH):
-        return join_sentences(sentences), choose_remedy("late_rank", Server.of(profile))
+        function = late.function if is_particular(late.function) else ""
+        advice = choose_remedy("late_rank", Server.of(profile), function=function, thinly_spread=not function)
+        return join_sentences(sentences), advice
     return join_sentences(sentences), Advice(
         _("Open this rank's overview, and act on its own findings first.")
     )

@@ -9,8 +9,9 @@ import pandas as pd
 from viewer.analysis.idle.stacks import idle_stacks
 from viewer.analysis.lookup import sum_per_group
 from viewer.analysis.profile import Profile
+from viewer.analysis.steps.phases import phase_table
 from viewer.model.arrays import NONE, Int64s, Span
-from viewer.model.causes import CAUSES, PHASES, Cause, Phase
+from viewer.model.causes import CAUSES, Cause, Phase
 from viewer.model.intervals import Intervals
 
 # With plain jitter every rank is last about as often. A late rank costs this many times the next one.
@@ -33,8 +34,8 @@ class LateRank:
     extra_idle_ns: int
     extra_computing_ns: int
     late_start_ns: int  # how much later its window began, where it was last to the first collective
-    cause: Cause | None  # this and the phase: with the most extra idle time
-    phase: Phase | None
+    cause: Cause | None  # with the most extra idle time
+    phase: Phase | None  # in which its host spent the most extra time
     function: str  # what its host did more of in its worst run-ups; "" if nothing stands out
     span: Span | None  # its run-up to the collective at which it was latest, by its own clock
 
@@ -65,7 +66,10 @@ def late_rank(profiles: Sequence[Profile], parts: pd.DataFrame) -> LateRank | No
         for call in own.index[own["ready_ns"] == NONE][:1]:
             late, span_of_first = _run_ups(profiles, own.loc[[call]], waiters.loc[[call]])[0]
             late_start = max(int(_ready(late, own.loc[[call]])[0]) - span_of_first.start, 0)
-    cause, phase = _largest(extra, "cause"), _largest(extra, "phase")
+    cause, phase = (
+        _largest(extra, "cause"),
+        _slower_phase(profiles, calls, rank, waiters["rank"].mode().iloc[0]),
+    )
     return LateRank(
         rank=rank,
         last_count=len(own),
@@ -97,9 +101,22 @@ def _spent(profile: Profile, parts: pd.DataFrame) -> pd.Series:
     splits = {
         "device": pd.Series({"idle": idle.sum(), "computing": computing}),
         "cause": pd.Series(sum_per_group(pieces.cause, idle, len(CAUSES)), index=[str(c) for c in CAUSES]),
-        "phase": pd.Series(sum_per_group(pieces.phase, idle, len(PHASES)), index=[str(p) for p in PHASES]),
     }
     return pd.concat(splits)
+
+
+def _slower_phase(profiles: Sequence[Profile], calls: pd.DataFrame, late: int, early: int) -> str:
+    """Idle time would mislead: a host that has fallen behind leaves its device idle in every later phase."""
+    times = []
+    for rank in (late, early):
+        parts = calls[calls["rank"] == rank]
+        span = Span(
+            int(_ready(profiles[rank], parts).min()), int((parts["start_ns"] + parts["duration_ns"]).max())
+        )
+        table = phase_table(profiles[rank], span)
+        times.append(pd.Series(table["host_ns"].to_numpy(), index=table["phase"].astype(str)))
+    extra = times[0].sub(times[1], fill_value=0)
+    return str(extra.idxmax()) if extra.max() > 0 else ""
 
 
 def _run_ups(profiles: Sequence[Profile], own: pd.DataFrame, waiter: pd.DataFrame) -> tuple[_RunUp, _RunUp]:

@@ -7,12 +7,13 @@ import numpy as np
 
 from viewer.analysis.findings.case import USUAL_COST, gain_sentence
 from viewer.analysis.findings.finding import Finding
-from viewer.analysis.ledger.rows import Posting, posted, time_in
+from viewer.analysis.ledger.rows import Posting, clipped, posted, stretches, time_in
+from viewer.analysis.ledger.witnesses import waits_for_its_engine
 from viewer.analysis.profile import Ledger, Profile
 from viewer.analysis.ranks.advice import rank_name
 from viewer.analysis.ranks.comparison import RankComparison
 from viewer.model.accounts import Entry
-from viewer.model.arrays import NONE
+from viewer.model.arrays import NONE, Span
 from viewer.model.intervals import Intervals
 from viewer.support.i18n import _
 from viewer.support.units import format_share
@@ -23,7 +24,14 @@ SPARE_TIME_OF_THE_LATE = 1 / 3
 _IN_COLLECTIVES = (Entry.COLLECTIVE, Entry.COLLECTIVE_WAIT)
 _IN_EXCHANGES = (Entry.EXCHANGE, Entry.EXCHANGE_WAIT)
 _ON_THE_HOST = (Entry.AGREEMENT, Entry.PIPELINE, Entry.KV_TRANSFER)
-_WITHOUT_WORK = (Entry.NO_REQUEST, Entry.FRONTEND, Entry.DUMMY_BATCH, Entry.LATE_RANK)
+_WITHOUT_WORK = (
+    Entry.NO_REQUEST,
+    Entry.FRONTEND,
+    Entry.DUMMY_BATCH,
+    Entry.LATE_RANK,
+    Entry.COLLECTIVE_WAIT,
+    Entry.EXCHANGE_WAIT,
+)
 
 
 def with_measured_waits(profile: Profile, index: int, ranks: RankComparison) -> Profile:
@@ -48,20 +56,19 @@ def with_measured_waits(profile: Profile, index: int, ranks: RankComparison) -> 
     return replace(profile, ledger=posted(profile.ledger, postings))
 
 
-def late_on_the_host(profiles: Sequence[Profile], ledgers: Sequence[Ledger | None]) -> Finding | None:
-    """Where ranks wait at a barrier, a channel or a transfer, the one that never waits holds them up."""
+def late_on_the_host(profiles: Sequence[Profile], spans: Sequence[Span | None]) -> Finding | None:
+    """Where ranks wait at a barrier, in a channel or for their engine, the one that never waits is late."""
+    ledgers = [clipped(profile.ledger, span) for profile, span in zip(profiles, spans, strict=True)]
     known = [(index, ledger) for index, ledger in enumerate(ledgers) if ledger is not None]
     windows = np.array([np.ptp(ledger.edges) for _index, ledger in known])
-    held, without_work = (
-        np.array([time_in(ledger, *entries) for _index, ledger in known])
-        for entries in (_ON_THE_HOST, _WITHOUT_WORK)
-    )
+    held = np.array([_time_held(profiles[index], ledger) for index, ledger in known])
     if not (waiting := held >= USUAL_COST * windows).any():
         return None
+    without_work = np.array([time_in(ledger, *_WITHOUT_WORK) for _index, ledger in known])
     share, spare = float(np.median((held / windows)[waiting])), (held + without_work) / windows
     if (least := spare.min()) > SPARE_TIME_OF_THE_LATE * share:
         return None
-    late, cost = known[int(spare.argmin())][0], int(np.median(held[waiting]))
+    late, cost = known[int(spare.argmin())][0], int((share - least) * np.median(windows[waiting]))
     name = rank_name(profiles[late], late)
     evidence = _(
         "{count} of the {total} ranks wait on their hosts for {share} of the time, for other ranks, stages "
@@ -77,3 +84,20 @@ def late_on_the_host(profiles: Sequence[Profile], ledgers: Sequence[Ledger | Non
     gain = gain_sentence(cost, int(np.median(windows[waiting])))
     title = _("The other ranks wait for rank {rank}").format(rank=name)
     return Finding("late_rank", title, evidence, gain, "", cost_ns=cost, rank=late)
+
+
+def held_by_a_late_rank(profile: Profile) -> Profile:
+    """The engine sends no step until all its workers have answered, so this one waits for the late one."""
+    if (ledger := profile.ledger) is None:
+        return profile
+    waits = stretches(ledger, waits_for_its_engine(profile, ledger))
+    return replace(
+        profile,
+        ledger=posted(
+            ledger, [Posting(Entry.LATE_RANK, waits, (Entry.NEXT_STEP, Entry.IDLE), inferred=True)]
+        ),
+    )
+
+
+def _time_held(profile: Profile, ledger: Ledger) -> int:
+    return time_in(ledger, *_ON_THE_HOST) + stretches(ledger, waits_for_its_engine(profile, ledger)).total
