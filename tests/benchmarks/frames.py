@@ -116,14 +116,22 @@ def _queries(application, view, clock) -> dict:
         _settle(application, clock)
         return clock() - began
 
-    searches = []
-    for text in ("e", "MatMul"):
+    view.activateWindow()
+    application.processEvents()
+    searches, preparing = [], timed(view.search.box.setFocus)
+    for text in ("e", "MatMul|Attention", "1024", "step 12"):
         view.search.box.setText(text)
         searches += [timed(view.search.search), timed(lambda: view.search.move_on(1))]
     view.search.box.clear()
     limits = view.scene.viewport.limits
     most = Span(limits.start + limits.length // 20, limits.end - limits.length // 20)
-    return {"search_ms": _ms(max(searches)), "range_ms": _ms(timed(lambda: view.document.set_range(most)))}
+    lanes = view.scene.tracks_between(0, view.scene.height)
+    return {
+        "search_index_ms": _ms(preparing),
+        "search_ms": _ms(max(searches)),
+        "range_ms": _ms(timed(lambda: view.document.set_range(most))),
+        "range_of_lanes_ms": _ms(timed(lambda: view.scene.set_range(most, lanes))),
+    }
 
 
 def _settle(application, clock) -> float:

@@ -24,8 +24,7 @@ class Pattern:
     ) -> None:
         """Plain text is taken literally, except that a bar separates alternatives."""
         if not regex:
-            choices = [choice for part in re.split("[|｜]", text) if (choice := " ".join(part.split()))]
-            text = "|".join(map(_literal, choices or [text]))
+            text = "|".join(map(_literal, alternatives(text)))
         if whole_word:
             text = f"(?:^|{_NO_WORD})(?:{text})(?:$|{_NO_WORD})"
         self._regex = f"(?m{'' if match_case else 'i'}){text}"
@@ -36,6 +35,11 @@ class Pattern:
             return np.array(pc.match_substring_regex(texts, self._regex), bool)
         except pa.ArrowInvalid as error:
             raise ViewerError(_("Not a valid pattern"), str(error), "") from None
+
+
+def alternatives(text: str) -> list[str]:
+    """The parts between bars, which a Chinese keyboard types in full width."""
+    return [choice for part in re.split("[|｜]", text) if (choice := " ".join(part.split()))] or [text]
 
 
 def searchable(texts: Iterable[str]) -> pa.Array:

@@ -119,3 +119,12 @@ def test_the_command_names_the_run_that_was_chosen(
     settle()
     sources = page.document.capture.sources
     assert launch(*copied_command(window)).document.capture.sources == sources
+
+
+def test_the_timelines_controls_do_not_overlap_in_the_smallest_window(launch, window, settle, two_ranks):
+    window.resize(window.minimumSize())
+    search = launch(two_ranks, "--step", "2").workspace.views["timeline"].search
+    search.box.setText("e")
+    search.move_on(1)
+    settle()
+    assert search.box.geometry().right() < search.match_case.x()

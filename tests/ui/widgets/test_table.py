@@ -88,6 +88,26 @@ def test_the_filter_wants_every_word_and_says_when_nothing_is_left(table, qtbot)
     assert table.view.empty_text == "Nothing ran."
 
 
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("matmul|算子", [0, 3]),
+        ("host mat | add", [0, 1]),
+        ("3882", [1]),
+        ("3,882", [1]),
+        ("12", [0, 2]),
+        ("Step 12", [2]),
+        ("step 0", []),
+    ],
+)
+def test_the_filter_finds_alternatives_counts_and_steps(table, qtbot, text, rows):
+    frame = FRAME.assign(calls=[12, 3882, 38820, 1], step=[0, NONE, 11, 119])
+    columns = [*COLUMNS, Column("calls", "Calls", Kind.COUNT), Column("step", "Step", Kind.STEP)]
+    table.set_sheet(Sheet(frame, columns, ORIGIN))
+    table.filter_box.setText(text)
+    assert table.model.rows.tolist() == rows
+
+
 def test_rows_keep_their_identity_when_rearranged(table, qtbot):
     changes = []
     table.current_changed.connect(changes.append)

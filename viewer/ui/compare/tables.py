@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from viewer.analysis.search import alternatives
 from viewer.present.cells import Cell, Table
 from viewer.support.csv_export import as_cell_text
 from viewer.support.i18n import _
@@ -97,7 +98,9 @@ class ChangeTable(QTableWidget):
     def filter(self, text: str) -> None:
         for line in range(self.rowCount()):
             content = " ".join(self._texts(line)).lower()
-            self.setRowHidden(line, not all(word in content for word in text.lower().split()))
+            content += " " + content.replace(",", "")
+            found = any(all(word in content for word in each.split()) for each in alternatives(text.lower()))
+            self.setRowHidden(line, not found)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if not event.matches(QKeySequence.StandardKey.Copy):

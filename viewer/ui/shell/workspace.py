@@ -31,7 +31,7 @@ class Workspace(QWidget):
         super().__init__()
         self.document = document
         self.views: dict[str, View] = {}
-        self.tabs = QTabBar(expanding=False, usesScrollButtons=False)
+        self.tabs = QTabBar(expanding=False, usesScrollButtons=True)
         self.range_chip = Chip(_("Clear the selected range"))
         self.badge = Badge(_("Simulated"), "warning", _("This capture was generated. No NPU ran it."))
         self.rank_box = QComboBox()

@@ -1,6 +1,7 @@
 """How the columns of a DataFrame are shown, sorted and searched in the window."""
 
 import math
+import re
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +13,8 @@ from viewer.model.arrays import NONE, Bools, Int64s, Ints
 from viewer.present.sheet import MISSING, Column, Kind
 from viewer.support.i18n import _
 from viewer.support.units import US, not_recorded
+
+_NUMBER = re.compile(r"(#)?([0-9][0-9,]{0,17})")
 
 
 class TextCells:
@@ -96,6 +99,15 @@ class NumberCells:
         if value is None:
             return not_recorded()
         return f"{value / US:,.3f} µs" if self.column.kind in (Kind.DURATION, Kind.TIME) else ""
+
+    def matches(self, word: str) -> Bools:
+        """A count or a step that is the word, with or without commas. `#12` is only a step."""
+        number = _NUMBER.fullmatch(word)
+        kinds = (Kind.STEP,) if number and number[1] else (Kind.STEP, Kind.COUNT)
+        if not (number and self.column.kind in kinds and (self.column.visible or number[1])):
+            return np.zeros(len(self._values), bool)
+        wanted = int(number[2].replace(",", "")) + self._origin
+        return np.asarray((self._values == wanted) & (wanted != NONE))
 
     def order(self, descending: bool) -> Int64s:
         return _order(self._values, self._missing(self._values), descending)

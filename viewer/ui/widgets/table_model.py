@@ -1,18 +1,21 @@
 """A DataFrame as a Qt model. Sorting and filtering only rearrange an array of row numbers."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 
-from viewer.model.arrays import Int64s
+from viewer.analysis.search import alternatives
+from viewer.model.arrays import Bools, Int64s
 from viewer.present.sheet import Column
-from viewer.ui.widgets.columns import Cells, TextCells, cells_of
+from viewer.ui.widgets.columns import Cells, cells_of
 from viewer.ui.widgets.text import plain_tooltip
 
 Index = QModelIndex | QPersistentModelIndex
 
+_STEP = re.compile(r"\bstep\s+(?=\d)")
 _ROOT = QModelIndex()
 _DISPLAY = Qt.ItemDataRole.DisplayRole
 _ALIGNMENT = Qt.ItemDataRole.TextAlignmentRole
@@ -29,7 +32,7 @@ class FrameModel(QAbstractTableModel):
         self.rows: Int64s = np.empty(0, np.int64)  # for each row shown, its position in the frame
         self.sorting: tuple[str, bool] | None = None  # a column's key, and whether descending
         self._sorted = self.rows
-        self._words: list[str] = []
+        self._choices: list[list[str]] = []
 
     @property
     def columns(self) -> list[Column]:
@@ -51,9 +54,9 @@ class FrameModel(QAbstractTableModel):
         self.endResetModel()
 
     def set_filter(self, text: str) -> None:
-        """Keep the rows in which each word is part of some text column, in any letter case."""
+        """Keep the rows that have each word in some cell, in any case. A bar separates alternatives."""
         self.beginResetModel()
-        self._words = text.lower().split()
+        self._choices = [each.split() for each in alternatives(_STEP.sub("#", text.lower())) if each.strip()]
         self._filter()
         self.endResetModel()
 
@@ -86,11 +89,16 @@ class FrameModel(QAbstractTableModel):
         self._sorted = cells.order(descending) if cells else np.arange(len(self.frame))
 
     def _filter(self) -> None:
-        kept = np.ones(len(self.frame), bool)
-        for word in self._words:
-            found = np.zeros(len(self.frame), bool)
-            for cells in self.cells:
-                if isinstance(cells, TextCells):
-                    found |= cells.matches(word)
-            kept &= found
-        self.rows = self._sorted[kept[self._sorted]] if self._words else self._sorted
+        if not self._choices:
+            self.rows = self._sorted
+            return
+        kept = np.logical_or.reduce(
+            [np.logical_and.reduce([*map(self._having, words)]) for words in self._choices]
+        )
+        self.rows = self._sorted[kept[self._sorted]]
+
+    def _having(self, word: str) -> Bools:
+        found = np.zeros(len(self.frame), bool)
+        for cells in self.cells:
+            found |= cells.matches(word)
+        return found

@@ -12,6 +12,7 @@ from viewer.analysis.profile import FlameGraph
 from viewer.demo import LARGE_MODEL, generate
 from viewer.model.arrays import NONE, Span
 from viewer.model.causes import Phase
+from viewer.releases.vocabulary import short_function
 from viewer.support.units import MS, format_duration
 from viewer.ui.views.gaps.flame_layout import FlameLayout
 from viewer.ui.views.gaps.view import GapsView
@@ -77,6 +78,8 @@ def test_search_sums_its_matches_and_zooms_to_them(view):
     assert format_duration(view.flame.view.graph.flame.idle_ns[node]) in view.flame.match_label.text()
     QTest.keyClick(view.flame.search_box, Qt.Key.Key_Return)
     assert view.flame.view.focus == node
+    view.flame.search_box.setText(f"no such frame|{short_function(view.flame.view.graph.flame.name[node])}")
+    assert view.flame.match_label.text().startswith("1 match")
     QTest.keyClicks(view.flame.search_box, "(")
     assert view.flame.match_label.text() == "No frame matches."
     assert "nn.Module: Qwen2DecoderLayer_1" not in view.flame.view.graph.flame.name

@@ -20,11 +20,11 @@ def test_a_range_over_the_python_stack_totals_its_functions_with_self_time(serve
     (lane,) = slices.lanes_of(LaneKind.PYTHON, thread=profile.main_thread)
     table = lane_totals(slices, lane, span).nlargest(1, "self_ns")
     (name, count, own, total, _example), *_rest = table.itertuples(index=False)
-    expected = (short_name(slices.names[name]), "Python stack · main thread", f"{count:,}")
+    expected = (short_name(slices.names[name]), f"{count:,}")
     assert served.facts(2)[0] == (*expected, format_duration(own), format_duration(total))
     served.drag(800, 900, y=10)
     assert served.scene.range.end > span.end
-    assert {line[1] for line in served.facts(2)} == {"Python stack · main thread"}
+    assert served.view.drawer.details.sections[2].headings[0] == "Python stack · main thread"
 
 
 def test_a_range_totals_every_lane_that_it_crosses_and_no_other(served):

@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 
 from viewer.analysis.profile import FlameGraph
+from viewer.analysis.search import Pattern, searchable
 from viewer.model.arrays import NONE, Bools, Int64s
+from viewer.releases.vocabulary import short_function
 
 # Above this share of its ancestor a frame tells nothing new: it is part of the trunk.
 _TRUNK_SHARE = 0.9
@@ -26,7 +28,7 @@ class FlameLayout:
             self.left[nodes] = self.left[parent] + before
             self.rows.append(nodes)
         self._name_number, names = pd.factorize(np.array(flame.name, object))
-        self._folded = pd.Index(names, dtype=str).str.lower()
+        self._texts = searchable(f"{name}\n{short_function(name)}" for name in names)
 
     def right(self, node: int) -> int:
         return int(self.left[node] + self.flame.idle_ns[node])
@@ -59,7 +61,7 @@ class FlameLayout:
 
     def search(self, text: str) -> tuple[Bools, Int64s]:
         """Which nodes match, and the outermost of those, widest first: their times add up without overlap."""
-        matches = np.asarray(self._folded.str.contains(text.lower(), regex=False))[self._name_number]
+        matches = Pattern(text).among(self._texts)[self._name_number]
         under_match = np.zeros(len(matches), bool)
         for nodes in self.rows[1:]:
             under_match[nodes] = (under_match | matches)[self.flame.parent[nodes]]

@@ -120,15 +120,23 @@ def _contents(profile: Profile, span: Span, tracks: Sequence[Track] = ()) -> lis
 
 
 def _lanes(tracks: Sequence[Track], span: Span) -> Section:
+    """A single lane is named in the heading, and several in a column."""
+    several = len(tracks) > 1
     facts = [
         Fact(
-            (total.name, total.lane, format_count(total.calls), *map(format_duration, total.times)),
+            (
+                total.name,
+                *[total.lane] * several,
+                format_count(total.calls),
+                *map(format_duration, total.times),
+            ),
             total.slice,
             source=total.source,
         )
         for total in range_totals(tracks, span, MOST_ROWS)
     ]
-    headings = (_("Name"), _("Lane"), _("Count"), _("Self time"), _("Total"))
+    names = (_("Name"), _("Lane")) if several else (tracks[0].full_title,)
+    headings = (*names, _("Count"), _("Self time"), _("Total"))
     return Section(headings, facts, _("Nothing ran on these lanes in this time."), 0)
 
 

@@ -42,6 +42,10 @@ class Track:
     first_depth: int | None = None  # where the user has scrolled it, while it is cut short
 
     @property
+    def full_title(self) -> str:
+        return " · ".join(filter(None, [self.rank_label, self.title, self.note]))
+
+    @property
     def collapsible(self) -> bool:
         return bool(self.children) or len(self.rows) > 1
 

@@ -41,9 +41,10 @@ def _of_lane(track: Track, span: Span, most: int) -> list[Total]:
         types = rank.kernels["type"].iloc[rows[rows != NONE]].to_numpy(object)
         names[rows != NONE] = np.where(types == "", names[rows != NONE], types)
     sums = {"count": "sum", "self_ns": "sum", "total_ns": "sum", "slice": "first"}
-    table = table.groupby(pd.Series(names, table.index, object), sort=False).agg(sums).nlargest(most, "self_ns")
-    title = " · ".join(filter(None, [track.rank_label, track.title, track.note]))
+    table = (
+        table.groupby(pd.Series(names, table.index, object), sort=False).agg(sums).nlargest(most, "self_ns")
+    )
     return [
-        Total(short_name(name), title, count, (own, total), source, example)
+        Total(short_name(name), track.full_title, count, (own, total), source, example)
         for name, count, own, total, example in table.itertuples()
     ]

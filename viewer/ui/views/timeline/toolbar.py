@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
 from viewer.support.i18n import _
@@ -15,6 +16,7 @@ from viewer.ui.widgets.layout import holding, row
 from viewer.ui.widgets.text import Label
 from viewer.ui.widgets.theme import SPACING
 
+_ROOM_FOR_WORDS = 1120
 _ICONS = {
     Command.PREVIOUS_STEP: "chevron-left",
     Command.NEXT_STEP: "chevron-right",
@@ -35,11 +37,15 @@ class MenuButton(IconButton):
         super().__init__(icon_name, text)
         self._fill = fill
         self.setText(text)
-        self.setToolTip("")
-        self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.show_text(True)
         self.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.setMenu(QMenu(self))
         self.menu().aboutToShow.connect(self._refill)
+
+    def show_text(self, shown: bool) -> None:
+        styles = Qt.ToolButtonStyle
+        self.setToolButtonStyle(styles.ToolButtonTextBesideIcon if shown else styles.ToolButtonIconOnly)
+        self.setToolTip("" if shown else self.text())
 
     def _refill(self) -> None:
         empty_menu(self.menu())
@@ -49,6 +55,7 @@ class MenuButton(IconButton):
 class Toolbar(QWidget):
     def __init__(self, search: SearchBar, menus: list[MenuButton], run: Callable[[Command], None]) -> None:
         super().__init__()
+        self._menus = menus
         self.buttons = {c: IconButton(name, c.tooltip, partial(run, c)) for c, name in _ICONS.items()}
         self.buttons[Command.TOGGLE_DETAILS].setCheckable(True)
         previous, following, *rest = self.buttons.values()
@@ -57,3 +64,7 @@ class Toolbar(QWidget):
         layout = row((search, 1), self.steps, *groups, spacing=2 * SPACING)
         layout.setContentsMargins(SPACING, 4, SPACING, 4)
         self.setLayout(layout)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        for menu in self._menus:
+            menu.show_text(self.width() >= _ROOM_FOR_WORDS)
