@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from viewer.analysis.findings import Finding, costliest_first, find
 from viewer.analysis.findings.finding import Pattern
+from viewer.analysis.findings.gains import with_gains, with_rank_on_time
+from viewer.analysis.findings.line_gain import LineGain, predict_line
 from viewer.analysis.ledger.rows import account_totals, among, clipped
 from viewer.analysis.profile import Ledger, Profile
 from viewer.analysis.ranks.collectives import match_collectives
@@ -43,6 +45,7 @@ class Diagnosis:
         self.spans = [span] * len(profiles)
         self.ranks: RankComparison | None = None
         self._findings: dict[int, list[Finding]] = {}
+        self._with_gains: dict[int, list[Finding]] = {}
         self._settled = list(profiles)
         self._across: list[Finding] = []
         if len(profiles) > 1:
@@ -62,14 +65,18 @@ class Diagnosis:
         return account_totals(ledger) if ledger and self.profiles[index].activity else None
 
     def findings(self, index: int) -> list[Finding]:
-        if index not in self._findings:
-            self._findings[index] = find(self._settled[index], self.spans[index])
-        return self._findings[index]
+        """With their predicted gains, which the verdict does not need of every rank."""
+        if index not in self._with_gains:
+            self._with_gains[index] = with_gains(self.profiles[index], self._found(index), self.spans[index])
+        return self._with_gains[index]
 
     @cached_property
     def across_ranks(self) -> list[Finding]:
         """The findings that take several ranks to see."""
-        return costliest_first([self._followed(f) if f.id == "late_rank" else f for f in self._across])
+        on_time = partial(with_rank_on_time, self.profiles, self.ranks)
+        return costliest_first(
+            [on_time(self._followed(f)) if f.id == "late_rank" else f for f in self._across]
+        )
 
     @cached_property
     def verdict(self) -> Verdict:
@@ -79,7 +86,7 @@ class Diagnosis:
         counted = max(np.count_nonzero(windows), 1)
         shares: dict[str, float] = defaultdict(float)
         for index in indexes:
-            for finding in filter(lambda finding: finding.alarm, self.findings(index)):
+            for finding in filter(lambda finding: finding.alarm, self._found(index)):
                 shares[finding.id] += finding.cost_ns / windows[index] / counted
         if across := next((finding for finding in self.across_ranks if finding.alarm), None):
             share = across.cost_ns * counted / max(sum(windows), 1)
@@ -91,6 +98,18 @@ class Diagnosis:
             if verdict := self._of_the_ranks(name):
                 return verdict
         return Verdict(self._nothing_found(any(windows)), scene=self._first)
+
+    @cached_property
+    def line_gain(self) -> LineGain | None:
+        """What the recommended launch line gains, replayed on the rank that the verdict is about."""
+        scene = self.verdict.scene
+        findings = costliest_first([*self.across_ranks, *self._found(scene)])
+        return predict_line(self.profiles[scene], findings, self.spans[scene])
+
+    def _found(self, index: int) -> list[Finding]:
+        if index not in self._findings:
+            self._findings[index] = find(self._settled[index], self.spans[index])
+        return self._findings[index]
 
     def _follow_the_waits(self, ranks: RankComparison) -> None:
         self._settled = [with_measured_waits(each, index, ranks) for index, each in enumerate(self.profiles)]
@@ -104,21 +123,21 @@ class Diagnosis:
             ]
 
     def _of_the_ranks(self, name: str) -> Verdict | None:
-        having = {i: f for i in range(len(self.profiles)) for f in self.findings(i) if f.id == name}
+        having = {i: f for i in range(len(self.profiles)) for f in self._found(i) if f.id == name}
         if not having:
             return None
         worst = max(having, key=lambda index: (having[index].cost_ns, index == self._first))
-        if len(having) < len(self.profiles) or len(having) == 1:
-            return Verdict(having[worst].title, having[worst], worst, worst)
-        scene = self._first if 2 * having[self._first].cost_ns >= having[worst].cost_ns else worst
-        return Verdict(having[scene].title, having[scene], scene)
+        on_all = len(having) == len(self.profiles) > 1
+        scene = self._first if on_all and 2 * having[self._first].cost_ns >= having[worst].cost_ns else worst
+        finding = self.findings(scene)[self._found(scene).index(having[scene])]
+        return Verdict(finding.title, finding, scene, None if on_all else worst)
 
     def _followed(self, late: Finding) -> Finding:
         """With the late rank's own finding as the reason, where that costs it much more than the others."""
         others = [index for index in range(len(self.profiles)) if index != late.rank]
         late = replace(late, pattern=self._pattern_of_waits(others))
-        costs = [{finding.id: finding.cost_ns for finding in self.findings(index)} for index in others]
-        for own in self.findings(late.rank):
+        costs = [{finding.id: finding.cost_ns for finding in self._found(index)} for index in others]
+        for own in self._found(late.rank):
             extra = own.cost_ns - np.median([cost.get(own.id, 0) for cost in costs])
             is_its_own = own.alarm and own.id not in _WAITS
             is_specific = not own.id.startswith(_UNSPECIFIC) or not late.remedy

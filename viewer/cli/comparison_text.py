@@ -24,6 +24,8 @@ def print_comparison(comparison: Comparison) -> None:
     if content.simulated:
         say(_("Simulated data"))
     _print_table(content.figures, content.figures.rows, content.figures.title)
+    if content.score:
+        _print_table(content.score, content.score.rows, content.score.title)
     if content.percentiles.rows:
         _print_table(content.percentiles, content.percentiles.rows, content.percentiles.title)
     for breakdown in content.breakdowns:

@@ -15,6 +15,7 @@ from viewer.analysis.compare.verdict import main_source
 from viewer.model.sweep import LATENCIES
 from viewer.present.cells import Cell, Segment, Table, number_columns, text_cell, text_columns
 from viewer.present.change_cells import change_cells, change_columns, outcome_cell
+from viewer.present.score import score_table
 from viewer.support.i18n import N_, _, ngettext
 from viewer.support.palette import ACTIVITY_COLOURS, CAUSE_COLOURS, PART_COLOURS
 from viewer.support.prose import join_sentences, labelled
@@ -65,6 +66,7 @@ class ComparisonContent:
     notices: list[str]
     figures: Table
     percentiles: Table  # without rows where none is recorded
+    score: Table | None
     breakdowns: list[BreakdownContent]
     findings: Table
     differences: Table
@@ -83,6 +85,7 @@ def comparison_content(comparison: Comparison) -> ComparisonContent:
         comparison.notices,
         _figures_table(comparison),
         _percentiles_table(comparison),
+        score_table(comparison.score),
         [_breakdown(breakdown) for breakdown in comparison.breakdowns],
         _findings_table(comparison),
         _differences_table(comparison),

@@ -9,6 +9,7 @@ from viewer.analysis.compare.comparison import Comparison
 from viewer.analysis.compare.noise import Change, Estimate
 from viewer.analysis.compare.thresholds import Judgement
 from viewer.analysis.findings.finding import Finding
+from viewer.present.score import score_json
 from viewer.present.summary import summarise
 
 
@@ -29,6 +30,7 @@ def comparison_json(comparison: Comparison, judgements: Sequence[Judgement] = ()
             key: {"unit": figure.unit.value, "outcome": figure.outcome.value, **_change(figure.change)}
             for key, figure in comparison.figures.items()
         },
+        "score": score_json(comparison.score),
         "breakdowns": [_breakdown(breakdown) for breakdown in comparison.breakdowns],
         "findings": findings and {name: _findings(listed) for name, listed in vars(findings).items()},
         "differences": [asdict(difference) for difference in comparison.differences],

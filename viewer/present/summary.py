@@ -5,6 +5,9 @@ from dataclasses import asdict
 from typing import Any
 
 from viewer.analysis.findings import Finding
+from viewer.analysis.findings.finding import Speedup
+from viewer.analysis.findings.gains import speedup_of
+from viewer.analysis.findings.line_gain import LineGain
 from viewer.analysis.idle.gaps import cause_totals
 from viewer.analysis.operators.table import operator_table
 from viewer.analysis.profile import Profile
@@ -36,6 +39,7 @@ def summarise(profiles: Sequence[Profile], notices: Iterable[object] = ()) -> di
     return {
         "schema": SCHEMA,
         "verdict": _verdict(diagnosis),
+        "launch_line_gain": _line_gain(diagnosis.line_gain),
         "simulated": any(profile.simulated for profile in profiles),
         "warnings": collect_warnings(profiles, notices),
         "serving": asdict(record.profiled) if record and record.profiled else None,
@@ -132,6 +136,23 @@ def finding_json(finding: Finding) -> dict[str, Any]:
         "cost_ns": finding.cost_ns if finding.alarm else None,
         "alarm": finding.alarm,
         "pattern": str(finding.pattern),
+        "speedup": _speedup(finding.speedup),
         "start_ns": finding.span.start if finding.span else None,
         "end_ns": finding.span.end if finding.span else None,
+    }
+
+
+def _speedup(speedup: Speedup | None) -> dict[str, list[float] | None] | None:
+    return {run: ends and list(ends) for run, ends in asdict(speedup).items()} if speedup else None
+
+
+def _line_gain(line: LineGain | None) -> dict[str, Any] | None:
+    if line is None:
+        return None
+    limit = line.limit
+    return {
+        "text": line.text,
+        "speedup": _speedup(speedup_of(line.prediction)),
+        "not_modelled": list(line.not_modelled),
+        "limit": {"resource": str(limit.resource), "share": limit.share, "part": limit.part or None},
     }

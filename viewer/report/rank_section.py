@@ -56,7 +56,7 @@ def rank_section(scope: Scope, index: int, allowance: float, markers: Sheet) -> 
         "tiles": total_figures(profile, span),
         "split": _split(verdict.accounts),
         "findings": [_finding(scope, verdict, finding, windows) for finding in verdict.findings],
-        "what_if": what_if_section(profile, verdict.findings, span),
+        "what_if": what_if_section(scope.line_gain) if index == scope.first else None,
         "serving": serving_table(profile, span),
         "causes": shown("idle_causes", [profile], span),
         "phases": shown("phases", [profile], span),

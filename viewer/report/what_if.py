@@ -1,12 +1,8 @@
 """The report's section on the step that the recommended launch line would give."""
 
-from collections.abc import Sequence
 from typing import Any
 
-from viewer.analysis.findings.finding import Finding
-from viewer.analysis.findings.line_gain import predict_line
-from viewer.analysis.profile import Profile
-from viewer.model.arrays import Span
+from viewer.analysis.findings.line_gain import LineGain
 from viewer.present.shown import as_cells
 from viewer.present.what_if.answer import answer
 from viewer.support.i18n import _
@@ -14,10 +10,7 @@ from viewer.support.i18n import _
 _PATH_ROWS = 6
 
 
-def what_if_section(
-    profile: Profile, findings: Sequence[Finding], span: Span | None
-) -> dict[str, Any] | None:
-    line = predict_line(profile, findings, span)
+def what_if_section(line: LineGain | None) -> dict[str, Any] | None:
     shown = line and answer(line.replay, line.prediction.edits)
     if not line or not shown:
         return None

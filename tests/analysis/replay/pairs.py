@@ -79,8 +79,10 @@ def whole_line(random):
 
 def free_function(random, ms=None, **options):
     after = server(random, **{"mode": FULL, "stacks": True, "worker_process": False} | options)
-    before = replace(after, plant={"step_gap": ms or random.uniform(2, 10)})
-    return before, after, [ScaleFunction(SLOW_FUNCTION, 0)]
+    planted_ms, usual_ms = ms or random.uniform(2, 10), (0.105 + 0.009 * after.batch) * after.host_scale
+    # The fix takes out what was planted, and the function keeps its usual work.
+    edit = ScaleFunction(SLOW_FUNCTION, usual_ms / (usual_ms + planted_ms))
+    return replace(after, plant={"step_gap": planted_ms}), after, [edit]
 
 
 def half_hidden_function(random):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from viewer.analysis.compare.breakdown import Breakdown, Per, breakdowns, common_kinds
 from viewer.analysis.compare.figure import Figure, Outcome
+from viewer.analysis.compare.score import Score, keep_score
 from viewer.analysis.compare.serving import (
     Serving,
     Source,
@@ -51,6 +52,7 @@ class Comparison:
     notices: list[str]  # what the captures warn of by themselves
     aligned: tuple[Span, Span] | None  # a typical step of each side, of the same kind
     circumstances: Circumstances
+    score: Score | None  # None if nothing changed that can be replayed
     asked_per: Per | None = None  # what `compare` was given
 
     @property
@@ -77,6 +79,7 @@ def compare(
     )
     outcome, sentence = verdict(figures, parts, circumstances)
     progress.report(_("Comparing"), 0.5)
+    alarms = _alarms(before, progress)
     return Comparison(
         before,
         after,
@@ -85,23 +88,24 @@ def compare(
         figures,
         serving,
         parts,
-        _finding_changes(before, after, outcome, progress),
+        _finding_changes(before, after, alarms, outcome, progress),
         differences(before.profile, after.profile),
         flags_are_known(before.profile, after.profile),
         fairness_warnings(before, after, serving),
         _notices(before, after),
         _typical_steps(before, after),
         circumstances,
+        keep_score(before, after, [*alarms.values()]),
         asked_per=per,
     )
 
 
 def _finding_changes(
-    before: Side, after: Side, outcome: Outcome, progress: Progress
+    before: Side, after: Side, old: dict[str, Finding], outcome: Outcome, progress: Progress
 ) -> FindingChanges | None:
     if len({profile.activity is None for profile in (*before.profiles, *after.profiles)}) > 1:
         return None
-    old, new = _alarms(before, progress), _alarms(after, progress)
+    new = _alarms(after, progress)
     gone = [finding for key, finding in old.items() if key not in new]
     fresh = [finding for key, finding in new.items() if key not in old]
     remaining = [finding for key, finding in new.items() if key in old]

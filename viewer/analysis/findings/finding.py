@@ -14,7 +14,7 @@ class Pattern(StrEnum):
 class Speedup:
     """How many times as fast the typical step would be with the remedy, as low and high."""
 
-    profiled: tuple[float, float]
+    profiled: tuple[float, float] | None  # either is None where its range would be too wide
     unprofiled: tuple[float, float] | None = None  # needs a run of the same load without the profiler
 
 
@@ -25,7 +25,7 @@ class Finding:
     id: str
     title: str
     evidence: str
-    gain: str  # the most that fixing it could gain; "" for mere information
+    gain: str  # the predicted gain, or else the most that fixing it could gain; "" for mere information
     remedy: str
     command: str = ""  # the flag or line to copy
     cost_ns: int = 0

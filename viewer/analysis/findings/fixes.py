@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from viewer.analysis.findings.finding import Finding
+from viewer.analysis.findings.finding import Finding, Pattern
 from viewer.analysis.findings.server import Server
 from viewer.analysis.profile import Profile
-from viewer.analysis.replay.edits import Edit, OverlapHost, RemoveSync
+from viewer.analysis.replay.edits import Edit, OverlapHost, RemoveSync, ScaleFunction
 from viewer.analysis.replay.graphs_on import GraphsOn
 from viewer.analysis.replay.prediction import typical_steps
 from viewer.analysis.steps.statistics import measured, steps_in
@@ -23,6 +23,15 @@ _LINE_EDITS: dict[str, Edit] = {
 }
 # These are about the steps of one graph mode, which need not be the commonest.
 _WITHOUT_GRAPHS = ("host_bound_eager", "host_bound_piecewise", "graph_miss")
+# The function that these name holds up only its own rank. In other findings it waits for a peer.
+_OWN_WORK = (
+    "slow_plugin",
+    "host_standstill",
+    "kv_connector",
+    "between_steps",
+    "host_bound",
+    "host_bound_prefill",
+)
 
 
 def line_fix(profile: Profile, edit: LineEdit) -> Edit | None:
@@ -30,12 +39,14 @@ def line_fix(profile: Profile, edit: LineEdit) -> Edit | None:
 
 
 def fix_of(profile: Profile, finding: Finding) -> Edit | None:
-    if not finding.alarm:
+    if not finding.alarm or finding.pattern is Pattern.STALL:
         return None
     if finding.edits:
         return next(filter(None, (line_fix(profile, edit) for edit in finding.edits)), None)
     if finding.id == "synchronisation":
-        return RemoveSync()
+        return RemoveSync(finding.function or None)
+    if finding.function and finding.id in _OWN_WORK:
+        return ScaleFunction(finding.function, 0, with_callees=False)
     if finding.id in _WITHOUT_GRAPHS and _can_have_graphs(profile, finding):
         return _same_graphs_as_the_rest(profile) if finding.id == "graph_miss" else GraphsOn()
     return None

@@ -8,7 +8,7 @@ from viewer.analysis.findings.fixes import line_fix, steps_of
 from viewer.analysis.findings.recommendation import recommend
 from viewer.analysis.profile import Profile
 from viewer.analysis.replay import wording
-from viewer.analysis.replay.path import Limit, limit_of, path_table
+from viewer.analysis.replay.path import Limit, limit_after
 from viewer.analysis.replay.prediction import Prediction, Replay
 from viewer.model.arrays import Span
 from viewer.support.i18n import _
@@ -46,6 +46,5 @@ def predict_line(profile: Profile, findings: Sequence[Finding], span: Span | Non
     replay = Replay(profile, steps_of(profile, leading, span))
     if (prediction := replay.predict(dict.fromkeys(filter(None, fixes.values())))) is None:
         return None
-    after = replay.run(prediction.edits, unprofiled=True)
     others = tuple(edit.name for edit, fix in fixes.items() if fix is None)
-    return LineGain(replay, prediction, limit_of(path_table(replay.graph, after)), others)
+    return LineGain(replay, prediction, limit_after(replay, prediction), others)

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from viewer.analysis.lookup import positions
+from viewer.analysis.operators.names import without_suffix
 from viewer.analysis.profile import Profile
 from viewer.analysis.replay.excerpt import Excerpt
 from viewer.analysis.replay.graph import NEVER, Edges, Work
@@ -67,7 +68,8 @@ def step_tasks(profile: Profile, excerpt: Excerpt, waits: Waits, kernel_row: Int
     names, name = np.unique(slices.name[index], return_inverse=True)
     texts = np.array([slices.names[number] for number in names], object)[name]
     operator = texts.copy()
-    operator[kernel_row != NONE] = rank.kernels["type"].iloc[kernel_row[kernel_row != NONE]].to_numpy(object)
+    types = rank.kernels["type"].iloc[kernel_row[kernel_row != NONE]].cat.remove_unused_categories()
+    operator[kernel_row != NONE] = without_suffix(types)
     role = rank.tasks.role[rows]
     among_ranks = (role == TaskRole.COMMUNICATION) | _matches(operator, vocabulary.MOE_EXCHANGE)
     work = np.select([role == TaskRole.COPY, among_ranks], [Work.COPY, Work.COLLECTIVE], Work.KERNEL)

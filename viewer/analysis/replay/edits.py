@@ -30,6 +30,13 @@ class Edit(ABC):
     @abstractmethod
     def apply(self, graph: StepGraph, network: Network, caution: float) -> Network: ...
 
+    def suits(self, graph: StepGraph) -> bool:
+        """False if the step lacks what the edit is about, which must not read as a gain of nothing."""
+        old, new = graph.network, self.apply(graph, graph.network, 0)
+        return not (
+            np.array_equal(old.duration, new.duration) and np.array_equal(old.edges.back, new.edges.back)
+        )
+
 
 @dataclass(frozen=True)
 class ScaleOperator(Edit):
@@ -66,6 +73,11 @@ class ScaleFunction(Edit):
     def apply(self, graph: StepGraph, network: Network, caution: float) -> Network:
         share = share_inside(graph, graph.frames.time_in(self.function, self.with_callees))
         return replace(network, duration=network.duration * (1 + share * (self.factor - 1)))
+
+    def suits(self, graph: StepGraph) -> bool:
+        """A function that issues most of the kernels is the model, and no fix makes that free."""
+        share = share_inside(graph, graph.frames.time_in(self.function, self.with_callees))
+        return bool(share.any() and share[graph.issuer[graph.on_device]].mean() < 0.5)
 
 
 @dataclass(frozen=True)

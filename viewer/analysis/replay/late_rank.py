@@ -12,6 +12,7 @@ from viewer.analysis.replay.prediction import Prediction, Replay, typical_steps
 from viewer.model.arrays import NONE, Span
 
 _WORTH_TRYING = 0.05  # of the step
+_FEWEST_STEPS = 3  # in fewer, a rank that is always late cannot be told from one that began late
 
 
 def predict_on_time(
@@ -27,7 +28,9 @@ def predict_on_time(
     own = others[others["rank"] == rank]
     span = Span(int(own["start_ns"].min()), int((own["start_ns"] + own["duration_ns"]).max()))
     replay = Replay(profiles[rank], typical_steps(profiles[rank], span))
-    return replay.predict([_without_waits(replay, own, profiles[late])]) if replay.possible else None
+    if len(replay.steps) < _FEWEST_STEPS or not replay.possible:
+        return None
+    return replay.predict([_without_waits(replay, own, profiles[late])])
 
 
 def peers_on_time(replay: Replay, profiles: Sequence[Profile]) -> PeersOnTime | None:

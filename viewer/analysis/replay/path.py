@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from viewer.analysis.replay.graph import StepGraph, Work
+from viewer.analysis.replay.prediction import Prediction, Replay
 from viewer.analysis.replay.schedule import Steady, critical_path
 from viewer.model.causes import PHASES
 
@@ -63,3 +64,8 @@ def limit_of(path: pd.DataFrame) -> Limit:
     shares = path.groupby("resource")["share"].sum()
     resource = Resource(str(shares.idxmax()))
     return Limit(resource, float(shares.max()), str(path.loc[path["resource"] == resource, "part"].iloc[0]))
+
+
+def limit_after(replay: Replay, prediction: Prediction) -> Limit:
+    """In real serving, where that is known."""
+    return limit_of(path_table(replay.graph, replay.run(prediction.edits, unprofiled=True)))

@@ -7,13 +7,15 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from viewer.analysis.ledger.rows import among, clipped
 from viewer.analysis.profile import Profile
 from viewer.analysis.replay.building import GraphBuilder
-from viewer.analysis.replay.edits import Edit
+from viewer.analysis.replay.edits import Edit, PeersOnTime
 from viewer.analysis.replay.graph import Network, StepGraph
-from viewer.analysis.replay.schedule import Steady, run_steadily
+from viewer.analysis.replay.schedule import Steady, critical_path, run_steadily
 from viewer.analysis.replay.unprofiled import unprofiled_step_ns, without_profiler
 from viewer.analysis.steps.statistics import measured, served, step_span, steps_in
+from viewer.model.accounts import Entry
 from viewer.model.arrays import Span
 from viewer.model.causes import ExecutionMode, StepKind
 from viewer.model.intervals import Intervals
@@ -25,6 +27,7 @@ _MARGIN = 1.03  # two runs of one server differ by about this much
 _MOST_STEPS, _TASKS_IN_ALL = 3, 2_000
 _MOST_TRIES = 5
 _NEARLY_ALL = 0.8
+_PACED_BY_A_PEER = 0.2  # of the step
 # A step that comes out further than this from its measured length, when it is repeated, is not a steady one.
 _STEADY_WITHIN = 0.1
 
@@ -114,22 +117,45 @@ class Replay:
         latency = figures and figures.time_per_token
         return count * self.step_ns / (latency.mean_s * SECOND) if latency and latency.mean_s else None
 
+    @property
+    def waits_for_a_peer(self) -> bool:
+        return self._peer_share > _PACED_BY_A_PEER
+
     def predict(self, edits: Iterable[Edit]) -> Prediction | None:
         """None if no typical step can be replayed."""
         if not self.possible:
             return None
         edits = tuple(edits)
         ratios = np.array([_ratios(graph, graph.network, period, edits) for graph, period in self._samples])
-        profiled = _gain(self.step_ns, np.median(ratios, axis=0).tolist(), edits)
+        profiled = self._gain(self.step_ns, np.median(ratios, axis=0).tolist(), edits)
         if (real_ns := self.unprofiled_step_ns) is None:
             return Prediction(edits, profiled, None)
         real = [ratio for each in self._unprofiled for ratio in _ratios(self.graph, *each, edits)]
-        return Prediction(edits, profiled, _gain(real_ns, real, edits))
+        return Prediction(edits, profiled, self._gain(real_ns, real, edits))
 
     def run(self, edits: Iterable[Edit], unprofiled: bool = False) -> Steady:
         """The median step with these edits, and with each assumption in the middle of its range."""
         network = self._unprofiled[0][0] if unprofiled and self._unprofiled else self.graph.network
         return run_steadily(self.graph, _edited(self.graph, network, edits, 0.5))
+
+    def _gain(self, before_ns: float, ratios: Sequence[float], edits: Sequence[Edit]) -> Gain:
+        if not edits:
+            return Gain(before_ns, 1, 1)
+        low, high = min(ratios), max(ratios)
+        if self.waits_for_a_peer and not any(isinstance(edit, PeersOnTime) for edit in edits):
+            # The other rank's step cannot be seen from here: it may gain nothing, or more than this one.
+            low, high = min(low, 1), high / (1 - min(self._peer_share, 0.9))
+        return Gain(before_ns, low / _MARGIN, high * _MARGIN)
+
+    @cached_property
+    def _peer_share(self) -> float:
+        """How much of the step passes in waiting for other ranks: in collectives, or on the host."""
+        nodes, time = critical_path(self.run([]))
+        share = float(np.minimum(self.graph.peer_wait[nodes], time).sum() / time.sum())
+        if ledger := clipped(self.profile.ledger, self.graph.span):
+            on_host = np.diff(ledger.edges)[among(ledger.entry, (Entry.AGREEMENT, Entry.PIPELINE))]
+            share += on_host.sum() / self.graph.span.length
+        return share
 
     @property
     def _token_a_step(self) -> bool:
@@ -178,7 +204,3 @@ def _edited(graph: StepGraph, network: Network, edits: Iterable[Edit], caution: 
 
 def _ratios(graph: StepGraph, network: Network, period_ns: float, edits: Sequence[Edit]) -> list[float]:
     return [period_ns / run_steadily(graph, _edited(graph, network, edits, c)).period_ns for c in (0, 1)]
-
-
-def _gain(before_ns: float, ratios: Sequence[float], edits: Sequence[Edit]) -> Gain:
-    return Gain(before_ns, min(ratios) / _MARGIN, max(ratios) * _MARGIN) if edits else Gain(before_ns, 1, 1)

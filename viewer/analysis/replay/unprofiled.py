@@ -19,7 +19,7 @@ def unprofiled_step_ns(record: CaptureRecord | None, step_ns: float, token_a_ste
     """None without an unprofiled run. `token_a_step`: each step gives each request exactly one token."""
     if record is None or record.unprofiled is None:
         return None
-    with_profiler, without = _token_ns(record.profiled), _token_ns(record.unprofiled)
+    with_profiler, without = token_ns(record.profiled), token_ns(record.unprofiled)
     estimates = []
     if with_profiler and without:
         estimates.append(step_ns * without / with_profiler)
@@ -65,6 +65,6 @@ def _fit(
     return network(float(np.interp(wanted_ns, [fast[1], slow[1]], [fast[0], slow[0]]))), True
 
 
-def _token_ns(figures: ServingFigures | None) -> float | None:
+def token_ns(figures: ServingFigures | None) -> float | None:
     latency = figures and figures.time_per_token
     return latency.mean_s * SECOND if latency and latency.mean_s > 0 else None

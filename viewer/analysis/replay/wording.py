@@ -11,11 +11,11 @@ from viewer.support.prose import join_sentences
 from viewer.support.units import format_duration, format_share
 
 # A smaller change cannot be told from the difference between two runs.
-_NOTICEABLE = 1.06
+_NEGLIGIBLE = (0.92, 1.06)
 _RESOURCES = {
     Resource.HOST: N_("Host code"),
     Resource.LAUNCH: N_("Launching"),
-    Resource.KERNELS: N_("Kernels"),
+    Resource.KERNELS: N_("Device kernels"),
     Resource.COMMUNICATION: N_("Communication"),
     Resource.COPIES: N_("Copies"),
     Resource.DELAY: N_("Unexplained delays"),
@@ -53,9 +53,11 @@ def edit_name(edit: Edit) -> str:
 def gain_sentences(change: str, prediction: Prediction, replay: Replay | None = None) -> str:
     """Leads with real serving. Beside it the profiled run gets no factor, which nobody would ever see."""
     step, real, gain = _step_name(replay), prediction.unprofiled, prediction.leading
+    if not gain.narrow and replay and replay.waits_for_a_peer:
+        return _("This rank waits for others, so its own step cannot tell what the job would gain.")
     if not gain.narrow:
         return _("The gain rests too much on assumed costs to be predicted. Take these figures as a sketch.")
-    if gain.high < _NOTICEABLE and gain.low * _NOTICEABLE > 1:
+    if is_negligible(gain):
         if real:
             text = _("{change} would make next to no difference to {step} in real serving (predicted).")
         else:
@@ -75,6 +77,10 @@ def gain_sentences(change: str, prediction: Prediction, replay: Replay | None = 
         )
         note = _("No run without the profiler was recorded, so the gain in real serving is not known.")
     return join_sentences([text.format(change=change, step=step, factor=factor(gain), **_times(gain)), note])
+
+
+def is_negligible(gain: Gain) -> bool:
+    return gain.low > _NEGLIGIBLE[0] and gain.high < _NEGLIGIBLE[1]
 
 
 def limit_sentence(limit: Limit, changed: bool = True) -> str:

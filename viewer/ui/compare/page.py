@@ -174,6 +174,7 @@ def _verdict_pane(content: ComparisonContent) -> QWidget:
         Card("", Label(content.verdict, "title", wrap=True, selectable=True), *source, Facts(sides)),
         Banner("\n".join(content.warnings)),
         table_card(content.figures),
+        *([table_card(content.score)] if content.score else []),
         table_card(content.findings),
         table_card(content.differences),
         *([table_card(content.percentiles)] if content.percentiles.rows else []),

@@ -44,8 +44,13 @@ def _advice(finding: Finding) -> QGridLayout:
     grid.setVerticalSpacing(2)
     grid.setHorizontalSpacing(SPACING + 2)
     grid.setColumnStretch(1, 1)
+    gain_meaning = (
+        _("Predicted by replaying the typical step with this change. What if shows the step.")
+        if finding.speedup and finding.speedup.profiled
+        else _("An upper bound: the most that fixing this could gain.")
+    )
     lines = (
-        (_("Gain"), finding.gain, "success", _("An upper bound: the most that fixing this could gain.")),
+        (_("Gain"), finding.gain, "success", gain_meaning),
         (_("Remedy"), finding.remedy, "", ""),
     )
     for line, (name, text, role, meaning) in enumerate(lines):

@@ -14,7 +14,7 @@ from viewer.ui.widgets.text import ElidedLabel, Label, plain_tooltip, set_toolti
 from viewer.ui.widgets.theme import GAP, SPACING
 
 _FIRST_PERCENT, _MOST_PERCENT = 50, 1000
-_WIDEST_NAME = 270
+_WIDEST_NAME, _LIST_WIDTH = 270, 560
 
 
 class ScaleRow(QWidget):
@@ -25,7 +25,9 @@ class ScaleRow(QWidget):
         self.percent.setAccessibleName(scalable.label)
         set_tooltip(self.percent, _("Its time, as a share of the measured time. At 0% it is free."))
         self.remove = IconButton("close", _("Remove"))
-        self.setLayout(row((ElidedLabel(scalable.label), 1), self.percent, self.remove, spacing=SPACING // 2))
+        name = ElidedLabel(scalable.label)
+        name.elide_mode = Qt.TextElideMode.ElideRight
+        self.setLayout(row((name, 1), self.percent, self.remove, spacing=SPACING // 2))
 
 
 class Controls(QWidget):
@@ -44,6 +46,8 @@ class Controls(QWidget):
             line.setPlaceholderText(self.picker.accessibleName())
             completer.setFilterMode(Qt.MatchFlag.MatchContains)
             completer.setCompletionMode(QCompleter.CompletionMode.PopupCompletion)
+            for popup in filter(None, (self.picker.view(), completer.popup())):
+                popup.setMinimumWidth(_LIST_WIDTH)
         self.picker.activated.connect(self._add)
         self._remedies, self._scaled = column(), column(spacing=SPACING // 2)
         hint = Label(_("Each is listed with its time in one step."), "caption", wrap=True)
@@ -63,7 +67,7 @@ class Controls(QWidget):
 
     def offer(self, choices: Choices) -> None:
         """What the user has set stays, as far as the new step has it too."""
-        ticked = {edit: tick.isChecked() for edit, tick in self.ticks.items()}
+        ticked = {edit_name(edit): tick.isChecked() for edit, tick in self.ticks.items()}
         clear_layout(self._remedies)
         self.ticks = {}
         for edit in choices.remedies:
@@ -71,7 +75,7 @@ class Controls(QWidget):
             shown = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, _WIDEST_NAME)
             tick = self.ticks[edit] = QCheckBox(without_mnemonics(shown))
             set_tooltip(tick, name)
-            tick.setChecked(ticked.get(edit, edit in choices.recommended))
+            tick.setChecked(ticked.get(name, edit in choices.recommended))
             tick.toggled.connect(self.changed)
             self._remedies.addWidget(tick)
         if not choices.remedies:

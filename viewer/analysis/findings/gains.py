@@ -1,0 +1,60 @@
+"""A prediction in place of a finding's bound, where its remedy can be replayed and the range is narrow."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from viewer.analysis.findings.finding import Finding, Pattern, Speedup
+from viewer.analysis.findings.fixes import fix_of, steps_of
+from viewer.analysis.profile import Profile
+from viewer.analysis.ranks.comparison import RankComparison
+from viewer.analysis.replay.late_rank import predict_on_time
+from viewer.analysis.replay.path import limit_after
+from viewer.analysis.replay.prediction import Prediction, Replay
+from viewer.analysis.replay.wording import edit_name, gain_sentences, is_negligible, limit_sentence
+from viewer.model.arrays import Span
+from viewer.support.i18n import _
+from viewer.support.prose import join_sentences
+
+
+def with_gains(profile: Profile, findings: Sequence[Finding], span: Span | None = None) -> list[Finding]:
+    replays: dict[bytes, Replay] = {}
+
+    def with_gain(finding: Finding) -> Finding:
+        if (fix := fix_of(profile, finding)) is None:
+            return finding
+        steps = steps_of(profile, finding, span)
+        replay = replays.setdefault(steps.index.to_numpy().tobytes(), Replay(profile, steps))
+        prediction = replay.predict([fix]) if replay.possible and fix.suits(replay.graph) else None
+        return _predicted(finding, edit_name(fix), prediction, replay)
+
+    return [*map(with_gain, findings)]
+
+
+def with_rank_on_time(profiles: Sequence[Profile], ranks: RankComparison | None, finding: Finding) -> Finding:
+    """Only for a rank that the others wait for in their collectives: no wait on the host is replayed."""
+    late = ranks and ranks.late
+    in_collectives = late and (late.rank, late.caused_wait_ns) == (finding.rank, finding.cost_ns)
+    if not ranks or not in_collectives or not finding.alarm or finding.pattern is Pattern.STALL:
+        return finding
+    return _predicted(
+        finding, _("Having that rank on time"), predict_on_time(profiles, finding.rank, ranks.parts)
+    )
+
+
+def speedup_of(prediction: Prediction | None) -> Speedup | None:
+    if prediction is None:
+        return None
+    profiled, unprofiled = prediction.profiled.narrow, prediction.unprofiled and prediction.unprofiled.narrow
+    return Speedup(profiled, unprofiled) if profiled or unprofiled else None
+
+
+def _predicted(
+    finding: Finding, change: str, prediction: Prediction | None, replay: Replay | None = None
+) -> Finding:
+    finding = replace(finding, speedup=speedup_of(prediction))
+    if prediction is None or not prediction.leading.narrow:
+        return finding
+    gain = gain_sentences(change, prediction, replay)
+    if replay and is_negligible(prediction.leading):
+        gain = join_sentences([gain, limit_sentence(limit_after(replay, prediction))])
+    return replace(finding, gain=gain)
