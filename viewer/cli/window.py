@@ -28,6 +28,7 @@ class ViewName(StrEnum):
     STEPS = "steps"
     RANKS = "ranks"
     MEMORY = "memory"
+    PARTS = "parts"
     WHAT_IF = "what_if"
     TABLES = "tables"
 

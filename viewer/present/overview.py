@@ -19,6 +19,7 @@ from viewer.model.arrays import NONE, Span
 from viewer.model.causes import Cause
 from viewer.present.cells import Table, facts_table
 from viewer.present.labels import rank_labels
+from viewer.present.parts import Bar, parts_of_a_busy_step
 from viewer.present.shown import as_cells
 from viewer.present.tables.ranks import ranks_sheet
 from viewer.support.i18n import _
@@ -43,6 +44,7 @@ class Content:
     steps: pd.DataFrame
     serving: list[tuple[str, str]]
     provenance: list[tuple[str, str]]
+    parts: Bar | None
 
 
 @dataclass(frozen=True)
@@ -133,6 +135,7 @@ def gather(profile: Profile, span: Span | None) -> Content:
         steps=step_statistics(profile, span),
         serving=serving_facts(profile.record),
         provenance=capture_facts(profile),
+        parts=parts_of_a_busy_step(profile, span),
     )
 
 

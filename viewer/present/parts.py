@@ -9,15 +9,27 @@ from viewer.analysis.absences import why_no_parts
 from viewer.analysis.parts.layers import layer_kernels
 from viewer.analysis.profile import Profile
 from viewer.analysis.roofline.chip import Hardware, find_hardware
-from viewer.analysis.roofline.floor import Share, floor_of, measure_step, step_kinds, why_no_floor
+from viewer.analysis.roofline.floor import (
+    MeasuredStep,
+    Share,
+    floor_of,
+    measure_step,
+    step_kinds,
+    why_no_floor,
+)
 from viewer.analysis.roofline.wording import floor_sentences, step_name
+from viewer.analysis.totals import totals
 from viewer.model.arrays import NONE, Span
 from viewer.model.causes import StepKind
 from viewer.model.parts import Part
+from viewer.present.cells import Table
+from viewer.present.shown import as_cells
+from viewer.present.tables import fill
 from viewer.present.tables.parts import model_sentence
 from viewer.present.tables.roofline import NO_PRODUCT
 from viewer.support.i18n import _, ngettext
 from viewer.support.palette import FLOOR_COLOURS, PART_COLOURS
+from viewer.support.prose import labelled
 from viewer.support.units import format_duration, format_shapes
 
 
@@ -43,22 +55,35 @@ class StepBars:
     floor: Bar
 
 
+def parts_of_a_busy_step(profile: Profile, span: Span | None) -> Bar | None:
+    """For the first screen, titled by its text. While the device mostly waits, its parts matter little."""
+    split = totals(profile, span)
+    if not profile.parts.found or not split or 2 * split.computing_ns < split.window_ns:
+        return None
+    step = measure_step(profile, step_kinds(profile, span)[0], span)
+    return Bar(_part_pieces(step), _title(step))
+
+
+def main_parts_table(profile: Profile, span: Span | None) -> Table | None:
+    """For the summaries in text: the parts of the costliest kind of step."""
+    if not profile.parts.found:
+        return None
+    kind = step_kinds(profile, span)[0]
+    sheet = fill("parts", [profile], span, step_kind=kind)
+    title = labelled(_("Time by part"), kind.label) if kind else _("Time by part")
+    return as_cells("parts", title, sheet, only=("part", "per_step_ns" if kind else "elapsed_ns", "share"))
+
+
 def step_bars(profile: Profile, hardware: Hardware, kind: StepKind | None, span: Span | None) -> StepBars:
     step, no_parts = measure_step(profile, kind, span), why_no_parts(profile)
-    parts = [
-        Piece(part.label, time, PART_COLOURS[part], part.definition) for part, time in step.parts.items()
-    ]
+    parts = Bar([], no_parts) if no_parts else Bar(_part_pieces(step), model_sentence(profile))
     if floor := floor_of(step, hardware):
         shares = [(share, time) for share, time in floor.shares.items() if time]
         pieces = [Piece(share.label, time, FLOOR_COLOURS[share], share.definition) for share, time in shares]
         distance = Bar(pieces, floor_sentences(floor))
     else:
         distance = Bar([], why_no_floor(profile, hardware) or _(NO_PRODUCT))
-    return StepBars(
-        _("{step}, by part").format(step=step_name(step)),
-        Bar([], no_parts) if no_parts else Bar(parts, model_sentence(profile)),
-        distance,
-    )
+    return StepBars(_title(step), parts, distance)
 
 
 def model_summary(profile: Profile) -> dict[str, Any]:
@@ -118,3 +143,21 @@ def layer_strip(profile: Profile, layers: pd.DataFrame, position: int) -> Bar:
         "Layer {number}: {count} kernel in {time}", "Layer {number}: {count} kernels in {time}", len(kernels)
     )
     return Bar(pieces, text.format(number=number, count=len(kernels), time=format_duration(time)))
+
+
+def _title(step: MeasuredStep) -> str:
+    return _("{step}, by part").format(step=step_name(step))
+
+
+def _part_pieces(step: MeasuredStep) -> list[Piece]:
+    """With the idle time, so that they add up to the step."""
+    pieces = [
+        Piece(part.label, time, PART_COLOURS[part], part.definition) for part, time in step.parts.items()
+    ]
+    idle = Piece(
+        Share.IDLE.label,
+        step.wall_ns - int(step.elapsed.sum()),
+        FLOOR_COLOURS[Share.IDLE],
+        Share.IDLE.definition,
+    )
+    return [*pieces, idle] if idle.time_ns else pieces

@@ -12,6 +12,7 @@ from viewer.present.cells import Cell, Table, facts_table
 from viewer.present.environment import environment_table
 from viewer.present.figures import total_figures
 from viewer.present.overview import serving_table, verdict_text
+from viewer.present.parts import main_parts_table
 from viewer.present.shown import further_tables, shown
 from viewer.report.markers import markers_table
 from viewer.report.page import shortened
@@ -82,6 +83,7 @@ def _summary(subject: Subject) -> str:
         serving_table(profile, span),
         shown("idle_causes", [profile], span),
         shown("step_times", [profile], span),
+        main_parts_table(profile, span),
         shown("operators", [profile], span, _TOP_ROWS),
         *further_tables([profile], span, _TOP_ROWS, per_capture=False, brief=True),
         scope.ranks_table(),

@@ -13,6 +13,7 @@ from viewer.model.accounts import Account
 from viewer.present.cells import Table
 from viewer.present.labels import rank_labels
 from viewer.present.overview import verdict_text
+from viewer.present.parts import main_parts_table
 from viewer.present.shown import further_tables, shown
 from viewer.support.i18n import _
 from viewer.support.prose import wrap
@@ -81,6 +82,7 @@ def _figures(profile: Profile, accounts: dict[Account, int] | None) -> Iterator[
         shown("idle_causes", [profile]),
         shown("step_times", [profile], only=percentiles),
         shown("phases", [profile], only=("phase", "host_ns", "idle_ns")),
+        *filter(None, [main_parts_table(profile, None)]),
         shown("operators", [profile], limit=_TOP, only=("type", "count", "total_ns", "share")),
         *further_tables([profile], None, _TOP, per_capture=False, brief=True),
     ):

@@ -15,10 +15,15 @@ from viewer.analysis.roofline.savings import has_narrow_weights
 from viewer.analysis.roofline.wording import distance_sentence, floor_sentences
 from viewer.model.causes import StepKind
 from viewer.model.parts import Part
-from viewer.support.i18n import _
+from viewer.support.i18n import N_, _
 from viewer.support.prose import shortened
 from viewer.support.units import format_share
 
+_COSTLIEST = {
+    None: N_("{part} takes {share} of the time"),
+    StepKind.PREFILL: N_("{part} takes {share} of a prefill step"),
+    StepKind.DECODE: N_("{part} takes {share} of a decode step"),
+}
 _TOP = 3
 # From this share of a step, the attention kernels leave little to gain from the weights.
 _MOSTLY_ATTENTION = 0.4
@@ -52,15 +57,9 @@ def busy(case: Case) -> Finding | None:
 
 
 def _title(case: Case, step: MeasuredStep, part: Part) -> str:
-    if step.kind in (StepKind.PREFILL, StepKind.DECODE):
-        costliest = _("{part} takes {share} of a {kind} step")
-    else:
-        costliest = (
-            _("{part} takes {share} of a step") if step.kind else _("{part} takes {share} of the time")
-        )
-    kind = step.kind.label.lower() if step.kind else ""
-    costliest = costliest.format(
-        part=part.label, share=format_share(step.parts[part] / step.wall_ns), kind=kind
+    share = format_share(step.parts[part] / step.wall_ns)
+    costliest = _(_COSTLIEST.get(step.kind, N_("{part} takes {share} of a step"))).format(
+        part=part.label, share=share
     )
     title = (
         _("The {{device}} is busy: {text}")

@@ -20,6 +20,11 @@ _DISTANCES = {
     Share.COMMUNICATION: N_("{time} in communication"),
     Share.IDLE: N_("{time} idle"),
 }
+_STEP_NAMES = {
+    None: N_("All kernels"),
+    StepKind.PREFILL: N_("A typical prefill step"),
+    StepKind.DECODE: N_("A typical decode step"),
+}
 _LEAST_NAMED = 0.01  # of the step
 
 
@@ -55,13 +60,7 @@ def chip_sentences(hardware: Hardware) -> str:
 
 
 def step_name(step: MeasuredStep) -> str:
-    if step.kind is None:
-        return _("All kernels")
-    return (
-        _("A typical step")
-        if step.kind is StepKind.OTHER
-        else _("A typical {kind} step").format(kind=step.kind.label.lower())
-    )
+    return _(_STEP_NAMES.get(step.kind, N_("A typical step")))
 
 
 def floor_sentences(floor: Floor) -> str:

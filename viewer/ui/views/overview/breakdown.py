@@ -37,6 +37,18 @@ class LedgerCard(Card):
         )
 
 
+def parts_card(content: Content) -> Card | None:
+    if content.parts is None:
+        return None
+    bar = StackedBar()
+    bar.set_segments(
+        [Segment(p.label, p.label, p.time_ns, p.colour, p.tooltip) for p in content.parts.pieces]
+    )
+    return Card(
+        content.parts.text, bar, tooltip=_("Parts are inferred from the names and the order of the kernels.")
+    )
+
+
 def causes_card(content: Content) -> Card | None:
     if not content.causes or not any(content.causes.values()):
         return None

@@ -13,7 +13,7 @@ from viewer.support.i18n import _
 from viewer.support.palette import ACTIVITY_COLOURS
 from viewer.ui.views.document import Document
 from viewer.ui.views.jumps import reveal_slice
-from viewer.ui.views.overview.breakdown import LedgerCard, causes_card, phases_card
+from viewer.ui.views.overview.breakdown import LedgerCard, causes_card, parts_card, phases_card
 from viewer.ui.views.overview.findings import FindingList
 from viewer.ui.views.overview.metrics import metrics_plot
 from viewer.ui.views.overview.operators import operators_card
@@ -65,6 +65,7 @@ class OverviewPage(QWidget):
             (main, self._other_ranks),
             (main, partial(phases_card, content)),
             (main, self._operators_card),
+            (side, lambda: self._linked(parts_card(content), _("Model"), "parts")),
             (side, lambda: self._linked(causes_card(content), _("Idle gaps"), "gaps")),
             (side, self._usage_card),
         ]

@@ -77,7 +77,7 @@ class RooflinePage(Explained):
     def _list_kernels(self, position: int) -> None:
         self.plot.mark(position)
         if not (shown := self._shown) or position == NONE:
-            self.kernels_title.setText(_("Kernels"))
+            self.kernels_title.setText(_("Single kernels"))
             self.kernels.set_sheet(Sheet(pd.DataFrame(), (), empty=_("Click a point or a row.")))
             return
         kernels = shown.profile.rank.kernels[["slice", "start_ns", "duration_ns"]]
