@@ -16,6 +16,7 @@ from viewer.support.units import format_count, format_duration, format_shapes, f
 _MOST_POINTS = 400
 _RADII = (4.0, 17.0)  # in pixels
 _ROOM = 0.25  # beyond the outermost point, in decades
+_AROUND_THE_RIDGE = (1.0, 3.2)
 
 
 class Point(NamedTuple):
@@ -66,13 +67,13 @@ def roofline_chart(found: Roofline) -> Chart:
         )
         for i, (row, each) in enumerate(zip(rated.index, rated.to_dict("records"), strict=True))
     ]
-    x_range = (min(x.min() - _ROOM, 0), max(x.max() + _ROOM, 3.5))
+    x_range = (min(x.min() - 2 * _ROOM, _AROUND_THE_RIDGE[0]), max(x.max() + _ROOM, _AROUND_THE_RIDGE[1]))
     roofs = _roofs(found, [each for each in PEAK_FACTORS if (rated["precision"] == each).any()], x_range)
     top = max([y.max(), *(roof.corners[-1][1] for roof in roofs)])
     note = _("Matrix products, with {share} of the time. A point's area is its time.").format(
         share=format_share(rated["share"].sum())
     )
-    return Chart(points, roofs, x_range, (min(y.min() - _ROOM, top - 2), top + 1.4 * _ROOM), note)
+    return Chart(points, roofs, x_range, (min(y.min() - _ROOM, top - 1), top + _ROOM), note)
 
 
 def decades(low: float, high: float) -> list[tuple[int, str]]:

@@ -119,7 +119,7 @@ def _bounds(table: pd.DataFrame, hardware: Hardware, pipes: pd.DataFrame) -> np.
         (arithmetic >= BUSY_PIPE, Bound.COMPUTE),
         (table["intensity"].isna() & (table["gb_per_s"] >= _FAST_GB_PER_S), Bound.MEMORY),
         (table["mean_ns"] < SMALL_KERNEL_NS, Bound.LATENCY),
-        (loads >= BUSY_PIPE, Bound.MEMORY),
+        (loads >= np.maximum(BUSY_PIPE, 2 * arithmetic), Bound.MEMORY),
     ]
     return np.select([np.asarray(holds) for holds, _b in reasons], [str(bound) for _h, bound in reasons], "")
 

@@ -67,7 +67,7 @@ class RooflinePlot(Plot):
                 if point.row == self._current
                 else pg.mkPen(theme().surface),
             }
-            for point in points
+            for point in sorted(points, key=lambda each: each.row == self._current)
         ]
 
     def _label(self, text: str, place: tuple[float, float], anchor: tuple[float, float]) -> None:

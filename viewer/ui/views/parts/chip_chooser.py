@@ -97,5 +97,7 @@ def _automatic(hardware: Hardware) -> str:
         return _("Go by the capture")
     if not hardware.chips or hardware.ambiguous:
         return _("Unclear: choose one")
-    name = hardware.chips[0].name
-    return name if len(hardware.chips) == 1 else _("{chip} or one like it").format(chip=name)
+    chip = hardware.chips[0]
+    if len(hardware.chips) == 1 or not chip.gb_per_s:
+        return chip.name
+    return f"{chip.tflops:,.0f} TFLOP/s · {chip.gb_per_s:,.0f} GB/s"
