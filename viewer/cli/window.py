@@ -10,6 +10,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from viewer.cli.console import printable, progress_bar, say
+from viewer.cli.launch_options import LaunchLine, ReleaseName
 from viewer.cli.ranges import parse_range
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import N_, _
@@ -65,6 +66,8 @@ def command(
     selected: Annotated[
         int | None, typer.Option("--slice", metavar="N", min=0, help=_("Select this slice on the timeline."))
     ] = None,
+    launch_line: LaunchLine = "",
+    release: ReleaseName = "",
     screenshot: Annotated[
         Path | None,
         typer.Option(
@@ -92,6 +95,10 @@ def command(
         view = ViewName.TIMELINE
     for path in paths:
         _require(path)
+    if launch_line or release:
+        from viewer.releases.pasting import GivenLaunch
+
+        GivenLaunch(launch_line, release).check()
 
     def without_window(reason: ViewerError) -> None:
         if not demo or paths or screenshot:
@@ -118,7 +125,7 @@ def command(
     except ImportError as error:
         return without_window(qt_not_loaded(error))
     opened: list[Path | None] = [*paths, None] if demo else [*paths]
-    viewpoint = Viewpoint(view.value, run, rank, step, span, shown, selected)
+    viewpoint = Viewpoint(view.value, run, rank, step, span, shown, selected, launch_line, release)
     return run_window(Launch(opened, viewpoint, theme, pixels, screenshot), exit_without_window)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import pandas as pd
 
@@ -19,6 +20,7 @@ from viewer.model.arrays import NONE, Span
 from viewer.model.causes import Cause
 from viewer.present.cells import Table, facts_table
 from viewer.present.labels import rank_labels
+from viewer.present.launch_line import NewLine, new_line
 from viewer.present.parts import Bar, parts_of_a_busy_step
 from viewer.present.shown import as_cells
 from viewer.present.tables.ranks import ranks_sheet
@@ -56,6 +58,7 @@ class Judgement:
     findings: list[Finding]  # the verdict's own comes first, even if it is another rank's
     scenes: list[Profile]  # for each, the rank on whose timeline the evidence lies
     accounts: dict[Account, int] | None
+    launch: NewLine
 
     def scene_of(self, finding: Finding) -> Profile:
         return self.scenes[self.findings.index(finding)]
@@ -67,6 +70,10 @@ class Scope(Diagnosis):
     def __init__(self, profiles: Sequence[Profile], span: Span | None, first: int = 0) -> None:
         super().__init__(profiles, span, first)
         self.first, self.labels = first, rank_labels(profiles)
+
+    @cached_property
+    def launch(self) -> NewLine:
+        return new_line(self)
 
     def judgement(self, index: int) -> Judgement:
         """The rank's own findings and those about all ranks, costliest first."""
@@ -81,7 +88,9 @@ class Scope(Diagnosis):
                 scenes[same] = verdict.scene
             findings = [same, *(finding for finding in findings if finding is not same)]
         homes = [self.profiles[scenes[finding]] for finding in findings]
-        return Judgement(self.profiles[index], verdict_text(self), findings, homes, self.accounts(index))
+        return Judgement(
+            self.profiles[index], verdict_text(self), findings, homes, self.accounts(index), self.launch
+        )
 
     def range_text(self) -> str:
         span, origin = self.spans[self.first], self.profiles[self.first].origin_ns

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from viewer.model.arrays import Span
@@ -28,6 +28,8 @@ class Viewpoint:
     range: Offsets | None = None
     zoom: Offsets | None = None  # what the timeline shows
     slice: int | None = None  # the selected one
+    launch_line: str = field(default="", repr=False)  # it may hold a key
+    release: str = ""
 
 
 def span_of_step(profile: Profile, number: int) -> Span:

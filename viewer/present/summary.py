@@ -16,6 +16,7 @@ from viewer.analysis.totals import headline, totals
 from viewer.analysis.verdict import Diagnosis
 from viewer.model.causes import Phase, StepKind
 from viewer.present.labels import rank_labels
+from viewer.present.launch_line import launch_json
 from viewer.present.parts import model_summary
 from viewer.support.i18n import _
 from viewer.support.prose import labelled
@@ -40,6 +41,7 @@ def summarise(profiles: Sequence[Profile], notices: Iterable[object] = ()) -> di
         "schema": SCHEMA,
         "verdict": _verdict(diagnosis),
         "launch_line_gain": _line_gain(diagnosis.line_gain),
+        **launch_json(diagnosis),
         "simulated": any(profile.simulated for profile in profiles),
         "warnings": collect_warnings(profiles, notices),
         "serving": asdict(record.profiled) if record and record.profiled else None,

@@ -78,6 +78,9 @@ def _summary(subject: Subject) -> str:
         blocks.append(text(join_sentences([finding.evidence, gain, finding.remedy])))
         if finding.command:
             blocks.append(_code(finding.command))
+    if (line := scope.launch).text:
+        blocks += [f"### {text(_('New launch line'))}", _code(line.text), _code("\n".join(line.differences))]
+    blocks += map(text, (line.gain, *line.notes))
     tables = [
         markers_table(subject.markers, profile.origin_ns),
         serving_table(profile, span),

@@ -16,6 +16,7 @@ from viewer.model.causes import StepKind
 from viewer.present.cells import Segment, Table
 from viewer.present.environment import environment_table
 from viewer.present.figures import total_figures
+from viewer.present.launch_line import how_to_give_the_line
 from viewer.present.overview import Judgement, Scope, serving_table
 from viewer.present.sheet import Sheet
 from viewer.present.shown import as_cells, further_tables, shown
@@ -57,6 +58,8 @@ def rank_section(scope: Scope, index: int, allowance: float, markers: Sheet) -> 
         "split": _split(verdict.accounts),
         "findings": [_finding(scope, verdict, finding, windows) for finding in verdict.findings],
         "what_if": what_if_section(scope.line_gain) if index == scope.first else None,
+        "launch": verdict.launch,
+        "launch_hint": how_to_give_the_line(),
         "serving": serving_table(profile, span),
         "causes": shown("idle_causes", [profile], span),
         "phases": shown("phases", [profile], span),
@@ -101,7 +104,8 @@ def _finding(scope: Scope, verdict: Judgement, finding: Finding, windows: set[st
     home = next(index for index, each in enumerate(scope.profiles) if each is scene)
     placed = finding.span is not None and (scene is not verdict.profile or key in windows)
     wording = ("title", "evidence", "gain", "remedy", "command", "alarm")
-    return {"key": key if placed else "", "rank": home, **{name: getattr(finding, name) for name in wording}}
+    shown = {name: getattr(finding, name) for name in wording}
+    return {"key": key if placed else "", "rank": home, "in_line": verdict.launch.holds(finding), **shown}
 
 
 def _split(accounts: dict[Account, int] | None) -> list[Segment]:

@@ -12,6 +12,7 @@ from viewer.analysis.verdict import Diagnosis
 from viewer.model.accounts import Account
 from viewer.present.cells import Table
 from viewer.present.labels import rank_labels
+from viewer.present.launch_line import NewLine, how_to_give_the_line, new_line
 from viewer.present.overview import verdict_text
 from viewer.present.parts import main_parts_table
 from viewer.present.shown import further_tables, shown
@@ -28,6 +29,7 @@ def summary_text(label: str, profiles: Sequence[Profile]) -> str:
     lines = [_("{label} (simulated)").format(label=label) if simulated else label]
     diagnosis = Diagnosis(profiles)
     lines += ["", *wrap(_("Verdict: {verdict}").format(verdict=verdict_text(diagnosis)), _WIDTH)]
+    lines += _launch_lines(new_line(diagnosis))
     if facts := serving_facts(profiles[0].record):
         lines += table_lines([_("Serving"), ""], facts, numbers=False)
     lines += finding_lines(_("Across ranks"), diagnosis.across_ranks)
@@ -43,6 +45,17 @@ def summary_text(label: str, profiles: Sequence[Profile]) -> str:
         ]
         lines += _figures(profile, diagnosis.accounts(index))
     return "\n".join(lines)
+
+
+def _launch_lines(line: NewLine) -> Iterator[str]:
+    """The line itself is never wrapped, so that it can be copied."""
+    if line.is_wanted:
+        yield from wrap(how_to_give_the_line(), _WIDTH)
+    if line.text:
+        yield from ("", _("New launch line"), f"  {line.text}", "")
+        yield from (f"  {change}" for change in line.differences)
+    for text in (line.gain, *line.notes):
+        yield from (f"  {part}" for part in wrap(text, _WIDTH - 2))
 
 
 def finding_lines(heading: str, findings: Sequence[Finding]) -> Iterator[str]:

@@ -142,7 +142,7 @@ def moe_wait(case: Case) -> Finding | None:
     title = _("The {device} waits for other ranks inside its MoE kernels")
     span, index = sentences.longest_kernel(case, waits)
     told, remedy = [evidence, sentences.too_short(case)], ""
-    if _is_measured(case, claim.rows):
+    if _is_measured(case, claim.rows) and not case.server.signs.waits_in_few_decode_steps:
         remedy = _find_the_late(case, claim.rows)
     return case.finding("moe_wait", title, told, claim, span, index=index, remedy=remedy)
 

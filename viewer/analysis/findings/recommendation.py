@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from viewer.analysis.findings.finding import Finding
 from viewer.analysis.findings.server import Server
+from viewer.analysis.launch_line import own_server
 from viewer.analysis.profile import Profile
 from viewer.releases.conflicts import newer_release_note
 from viewer.releases.edits import Edit, apply_edits
@@ -34,7 +35,11 @@ def recommend(profile: Profile, findings: Iterable[Finding]) -> Recommendation:
     chosen = [finding for finding in findings if finding.alarm] or findings
     new, held = apply_edits(old, (edit for finding in chosen for edit in finding.edits))
     pieces = compare_lines(old, new) if old.known else []
-    return Recommendation(tuple(pieces), held, tuple(_notes(old, line_text(pieces))))
+    notes = list(_notes(old, line_text(pieces)))
+    if pieces and profile.record and profile.record.other_servers and (server := own_server(profile)):
+        several = _("The capture covers several servers. This is the line of {server}.")
+        notes.append(several.format(server=server.url or server.ssh_host))
+    return Recommendation(tuple(pieces), held, tuple(notes))
 
 
 def _notes(line: Line, text: str) -> Iterator[str]:

@@ -109,6 +109,9 @@ def _late(profiles: Sequence[Profile], late: LateRank, window: float) -> Finding
         wait=format_duration(late.caused_wait_ns),
     )
     reason, advice = _explain(profile, late)
+    if engines_are_uneven(profiles):
+        balanced = choose_remedy("late_rank", Server.of(profile), uneven_engines=True, thinly_spread=False)
+        advice = balanced if balanced.edits else advice
     return Finding(
         id="late_rank",
         title=_("The other ranks wait for rank {rank}").format(rank=name),

@@ -46,7 +46,7 @@ def locate_demo(progress: Progress) -> Path:
 
 
 def open_located(
-    locate: Locator, progress: Progress, run: str | None = None, rank: str | None = None
+    locate: Locator, progress: Progress, run: str | None = None, rank: str | None = None, **launch: str
 ) -> Opened | OpenedSweep | list[Run]:
     """The capture or sweep at a path, or the runs there if the user must choose."""
     path = locate(progress)
@@ -58,15 +58,15 @@ def open_located(
     if folder := sweep_folder(path):
         return OpenedSweep(read_sweep(folder), folder)
     if run is not None:
-        return _open_rank(api.open_capture(path, progress, run=run), rank, progress)
+        return _open_rank(api.open_capture(path, progress, run=run, **launch), rank, progress)
     runs = api.find_runs(path, progress)
-    return open_run(runs[0], progress, rank) if len(runs) == 1 else runs
+    return open_run(runs[0], progress, rank, **launch) if len(runs) == 1 else runs
 
 
-def open_run(run: Run, progress: Progress, rank: str | None = None) -> Opened:
+def open_run(run: Run, progress: Progress, rank: str | None = None, **launch: str) -> Opened:
     from viewer import api
 
-    return _open_rank(api.open_capture(run, progress), rank, progress)
+    return _open_rank(api.open_capture(run, progress, **launch), rank, progress)
 
 
 def _open_rank(capture: Capture, rank: str | None, progress: Progress) -> Opened:

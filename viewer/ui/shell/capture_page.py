@@ -21,7 +21,7 @@ from viewer.ui.runtime.jobs import Job
 from viewer.ui.runtime.opening import Opened, OpenedSweep, locate_demo, open_located, open_run
 from viewer.ui.shell.preferences import Preferences
 from viewer.ui.shell.run_choice import RunChoice
-from viewer.ui.shell.viewpoints import go_to
+from viewer.ui.shell.viewpoints import go_to, present_viewpoint
 from viewer.ui.shell.workspace import Workspace
 from viewer.ui.views.document import Document
 from viewer.ui.views.view import View
@@ -69,6 +69,7 @@ class CapturePage(QWidget):
         self.content = QWidget()
         self._preferences = preferences
         self._view = viewpoint.view
+        self._launch = {"launch_line": viewpoint.launch_line, "release": viewpoint.release}
         self._viewpoint = viewpoint  # until it has been shown
         self._job, self._import_job = Job(self), Job(self)
         self._stack = QStackedLayout(self)
@@ -88,10 +89,17 @@ class CapturePage(QWidget):
         path, run, rank = self.path, self.run, self._viewpoint.rank
         _log.info("Opening %s", path or "the demo")
         if run:
-            self._start(partial(open_run, run, rank=rank))
+            self._start(partial(open_run, run, rank=rank, **self._launch))
         else:
             locate = locate_demo if path is None else lambda progress: path
-            self._start(partial(open_located, locate, run=self.run_name, rank=rank))
+            self._start(partial(open_located, locate, run=self.run_name, rank=rank, **self._launch))
+
+    def ask_for_launch_line(self) -> None:
+        from viewer.ui.shell.launch_dialog import LaunchDialog
+
+        dialog = LaunchDialog(self, **self._launch)
+        dialog.given.connect(self._take_launch_line)
+        dialog.open()
 
     def retranslate(self) -> None:
         if self.workspace and self.document:
@@ -139,12 +147,20 @@ class CapturePage(QWidget):
         self._set_content(view)
         self.changed.emit()
 
+    def _take_launch_line(self, line: str, release: str) -> None:
+        self._launch = {"launch_line": line, "release": release}
+        if self.document and self.document.profile:
+            self._viewpoint = present_viewpoint(self.document, "overview", self.run_name)
+        self.show_view("overview")
+        self.reload()
+
     def _show_opened(self, opened: Opened) -> None:
         if self.path:
             self._preferences.add_recent(
                 self.path, self.windowTitle() if self.run_name else opened.capture.label
             )
         self.document = Document(opened.capture, opened.profile, opened.index, self)
+        self.document.launch_line_requested.connect(self.ask_for_launch_line)
         self.setWindowTitle(opened.capture.label)
         workspace = self._show_workspace(self.document)
         viewpoint, self._viewpoint, self.missed = self._viewpoint, Viewpoint(), opened.missed

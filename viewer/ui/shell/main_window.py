@@ -164,6 +164,7 @@ class MainWindow(QMainWindow):
                 "export": partial(commands.export, self, workspace.document),
                 "copy_markdown": partial(commands.copy_markdown, workspace.document),
                 "copy_command": partial(commands.copy_command, page),
+                "launch_line": page.ask_for_launch_line,
                 "next_rank": partial(workspace.step_rank, 1),
                 "previous_rank": partial(workspace.step_rank, -1),
                 "clear_range": partial(workspace.document.set_range, None),
@@ -200,7 +201,7 @@ class MainWindow(QMainWindow):
         several_ranks = bool(document and len(document.capture.sources) > 1)
         enabled = {
             **{key: bool(workspace and workspace.offers(key)) for key in VIEWS},
-            **dict.fromkeys(("copy_markdown", "copy_command", "clear_range"), loaded),
+            **dict.fromkeys(("copy_markdown", "copy_command", "launch_line", "clear_range"), loaded),
             "export": loaded or self._own_export() is not None,
             **dict.fromkeys(("next_rank", "previous_rank"), several_ranks),
             **dict.fromkeys(("next_tab", "previous_tab"), self.tabs.count() > 1),

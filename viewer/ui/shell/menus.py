@@ -21,6 +21,7 @@ COMMANDS = {
     "open_file": (N_("Open file…"), "Ctrl+Shift+O"),
     "demo": (N_("Open the demo"), ""),
     "reload": (N_("Reload"), "F5"),
+    "launch_line": (N_("Paste the launch line…"), ""),
     "compare": (N_("Compare…"), "Ctrl+D"),
     "export": (N_("Export report…"), "Ctrl+E"),
     "copy_markdown": (N_("Copy summary as Markdown"), "Ctrl+Shift+C"),
@@ -69,7 +70,7 @@ class MenuBar(QMenuBar):
         self._add_menu(
             _("&File"),
             ["capture", "pull", "sweep"],
-            ["open_folder", "open_file", self.recent_menu, "demo", "reload"],
+            ["open_folder", "open_file", self.recent_menu, "demo", "reload", "launch_line"],
             ["compare", "export", "copy_markdown", "copy_command"],
             ["close", "quit"],
         )

@@ -27,6 +27,7 @@ class Document(QObject):
     reveal_requested = Signal(object, int)  # a Span, and a slice or NONE
     view_requested = Signal(str)  # a key of `ui.views.registry.VIEWS`
     all_loaded = Signal()
+    launch_line_requested = Signal()
 
     def __init__(
         self, capture: Capture, profile: Profile | None = None, index: int = 0, parent: QObject | None = None

@@ -15,7 +15,8 @@ from viewer.ui.widgets.theme import MARGIN, SPACING
 class FindingCard(QFrame):
     evidence_requested = Signal(object)  # the Finding
 
-    def __init__(self, finding: Finding) -> None:
+    def __init__(self, finding: Finding, *, copies: bool = True) -> None:
+        """`copies` is False where the whole new launch line stands beside it, to be copied instead."""
         super().__init__()
         self.finding = finding
         self.setProperty("role", "card")
@@ -29,6 +30,8 @@ class FindingCard(QFrame):
         if finding.command:
             self.command = CommandLine(finding.command)
             body.addWidget(self.command)
+            if not copies:
+                self.command.copy_button.hide()
         glyph = Glyph("warning", "warning", 20) if finding.alarm else Glyph("info", "accent", 20)
         layout = row(glyph, (body, 1), spacing=SPACING + 2)
         layout.setAlignment(glyph, Qt.AlignmentFlag.AlignTop)

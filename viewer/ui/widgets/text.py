@@ -2,11 +2,14 @@
 
 import html
 import re
+from collections.abc import Sequence
 from functools import cache
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QClipboard, QGuiApplication, QPainter, QPaintEvent
+from PySide6.QtGui import QClipboard, QColor, QGuiApplication, QPainter, QPaintEvent
 from PySide6.QtWidgets import QApplication, QLabel, QSizePolicy, QWidget
+
+from viewer.ui.widgets.theme import faded, theme, theme_events
 
 _LONGEST_TOOLTIP = 2000
 _LONGEST_UNWRAPPED_LINE = 60
@@ -72,6 +75,31 @@ class Label(QLabel):
 
     def text(self) -> str:
         return _without_line_breaks(super().text())
+
+
+class MarkedLabel(Label):
+    """Wrapped words, of which some stand out."""
+
+    def __init__(self, parts: Sequence[tuple[str, bool]], role: str = "") -> None:
+        super().__init__("", role, wrap=True, selectable=True)
+        self._parts = parts
+        self.setTextFormat(Qt.TextFormat.RichText)
+        self.setAccessibleName(self.text())
+        self._mark()
+        theme_events.changed.connect(self._mark)
+
+    def text(self) -> str:
+        return " ".join(text for text, _marked in self._parts)
+
+    def _mark(self) -> None:
+        colour = theme().success
+        ground = faded(colour, 0.14).name(QColor.NameFormat.HexArgb)
+        style = f"color:{colour.name()};background:{ground};font-weight:600"
+        spans = (
+            f'<span style="{style if marked else ""}">{html.escape(_with_line_breaks(text))}</span>'
+            for text, marked in self._parts
+        )
+        QLabel.setText(self, f'<p style="white-space:pre-wrap">{" ".join(spans)}</p>')
 
 
 class ElidedLabel(Label):

@@ -4,8 +4,10 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from viewer.analysis.findings import Finding
+from viewer.present.launch_line import NewLine
 from viewer.present.overview import Content
 from viewer.support.i18n import _, ngettext
+from viewer.ui.views.overview.launch_line import launch_line_widget
 from viewer.ui.widgets.cards import Card
 from viewer.ui.widgets.controls import Button
 from viewer.ui.widgets.finding_card import FindingCard
@@ -19,11 +21,15 @@ _SHOWN_AT_FIRST = 3
 
 class FindingList(QWidget):
     evidence_requested = Signal(object)  # a Finding
+    launch_line_requested = Signal()
 
-    def __init__(self, content: Content, findings: list[Finding]) -> None:
+    def __init__(self, content: Content, findings: list[Finding], launch: NewLine) -> None:
         super().__init__()
-        self.cards = [FindingCard(finding) for finding in findings]
+        self.cards = [FindingCard(finding, copies=not launch.holds(finding)) for finding in findings]
         layout = column(*self.cards, spacing=GAP)
+        self.launch = launch_line_widget(launch, self.launch_line_requested.emit)
+        if self.launch:
+            layout.insertWidget(1, self.launch)  # under the verdict's own finding
         self.setLayout(layout)
         for card in self.cards:
             card.evidence_requested.connect(self.evidence_requested)
