@@ -69,7 +69,9 @@ def test_doctor_names_the_conflicts_of_a_given_line(bare):
 def test_a_decoding_rank_gets_the_line_of_the_decode_node(tmp_path):
     generate(tmp_path, SCENARIO)
     prefill, decode = (
-        ServerRecord(role, flags={"--enforce-eager": "", "--kv-transfer-config": json.dumps({"kv_role": role})})
+        ServerRecord(
+            role, flags={"--enforce-eager": "", "--kv-transfer-config": json.dumps({"kv_role": role})}
+        )
         for role in ("kv_producer", "kv_consumer")
     )
     write_record(tmp_path, replace(read_record(tmp_path), server=prefill, other_servers=(decode,)))

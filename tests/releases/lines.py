@@ -57,7 +57,8 @@ _OPTIONS = (
 )
 _VALUES = {
     **dict.fromkeys(
-        ("full_graphs", "piecewise_graphs", "graph_sizes"), st.lists(st.integers(1, 600)).map(tuple)
+        ("full_graphs", "piecewise_graphs", "graph_sizes", "more_graph_sizes"),
+        st.lists(st.integers(1, 600)).map(tuple),
     ),
     "batch_limit": st.integers(2, 700),
     "token_budget": st.integers(512, 32768),

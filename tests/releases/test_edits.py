@@ -174,7 +174,7 @@ def leaves(line):
 GRAPH_PLACES = ("--enforce-eager", "cudagraph", "TASK_QUEUE_ENABLE", "ASCEND_LAUNCH_BLOCKING", ".level")
 MAY_CHANGE = {
     **dict.fromkeys(("full_graphs", "piecewise_graphs", "use_v1"), GRAPH_PLACES),
-    **dict.fromkeys(("graph_sizes", "mtp"), ("capture",)),
+    **dict.fromkeys(("graph_sizes", "more_graph_sizes", "mtp"), ("capture",)),
     "flashcomm": ("capture", "FLASHCOMM1"),
     "batch_limit": ("capture", "--max-num-seqs"),
     "token_budget": ("--max-num-batched-tokens",),

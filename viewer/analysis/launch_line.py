@@ -12,7 +12,7 @@ def own_server(profile: Profile) -> ServerRecord | None:
     """A record does not say which of its servers a rank belongs to, but a prefill node never decodes."""
     record = profile.record
     if record is None or not record.other_servers:
-        return record and record.server
+        return record.server if record else None
     kinds = set(profile.steps["kind"]) - {StepKind.DUMMY}
     only_prefills = bool(kinds) and StepKind.DECODE not in kinds
     for server in (record.server, *record.other_servers):

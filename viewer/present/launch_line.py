@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from viewer.analysis.findings import Finding, costliest_first
-from viewer.analysis.findings.line_gain import predict_line
 from viewer.analysis.findings.recommendation import Recommendation, recommend
 from viewer.analysis.launch_line import recorded_line
 from viewer.analysis.verdict import Diagnosis
@@ -41,7 +40,7 @@ def new_line(diagnosis: Diagnosis) -> NewLine:
     advised = recommend(profile, findings) if profile.is_vllm else Recommendation((), (), ())
     changes = bool(advised.changes)
     newer = newer_release_note(recorded_line(profile).release)
-    gain = predict_line(profile, findings, diagnosis.spans[scene]) if changes else None
+    gain = diagnosis.line_gain if changes else None
     return NewLine(
         text=(advised.line or "") if changes else "",
         pieces=[piece for piece in advised.pieces if piece.change is not Change.REMOVED],
@@ -74,7 +73,4 @@ def how_to_give_the_line() -> str:
 
 
 def _findings(diagnosis: Diagnosis) -> list[Finding]:
-    """The verdict's own first, as it wins where two edits clash."""
-    verdict = diagnosis.verdict
-    others = costliest_first([*diagnosis.findings(verdict.scene), *diagnosis.across_ranks])
-    return [*filter(None, [verdict.finding]), *others]
+    return costliest_first([*diagnosis.across_ranks, *diagnosis.findings(diagnosis.verdict.scene)])

@@ -145,10 +145,16 @@ def _batch_limit(line: Line, wanted: int) -> Line:
     limit = min(near or [limit for limit in usual if limit >= wanted] or usual[-1:] or [0])
     if limit <= (old if line.known else 0):
         raise Refused
+    return with_batch_limit(line, limit)
+
+
+def with_batch_limit(line: Line, limit: int) -> Line:
+    """Exactly that limit, with graphs up to it."""
+    each, usual = deployment.tokens_per_request(line), deployment.usual_sizes(line, limit)
     line = line.with_value(features.BATCH_LIMIT, limit)
     if not line.known or not deployment.has_graphs(line):
         return line
-    line = _cover(line, [step * each for step in {*usual, limit} if step <= limit])
+    line = _cover(line, [step * each for step in {*usual, limit}])
     if limit * each not in deployment.graph_sizes(line):  # between two that lie far apart
         listed = deployment.listed_sizes(line) or deployment.asked_sizes(line)
         line = line.with_value(features.GRAPH_SIZES, sorted({*listed, limit * each}))

@@ -53,7 +53,9 @@ def test_a_larger_batch_is_advised_only_as_far_as_the_kv_cache_has_room():
     flags = {"--max-num-seqs": "4"}
 
     assert limit(level(8, 4)).command == "--max-num-seqs 8"
-    assert limit(level(8, 4, kv=0.14), flags=flags).command == "--max-num-seqs 6"
+    assert limit(level(8, 4, kv=0.14), flags=flags).command == (
+        """--max-num-seqs 6 --compilation-config '{"cudagraph_capture_sizes":[1,2,4,6,8]}'"""
+    )
     assert limit(level(8, 4, kv=0.22), flags=flags).command == ""
 
 

@@ -34,9 +34,13 @@ def recommend(profile: Profile, findings: Iterable[Finding]) -> Recommendation:
     findings, old = list(findings), Server.of(profile).line
     chosen = [finding for finding in findings if finding.alarm] or findings
     new, held = apply_edits(old, (edit for finding in chosen for edit in finding.edits))
+    server = own_server(profile)
+    # What only the profiler saw of a worker's environment is no part of the user's line.
+    inherited = old.variables.keys() - (server.environment if server else {})
     pieces = compare_lines(old, new) if old.known else []
+    pieces = [piece for piece in pieces if piece.change is not Change.KEPT or piece.name not in inherited]
     notes = list(_notes(old, line_text(pieces)))
-    if pieces and profile.record and profile.record.other_servers and (server := own_server(profile)):
+    if pieces and profile.record and profile.record.other_servers and server:
         several = _("The capture covers several servers. This is the line of {server}.")
         notes.append(several.format(server=server.url or server.ssh_host))
     return Recommendation(tuple(pieces), held, tuple(notes))

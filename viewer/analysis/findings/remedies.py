@@ -26,7 +26,8 @@ def choose_remedy(finding_id: str, server: Server, **given: Any) -> Advice:
     - `thinly_spread`: False where a faster host would not help.
     """
     values = _values(server, given)
-    line, texts, commands, edits = server.line, [], [], []
+    texts: list[str] = []
+    line, commands, edits = server.line, [], []
     for remedy in REMEDIES[finding_id]:
         values["unadvised"] = not texts
         if not all(values.get(name) for name in remedy.needs) or not remedy.when(server):

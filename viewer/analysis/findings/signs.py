@@ -33,9 +33,8 @@ class Signs:
     def model_traits(self) -> frozenset[str]:
         found = {
             "moe": self._is(vocabulary.EXPERT_KERNEL).any(),
-            "multimodal": self._has_phase(Phase.ENCODER),
+            "multimodal": self._has_phase(Phase.ENCODER) or self.load_media,
         }
-        found["multimodal"] |= self.load_media is not None
         return frozenset(name for name, shown in found.items() if shown)
 
     @property

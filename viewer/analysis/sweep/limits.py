@@ -8,8 +8,13 @@ from viewer.analysis.findings.finding import Finding
 from viewer.analysis.sweep import queues
 from viewer.analysis.sweep.slo import has_failed, keeps
 from viewer.analysis.sweep.wording import seconds_text
-from viewer.model.record import Latency
+from viewer.model.record import Latency, ServerRecord
 from viewer.model.sweep import Interruption, Level, Sweep
+from viewer.releases.deployment import usual_sizes
+from viewer.releases.edits import with_batch_limit
+from viewer.releases.line import Line, Refused
+from viewer.releases.shell import changes_text, compare_lines
+from viewer.releases.version import Release
 from viewer.support.i18n import _
 from viewer.support.prose import join_sentences
 from viewer.support.units import format_count, format_share
@@ -109,13 +114,13 @@ def _engine_queue(sweep: Sweep, level: Level) -> Finding:
         level.engine.running_peak or 0
     )
     if allowed and most >= allowed and running >= 0.75 * allowed * engines:
-        return _batch_limit(level, allowed, engines)
+        return _batch_limit(sweep.server, level, allowed, engines)
     if used >= _FULL_KV_CACHE or used * (running + engines) / running > 1:  # one more would not fit
         return _kv_cache(level)
     serving, budget = level.serving, _flag(sweep, "--max-num-batched-tokens") or _DEFAULT_BUDGET
     prompt_tokens_a_step = running / engines * (serving.prompt_tokens or 0) / (serving.output_tokens or 1)
     if not allowed and queues.running_limit(level) and prompt_tokens_a_step < 0.8 * budget:
-        return _batch_limit(level, round(most), engines)
+        return _batch_limit(sweep.server, level, round(most), engines)
     return _prefill(sweep, level)
 
 
@@ -147,7 +152,7 @@ def _kv_sentence(level: Level) -> str:
     return _("Up to {share} of the KV cache was in use.").format(share=format_share(used)) if used else ""
 
 
-def _batch_limit(level: Level, limit: int, engines: int) -> Finding:
+def _batch_limit(server: ServerRecord, level: Level, limit: int, engines: int) -> Finding:
     title, evidence = _("Requests queue because the batch is at its limit"), [_queue_sentence(level)]
     evidence.append(_kv_sentence(level))
     wanted = max(2 * limit, round((level.engine.waiting_peak or 0) / engines) + limit)
@@ -158,7 +163,17 @@ def _batch_limit(level: Level, limit: int, engines: int) -> Finding:
             "batch_limit", title, evidence, _("The KV cache has no room for a larger batch. Add a replica.")
         )
     remedy = _("Let more requests run at once, and sweep again: each token then takes somewhat longer.")
-    return _finding("batch_limit", title, evidence, remedy, f"--max-num-seqs {wanted}")
+    return _finding("batch_limit", title, evidence, remedy, _higher_limit(server, limit, wanted))
+
+
+def _higher_limit(server: ServerRecord, limit: int, wanted: int) -> str:
+    """On a size that has a graph, or a full batch would run eagerly."""
+    line = Line(server.flags or {}, server.environment, Release(server.versions), server.flags is not None)
+    usual = usual_sizes(line, wanted)[-1]
+    try:
+        return changes_text(compare_lines(line, with_batch_limit(line, usual if usual > limit else wanted)))
+    except Refused:
+        return ""
 
 
 def _kv_cache(level: Level) -> Finding:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from viewer.model.sweep import Sweep
     from viewer.readers.source import Run
 
+Launch = tuple[str, str]  # the launch line and the release that the user gave
 Locator = Callable[[Progress], Path]
 
 
@@ -46,7 +47,11 @@ def locate_demo(progress: Progress) -> Path:
 
 
 def open_located(
-    locate: Locator, progress: Progress, run: str | None = None, rank: str | None = None, **launch: str
+    locate: Locator,
+    progress: Progress,
+    run: str | None = None,
+    rank: str | None = None,
+    launch: Launch = ("", ""),
 ) -> Opened | OpenedSweep | list[Run]:
     """The capture or sweep at a path, or the runs there if the user must choose."""
     path = locate(progress)
@@ -58,15 +63,21 @@ def open_located(
     if folder := sweep_folder(path):
         return OpenedSweep(read_sweep(folder), folder)
     if run is not None:
-        return _open_rank(api.open_capture(path, progress, run=run, **launch), rank, progress)
+        return _open_rank(
+            api.open_capture(path, progress, run=run, launch_line=launch[0], release=launch[1]),
+            rank,
+            progress,
+        )
     runs = api.find_runs(path, progress)
-    return open_run(runs[0], progress, rank, **launch) if len(runs) == 1 else runs
+    return open_run(runs[0], progress, rank, launch) if len(runs) == 1 else runs
 
 
-def open_run(run: Run, progress: Progress, rank: str | None = None, **launch: str) -> Opened:
+def open_run(run: Run, progress: Progress, rank: str | None = None, launch: Launch = ("", "")) -> Opened:
     from viewer import api
 
-    return _open_rank(api.open_capture(run, progress, **launch), rank, progress)
+    return _open_rank(
+        api.open_capture(run, progress, launch_line=launch[0], release=launch[1]), rank, progress
+    )
 
 
 def _open_rank(capture: Capture, rank: str | None, progress: Progress) -> Opened:

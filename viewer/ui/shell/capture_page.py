@@ -69,7 +69,7 @@ class CapturePage(QWidget):
         self.content = QWidget()
         self._preferences = preferences
         self._view = viewpoint.view
-        self._launch = {"launch_line": viewpoint.launch_line, "release": viewpoint.release}
+        self._launch = (viewpoint.launch_line, viewpoint.release)
         self._viewpoint = viewpoint  # until it has been shown
         self._job, self._import_job = Job(self), Job(self)
         self._stack = QStackedLayout(self)
@@ -89,15 +89,15 @@ class CapturePage(QWidget):
         path, run, rank = self.path, self.run, self._viewpoint.rank
         _log.info("Opening %s", path or "the demo")
         if run:
-            self._start(partial(open_run, run, rank=rank, **self._launch))
+            self._start(partial(open_run, run, rank=rank, launch=self._launch))
         else:
             locate = locate_demo if path is None else lambda progress: path
-            self._start(partial(open_located, locate, run=self.run_name, rank=rank, **self._launch))
+            self._start(partial(open_located, locate, run=self.run_name, rank=rank, launch=self._launch))
 
     def ask_for_launch_line(self) -> None:
         from viewer.ui.shell.launch_dialog import LaunchDialog
 
-        dialog = LaunchDialog(self, **self._launch)
+        dialog = LaunchDialog(self, *self._launch)
         dialog.given.connect(self._take_launch_line)
         dialog.open()
 
@@ -148,7 +148,7 @@ class CapturePage(QWidget):
         self.changed.emit()
 
     def _take_launch_line(self, line: str, release: str) -> None:
-        self._launch = {"launch_line": line, "release": release}
+        self._launch = (line, release)
         if self.document and self.document.profile:
             self._viewpoint = present_viewpoint(self.document, "overview", self.run_name)
         self.show_view("overview")

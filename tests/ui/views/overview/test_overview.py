@@ -35,7 +35,7 @@ def test_the_first_screen_of_the_demo_gives_the_cause_and_the_flag(window, settl
     assert figures(view)["Execution mode"] == "Eager"
     assert first.finding == find(window.document.profile)[0]
     assert first.mapTo(window, first.rect().bottomLeft()).y() < 720
-    click(first.command.copy_button)
+    click(view.page.findings.launch.copy_button)
     assert "cudagraph_mode" in QApplication.clipboard().text()
     click(first.evidence_button)
     assert window.page.workspace.view_key == "timeline"
