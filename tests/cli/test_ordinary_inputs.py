@@ -68,6 +68,13 @@ def with_record(folder, change):
     return folder
 
 
+def test_a_record_that_was_edited_by_hand_reads_the_same(tmp_path):
+    def edit(record):
+        return f"// 备注\n{json.dumps(record, ensure_ascii=False)[:-1]},}}".encode("gb18030")
+
+    assert read_record(with_record(tmp_path, edit)) == read_record(with_record(tmp_path, json.dumps))
+
+
 @pytest.mark.parametrize("wild", ["NaN", "Infinity", "-Infinity", "1e999", "1e308", "1e-320", "9" * 400])
 def test_a_wild_number_in_the_record_is_not_recorded_and_the_rest_is_kept(tmp_path, wild):
     def change(record):

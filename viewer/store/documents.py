@@ -4,14 +4,16 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
+import pyjson5
 
 from viewer.store.numbers import without_wild_numbers
 from viewer.support.errors import ViewerError
 from viewer.support.files import replacing, unwritable
 from viewer.support.i18n import _
+from viewer.support.text import decode
 
 T = TypeVar("T")
 
@@ -26,13 +28,16 @@ def write_document(path: Path, content: object, version: int) -> None:
         temporary.write_text(json.dumps(document, indent=1, ensure_ascii=False), "utf-8", "backslashreplace")
 
 
-def read_document(path: Path, kind: type[T], version: int, dropped: list[str] | None = None) -> T | None:
+def read_document(
+    path: Path, kind: type[T], version: int, dropped: list[str] | None = None, *, hand_edited: bool = False
+) -> T | None:
     """Read a dataclass back; None when there is no file. A file that cannot be read is left as it is.
 
-    A number such as NaN reads as not recorded, and its key is added to `dropped`.
+    A number such as NaN reads as not recorded, and its key is added to `dropped`. Comments and trailing
+    commas are for a file that is `hand_edited`: one that we write again would lose them.
     """
     try:
-        document = json.loads(path.read_bytes())
+        document = _parsed(path.read_bytes(), hand_edited)
         if document["version"] > version:
             raise ViewerError(
                 path, _("A newer release wrote this file."), _("Update Ascend Trace Viewer to read it.")
@@ -46,6 +51,16 @@ def read_document(path: Path, kind: type[T], version: int, dropped: list[str] | 
             _("The file is damaged or unreadable ({reason}).").format(reason=error),
             _("Restore it from a backup, or move it away to go on without it."),
         ) from error
+
+
+def _parsed(data: bytes, hand_edited: bool) -> Any:
+    try:
+        return json.loads(data)
+    except ValueError:
+        if hand_edited:
+            with suppress(pyjson5.Json5Exception):
+                return pyjson5.decode(decode(data))
+        raise
 
 
 def change_document(path: Path, empty: T, version: int, change: Callable[[T], T]) -> T:

@@ -25,7 +25,7 @@ def write_record(folder: Path, record: CaptureRecord) -> None:
 
 def read_record(folder: Path) -> CaptureRecord | None:
     dropped: list[str] = []
-    record = read_document(folder / RECORD_NAME, CaptureRecord, RECORD_VERSION, dropped)
+    record = read_document(folder / RECORD_NAME, CaptureRecord, RECORD_VERSION, dropped, hand_edited=True)
     if record and dropped:
         text = _("Figures in {file} that are not usable numbers count as not recorded: {keys}.")
         warning = text.format(file=RECORD_NAME, keys=", ".join([*dict.fromkeys(dropped)][:_MOST_KEYS_NAMED]))

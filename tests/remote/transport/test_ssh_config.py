@@ -10,6 +10,7 @@ import pytest
 
 from tests.remote.helpers import User
 from tests.standins.sshd import Sshd, write_key
+from tests.standins.waiting import wait_until
 from viewer.remote.context import Context
 from viewer.remote.transport.ssh import resolving
 from viewer.remote.transport.ssh.connection import SshConnection
@@ -174,6 +175,21 @@ def test_a_change_is_refused_even_where_ssh_keeps_no_keys(start_sshd, configure,
 
     with pytest.raises(ViewerError, match="host key has changed"):
         log_in()
+
+
+def test_a_public_key_picks_its_private_half_from_the_named_agent(sshd, private_home):
+    public = shutil.copy(sshd.key_file.with_suffix(".pub"), private_home)
+    (private_home / ".ssh" / "config").write_text(
+        f"HostName 127.0.0.1\nPort {sshd.port}\n"
+        f"IdentityAgent ${{HOME}}/s\nIdentitiesOnly yes\nIdentityFile {public}"
+    )
+    with subprocess.Popen(["ssh-agent", "-D", "-a", private_home / "s"], stdout=subprocess.DEVNULL) as agent:
+        try:
+            adding = ["env", f"SSH_AUTH_SOCK={private_home}/s", "ssh-add", sshd.key_file]
+            wait_until(lambda: subprocess.run(adding, capture_output=True).returncode == 0)
+            assert log_in().asked == []
+        finally:
+            agent.terminate()
 
 
 def test_what_ssh_refuses_works_with_a_warning_or_names_the_line(sshd, private_home):

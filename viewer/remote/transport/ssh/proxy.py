@@ -20,7 +20,11 @@ def start_proxy(command: str, cleanup: ExitStack) -> dict[str, Any]:
     with theirs:
         # In a session of its own, so that the link outlives Ctrl+C and can still carry the stop.
         process = subprocess.Popen(
-            f"exec {command}", shell=True, stdin=theirs, stdout=theirs, start_new_session=True
+            f"exec {command}",
+            shell=True,
+            stdin=theirs.fileno(),
+            stdout=theirs.fileno(),
+            start_new_session=True,
         )
     cleanup.enter_context(process)
     cleanup.callback(process.kill)
