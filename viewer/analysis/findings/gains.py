@@ -17,13 +17,10 @@ from viewer.support.prose import join_sentences
 
 
 def with_gains(profile: Profile, findings: Sequence[Finding], span: Span | None = None) -> list[Finding]:
-    replays: dict[bytes, Replay] = {}
-
     def with_gain(finding: Finding) -> Finding:
         if (fix := fix_of(profile, finding)) is None:
             return finding
-        steps = steps_of(profile, finding, span)
-        replay = replays.setdefault(steps.index.to_numpy().tobytes(), Replay(profile, steps))
+        replay = Replay(profile, steps_of(profile, finding, span))
         prediction = replay.predict([fix]) if replay.possible and fix.suits(replay.graph) else None
         return _predicted(finding, edit_name(fix), prediction, replay)
 

@@ -9,27 +9,21 @@ import pandas as pd
 
 from viewer.analysis.ledger.rows import among, clipped
 from viewer.analysis.profile import Profile
-from viewer.analysis.replay.building import GraphBuilder
 from viewer.analysis.replay.edits import Edit, PeersOnTime
 from viewer.analysis.replay.graph import Network, StepGraph
+from viewer.analysis.replay.samples import Sample, samples_of
 from viewer.analysis.replay.schedule import Steady, critical_path, run_steadily
 from viewer.analysis.replay.unprofiled import unprofiled_step_ns, without_profiler
-from viewer.analysis.steps.statistics import measured, served, step_span, steps_in
+from viewer.analysis.steps.statistics import measured, served, steps_in
 from viewer.model.accounts import Entry
 from viewer.model.arrays import Span
 from viewer.model.causes import ExecutionMode, StepKind
-from viewer.model.intervals import Intervals
 from viewer.support.units import SECOND
 
 WIDEST = 1.4  # a range whose high is more than this times its low is no prediction
-MOST_TASKS = 20_000  # in a step
 _MARGIN = 1.03  # two runs of one server differ by about this much
-_MOST_STEPS, _TASKS_IN_ALL = 3, 2_000
-_MOST_TRIES = 5
 _NEARLY_ALL = 0.8
 _PACED_BY_A_PEER = 0.2  # of the step
-# A step that comes out further than this from its measured length, when it is repeated, is not a steady one.
-_STEADY_WITHIN = 0.1
 
 
 @dataclass(frozen=True)
@@ -84,7 +78,7 @@ class Replay:
     @property
     def graph(self) -> StepGraph:
         """Of the step nearest the median."""
-        return self._samples[0][0]
+        return self._samples[0].graph
 
     @property
     def step_ns(self) -> float:
@@ -162,28 +156,8 @@ class Replay:
         return self.kind is StepKind.DECODE and not self.steps["speculative"].any()
 
     @cached_property
-    def _samples(self) -> list[tuple[StepGraph, float]]:
-        """Graphs, each with its period when it is repeated unchanged."""
-        steps, samples = self.steps, list[tuple[StepGraph, float]]()
-        if self.profile.activity is None or not len(steps):
-            return samples
-        builder = GraphBuilder(
-            self.profile, Intervals.merged(steps["start_ns"].to_numpy(), steps["end_ns"].to_numpy())
-        )
-        # The capture's edges can cut the first and the last step.
-        whole = steps.drop([0, len(self.profile.steps) - 1], errors="ignore")
-        distance = ((whole if len(whole) else steps)["wall_ns"] - self.step_ns).abs()
-        tasks = 0
-        for row in distance.nsmallest(_MOST_TRIES).index:
-            span = step_span(self.profile, row)
-            tasks += (count := builder.timeline.count(span))
-            if len(samples) == _MOST_STEPS or count > MOST_TASKS or (samples and tasks > _TASKS_IN_ALL):
-                break
-            if graph := builder.build(span):
-                period = run_steadily(graph, graph.network).period_ns
-                if abs(period / span.length - 1) <= _STEADY_WITHIN:
-                    samples.append((graph, period))
-        return samples
+    def _samples(self) -> list[Sample]:
+        return samples_of(self.profile, self.steps)
 
     @cached_property
     def _unprofiled(self) -> list[tuple[Network, float]]:

@@ -56,7 +56,7 @@ def gain_sentences(change: str, prediction: Prediction, replay: Replay | None = 
     if not gain.narrow and replay and replay.waits_for_a_peer:
         return _("This rank waits for others, so its own step cannot tell what the job would gain.")
     if not gain.narrow:
-        return _("The gain rests too much on assumed costs to be predicted. Take these figures as a sketch.")
+        return _("The gain rests too much on assumed costs to be predicted within a narrow range.")
     if is_negligible(gain):
         if real:
             text = _("{change} would make next to no difference to {step} in real serving (predicted).")

@@ -15,7 +15,8 @@ from viewer.analysis.replay.edits import Edit, ScaleFunction, ScaleOperator
 from viewer.analysis.replay.graph import StepGraph
 from viewer.analysis.replay.graphs_on import GraphsOn
 from viewer.analysis.replay.late_rank import peers_on_time
-from viewer.analysis.replay.prediction import MOST_TASKS, Replay, typical_steps
+from viewer.analysis.replay.prediction import Replay, typical_steps
+from viewer.analysis.replay.samples import MOST_TASKS
 from viewer.model.arrays import NONE, Span
 from viewer.model.causes import ExecutionMode, StepKind
 from viewer.present.overview import judge
