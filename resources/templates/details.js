@@ -42,6 +42,12 @@ class Details {
     hideTip();
   }
 
+  /** Scrolls the page just so far that a box shows between the bar at the top and this panel. */
+  uncover({ top, bottom }) {
+    const floor = Math.min(this.element.getBoundingClientRect().top, innerHeight - this.element.offsetHeight);
+    scrollBy(0, clamp(0, bottom - floor, top - BAR_HEIGHT));
+  }
+
   hide() {
     this.element.hidden = true;
   }

@@ -117,6 +117,7 @@ function buildFlame(box) {
     for (const frame of area.children) frame.tabIndex = frame === next ? 0 : -1;
     next.focus();
     describe(Number(next.dataset.node));
+    details.uncover(next.getBoundingClientRect());
   });
   area.addEventListener("pointermove", (event) => {
     const node = Number(event.target.dataset.node);

@@ -96,9 +96,9 @@ class TimelineInput {
   }
 
   click(event) {
-    if (this.dragged) return;
     const { selection } = this.timeline;
     const found = this.locate(event, this.reach);
+    if (this.dragged || (event.detail > 1 && found.at >= 0)) return; // the first click may have scrolled
     if (found.at < 0 && found.lane) this.timeline.fold(found.lane);
     const words = this.describe(found);
     selection.choose(found.slice);

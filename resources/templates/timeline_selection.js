@@ -56,6 +56,13 @@ class SliceSelection {
 
   choose(slice) {
     navigate(this.timeline.element, () => this.set(slice), "timeline");
+    if (slice) this.uncover();
+  }
+
+  uncover() {
+    const { canvas, scroller } = this.timeline;
+    const top = canvas.getBoundingClientRect().top + AXIS + this.timeline.topOf(this.slice.row) - scroller.scrollTop;
+    this.details.uncover({ top, bottom: top + ROW });
   }
 
   set(slice) {
@@ -138,6 +145,7 @@ class SliceSelection {
       if (slice.lane.kind === "steps" || length < shown / 200) timeline.showSpan(slice.start, slice.end);
       this.set(slice);
     }, "timeline");
+    this.uncover();
   }
 
   goToTime(start, end = start) {

@@ -271,3 +271,12 @@ def test_show_all_keeps_the_header_row(visit, report):
     gaps.locator("tbody tr").last.scroll_into_view_if_needed()
     assert gaps.locator("tbody tr").last.evaluate(ON_SCREEN)
     assert gaps.locator("th").first.evaluate(ON_SCREEN)
+
+
+def test_the_details_never_cover_what_was_chosen(visit, report):
+    page = visit(report, width=PHONE)
+    page.locator(".frames button").first.evaluate("frame => frame.scrollIntoView({ block: 'end' })")
+    page.locator('.frames [tabindex="0"]').evaluate("frame => frame.focus({ preventScroll: true })")
+    for _ in range(4):
+        page.keyboard.press("ArrowDown")
+        assert page.locator(".frames :focus").evaluate(ON_SCREEN)
