@@ -75,8 +75,12 @@ function enhanceTable(box) {
   });
   more?.addEventListener("click", () => {
     navigate(box, () => arrange(order, !expanded));
-    box.scrollIntoView({ block: "nearest" });
+    if (!expanded) more.scrollIntoView({ block: "center" });
   });
+  const table = body.parentElement;
+  const measure = new ResizeObserver(() =>
+    requestAnimationFrame(() => box.classList.toggle("wide", table.offsetWidth > box.clientWidth + 1)));
+  for (const each of [table, box]) measure.observe(each);
   if (filter) searchBox(filter, `filter.${key}`, refresh);
   addressParts.push({
     element: box,

@@ -264,8 +264,9 @@ def test_a_phone_shows_every_column(visit, job):
     assert cell.evaluate("cell => getComputedStyle(cell, '::before').display") == "block"
 
 
-def test_show_all_keeps_the_header_row(visit, report):
-    page = visit(report)
+@pytest.mark.parametrize("width", [1280, PHONE])
+def test_show_all_keeps_the_header_row(visit, report, width):
+    page = visit(report, width=width)
     gaps = page.locator('[data-table="gaps"]')
     gaps.locator(".more").click()
     gaps.locator("tbody tr").last.scroll_into_view_if_needed()

@@ -41,7 +41,7 @@ def check_figures(page, rank):
         tile = page.locator(f'[data-figure="{key}"]')
         assert float(tile.get_attribute("data-v")) == rank[key]
         assert tile.inner_text() == (format_share if key == "operator_share" else format_duration)(rank[key])
-    assert page.locator(".verdict").inner_text() == rank["headline"]
+    assert page.locator(".headline").inner_text() == rank["headline"]
     assert page.locator('[data-figure="steps"]').get_attribute("data-v") == str(rank["steps"]["count"])
     assert [row[:4] for row in rows(page, "operators-type")] == [
         [each["type"], each["core"], each["count"], each["total_ns"]] for each in rank["operators"]
@@ -173,7 +173,7 @@ def test_flame_graph_zooms_and_searches(visit, report):
     full = flame.locator(".frames").bounding_box()["width"]
     assert frame.bounding_box()["width"] < 0.9 * full
     frame.click()
-    assert frame.bounding_box()["width"] == pytest.approx(full, abs=1)
+    assert frame.bounding_box()["width"] >= full - 1  # more where a scroll bar has gone
     flame.get_by_text("Reset zoom").click()
     flame.locator("input").fill("_prepare_inputs")
     assert flame.locator(".match").count() > 0
