@@ -42,6 +42,11 @@ def test_the_parts_of_the_model_are_found_by_their_labels(served):
     assert numbers(search(served, "MLP, layer 1"), Kind.PART) == expected != []
 
 
+def test_a_request_is_found_by_its_label(served):
+    assert numbers(search(served, "request 2"), Kind.REQUEST) == [1]
+    assert served.view.drawer.title.text() == "Request 2"
+
+
 def test_kernels_are_found_by_their_shapes(served):
     kernels = served.profile.rank.kernels
     shapes = kernels["input_shapes"].astype(str) + ";" + kernels["output_shapes"].astype(str)
