@@ -1,4 +1,4 @@
-"""`ascend-viewer compare`: what changed between two captures."""
+"""`ascend-viewer compare`: what changed between two captures, or several runs side by side."""
 
 import json
 import sys
@@ -18,8 +18,12 @@ from viewer.support.i18n import N_, _
 
 if TYPE_CHECKING:
     from viewer.analysis.compare.thresholds import Judgement, Threshold
+    from viewer.api import Capture
 
-HELP = N_("Compare two captures. The exit status is 3 when a --fail-if threshold fails.")
+HELP = N_(
+    "Compare two captures, or set more captures or sweeps side by side. "
+    "The exit status is 3 when a --fail-if threshold fails."
+)
 REGRESSION_STATUS = 3
 
 
@@ -31,6 +35,10 @@ class Basis(StrEnum):
 def command(
     before: Annotated[Path, typer.Argument(help=_("The capture before the change."))],
     after: Annotated[Path, typer.Argument(help=_("The capture after the change."))],
+    more: Annotated[
+        list[Path] | None,
+        typer.Argument(help=_("Further captures or sweeps, to set side by side with the first two.")),
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help=_("Print JSON instead of text."))] = False,
     output: Annotated[
         Path | None,
@@ -52,7 +60,7 @@ def command(
         list[str] | None,
         typer.Option(
             metavar="THRESHOLD",
-            help=_("Such as throughput:5% (over 5% worse) or 'ttft>200ms'. May be repeated."),
+            help=_("Such as throughput:5% (over 5% worse) or 'ttft_p99>200ms'. May be repeated."),
         ),
     ] = None,
     per: Annotated[
@@ -94,31 +102,49 @@ def command(
         raise typer.BadParameter(
             _("Only one of the report and the JSON can go to standard output."), param_hint="--json"
         )
+    paths = [before, after, *(more or ())]
     for name, given in {"--run": run, "--launch-line": launch_line, "--release": release}.items():
-        if given and len(given) > 2:
-            raise typer.BadParameter(_("Give it once for both sides, or twice."), param_hint=name)
+        if given and len(given) not in (1, len(paths)):
+            raise typer.BadParameter(_("Give it once for all, or once for each."), param_hint=name)
     thresholds = [_parsed(text) for text in fail_if or ()]
+    from viewer.api import open_capture
+    from viewer.store.sweeps import sweep_folder
+
+    def opener(place: int) -> "partial[Capture]":
+        chosen, line, version = (
+            given[place % len(given)] if given else "" for given in (run, launch_line, release)
+        )
+        return partial(open_capture, run=chosen or None, launch_line=line, release=version)
+
+    if more or any(map(sweep_folder, paths)):
+        of_pairs: dict[str, object] = {"--before": more_before, "--after": more_after, "--per": per}
+        of_pairs |= {"--before-result": before_result, "--after-result": after_result}
+        if misplaced := [name for name, given in of_pairs.items() if given]:
+            raise typer.BadParameter(
+                _("It applies only to a comparison of two captures."), param_hint=misplaced[0]
+            )
+        from viewer.cli.lineup import compare_runs
+
+        runs = [(path, opener(place)) for place, path in enumerate(paths)]
+        _announce(compare_runs(runs, rank, thresholds, output, anonymous=anonymous, as_json=as_json))
+        return
     from viewer.analysis.compare.breakdown import Per
     from viewer.analysis.compare.comparison import compare
     from viewer.analysis.compare.thresholds import judge
-    from viewer.api import open_capture
     from viewer.cli.comparison_text import print_comparison
     from viewer.present.comparison_json import comparison_json
     from viewer.report.comparison_html import write_comparison
     from viewer.report.destination import refuse_inside
     from viewer.report.sides import load_side
 
-    inputs = (
-        (before, run[0] if run else None, more_before or [], before_result or []),
-        (after, run[-1] if run else None, more_after or [], after_result or []),
-    )
+    inputs = ((before, more_before or [], before_result or []), (after, more_after or [], after_result or []))
     with progress_bar() as progress, ExitStack() as stack:
         sides = []
-        for side, (path, chosen, repeats, results) in zip((0, -1), inputs, strict=True):
-            line, version = ((given or [""])[side] for given in (launch_line, release))
-            opened = partial(open_capture, progress=progress, launch_line=line, release=version)
-            captures = [stack.enter_context(closing(opened(path, run=chosen)))]
-            captures += [stack.enter_context(closing(opened(each))) for each in repeats]
+        for place, (path, repeats, results) in enumerate(inputs):
+            captures = [stack.enter_context(closing(opener(place)(path, progress)))]
+            captures += [
+                stack.enter_context(closing(opener(place)(each, progress, run=None))) for each in repeats
+            ]
             if output:
                 refuse_inside(output, *captures, others=results)
             sides.append(load_side(captures, results, rank, progress))

@@ -23,24 +23,24 @@ def print_comparison(comparison: Comparison) -> None:
         say(labelled(name, f"{label} ({makeup})"))
     if content.simulated:
         say(_("Simulated data"))
-    _print_table(content.figures, content.figures.rows, content.figures.title)
+    print_table(content.figures, content.figures.rows, content.figures.title)
     if content.score:
-        _print_table(content.score, content.score.rows, content.score.title)
+        print_table(content.score, content.score.rows, content.score.title)
     if content.percentiles.rows:
-        _print_table(content.percentiles, content.percentiles.rows, content.percentiles.title)
+        print_table(content.percentiles, content.percentiles.rows, content.percentiles.title)
     for breakdown in content.breakdowns:
         for table in breakdown.tables:
             if changed := [row for row in table.rows if row[-1].tone != "muted"]:
-                _print_table(table, changed, labelled(breakdown.title, table.title))
+                print_table(table, changed, labelled(breakdown.title, table.title))
     for table in (content.findings, content.differences):
-        _print_table(table, table.rows, table.title)
+        print_table(table, table.rows, table.title)
 
 
-def _print_table(table: Table, rows: list[list[Cell]], title: str) -> None:
+def print_table(table: Table, rows: list[list[Cell]], title: str, most: int = _MOST_ROWS) -> None:
     say()
     say(title)
     lines = [[column.title for column in table.columns]] if rows else []
-    for row in rows[:_MOST_ROWS]:
+    for row in rows[:most]:
         lines.append([_text(cell, column.numeric) for cell, column in zip(row, table.columns, strict=True)])
     widths = [max(map(cell_len, texts)) for texts in zip(*lines, strict=True)]
     for line in lines:
@@ -49,8 +49,8 @@ def _print_table(table: Table, rows: list[list[Cell]], title: str) -> None:
             for text, width, column in zip(line, widths, table.columns, strict=True)
         ]
         say("  " + "  ".join(padded).rstrip())
-    if len(rows) > _MOST_ROWS:
-        say("  " + _("…and {count} more.").format(count=len(rows) - _MOST_ROWS))
+    if len(rows) > most:
+        say("  " + _("…and {count} more.").format(count=len(rows) - most))
     if table.note:
         say("  " + table.note)
 

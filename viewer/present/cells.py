@@ -33,6 +33,7 @@ class Table:
     rows: list[list[Cell]]
     note: str = ""  # shown below the rows, or in place of them
     searchable: bool = False
+    sortable: bool = True
 
 
 @dataclass(frozen=True)

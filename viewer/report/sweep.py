@@ -1,15 +1,14 @@
 """A load sweep as text, as one HTML file, and as files for scripts."""
 
 import json
-import math
 from pathlib import Path
-from typing import Any
 
 from viewer.model.sweep import Sweep
 from viewer.present.sweep.content import definitions, sweep_content
-from viewer.present.sweep.curve import Curve, curve_of, usual_latency
+from viewer.present.sweep.curve import curve_of, usual_latency
 from viewer.present.sweep.data import levels_frame, requests_frame, sweep_json
 from viewer.report.anonymous import Anonymiser
+from viewer.report.curves import drawn_curves
 from viewer.report.destination import reaches
 from viewer.report.page import render_within_limit
 from viewer.report.text import finding_lines, table_lines
@@ -19,7 +18,6 @@ from viewer.support.errors import ViewerError
 from viewer.support.files import replacing
 from viewer.support.i18n import _
 from viewer.support.prose import labelled, wrap
-from viewer.support.units import format_duration
 
 _WIDTH = 100
 
@@ -93,7 +91,7 @@ def _page(sweep: Sweep, folder: Path, removed: list[str]) -> bytes:
         "tables": content.tables,
         "captures": content.captures,
         "facts": content.facts,
-        "charts": [_chart(curve) for curve in curves if curve.points],
+        "charts": [drawn_curves([curve]) for curve in curves if curve.points],
         "definitions": definitions(),
     }
     return render_within_limit("sweep.html", lambda detail: context)
@@ -103,26 +101,3 @@ def _charted(sweep: Sweep) -> list[tuple[str, str]]:
     first = usual_latency(sweep)
     others = [(each.figure, each.statistic) for each in sweep.slo] + [("tpot", "p50"), ("ttft", "p50")]
     return [first, next(other for other in others if other[0] != first[0])]
-
-
-def _chart(curve: Curve) -> dict[str, Any]:
-    """Places are shares of the plot's width and height."""
-    x_ticks, y_ticks = map(_ticks, curve.extent)
-    return {
-        "x_title": curve.x_title,
-        "y_title": curve.y_title,
-        "x_ticks": [{"at": tick / x_ticks[-1], "text": f"{tick:,g}"} for tick in x_ticks],
-        "y_ticks": [{"at": tick / y_ticks[-1], "text": format_duration(tick)} for tick in y_ticks],
-        "limit": curve.limit_ns and curve.limit_ns / y_ticks[-1],
-        "points": [
-            {"x": point.throughput / x_ticks[-1], "y": point.latency_ns / y_ticks[-1], **vars(point)}
-            | {"label": point.label if point in curve.labelled else ""}
-            for point in curve.points
-        ],
-    }
-
-
-def _ticks(highest: float) -> list[float]:
-    power = 10 ** math.floor(math.log10(highest / 5))
-    step = next(size * power for size in (1, 2, 5, 10) if size * power >= highest / 5)
-    return [step * number for number in range(math.floor(highest * 1.03 / step) + 2)]

@@ -55,3 +55,5 @@ FLOOR_COLOURS = {
     "communication": "#0072B2",
     "idle": "#B4BAC4",
 }
+
+RUN_COLOURS = ("#4477AA", "#EE7733", "#009E73", "#CC79A7", "#33BBEE", "#999933", "#CC3311", "#8A919C")

@@ -51,7 +51,7 @@ def test_levels_are_drawn_as_they_finish_and_outlive_a_cancel(person, start_vllm
     form.load.max_tokens.setValue(40)
     person.press("Next")
     person.press("Start the sweep")
-    person.wait(lambda: person.dialog.chart.plot.curve.points)
+    person.wait(lambda: person.dialog.chart.plot.curves[0].points)
 
     person.press("Cancel")
 
@@ -69,7 +69,7 @@ def test_a_stored_sweep_opens_again_and_exports(person, tmp_path):
     person.window.open_path(tmp_path)
 
     view = opened(person)
-    curve = view.chart.plot.curve
+    curve = view.chart.plot.curves[0]
     assert ([point.tone for point in curve.points], curve.limit_ns) == (["", "better", "worse"], 50e6)
     assert person.window.menus.commands["export"].isEnabled()
     view.save(tmp_path / "sweep.json")

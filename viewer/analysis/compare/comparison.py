@@ -18,9 +18,9 @@ from viewer.analysis.compare.side import Side
 from viewer.analysis.compare.stalls import stalls_of
 from viewer.analysis.compare.trace_figures import trace_figures, trace_measures
 from viewer.analysis.compare.verdict import Circumstances, changed_options, verdict
-from viewer.analysis.findings import find
 from viewer.analysis.findings.finding import Finding
 from viewer.analysis.steps.statistics import step_span, typical_and_slowest
+from viewer.analysis.verdict import Diagnosis
 from viewer.model.arrays import Span
 from viewer.model.causes import StepKind
 from viewer.support.i18n import _
@@ -115,12 +115,15 @@ def _finding_changes(
 
 
 def _alarms(side: Side, progress: Progress) -> dict[str, Finding]:
-    """Those that at least half of the side's captures raise."""
+    """Those that at least half of the side's captures raise, on the compared rank or across the ranks."""
     first: dict[str, Finding] = {}
     raised: Counter[str] = Counter()
-    for profile in side.profiles:
+    for ranks, profile in zip(side.captures, side.profiles, strict=True):
         progress.check()
-        alarms = {finding.id: finding for finding in find(profile, None) if finding.alarm}
+        job, index = Diagnosis(ranks), [each is profile for each in ranks].index(True)
+        alarms = {
+            finding.id: finding for finding in (*job.across_ranks, *job.findings(index)) if finding.alarm
+        }
         first |= {key: finding for key, finding in alarms.items() if key not in first}
         raised.update(alarms.keys())
     return {key: finding for key, finding in first.items() if 2 * raised[key] >= len(side.captures)}

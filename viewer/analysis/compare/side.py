@@ -50,7 +50,10 @@ def serves_requests(profile: Profile) -> bool:
 
 def index_of_rank(profiles: Sequence[Profile], rank: int | None, label: str) -> int:
     """Where the rank of that number is among a capture's profiles; without a number, the first."""
-    numbers = [profile.rank.number or 0 for profile in profiles]
+    return index_of_number([profile.rank.number or 0 for profile in profiles], rank, label)
+
+
+def index_of_number(numbers: list[int], rank: int | None, label: str) -> int:
     if rank is None or rank in numbers:
         return 0 if rank is None else numbers.index(rank)
     raise ViewerError(

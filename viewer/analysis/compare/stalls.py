@@ -2,20 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import fmean
 
 import numpy as np
 
 from viewer.analysis.compare.noise import FLOOR
+from viewer.analysis.ledger.stalls import stall_times
+from viewer.analysis.lookup import sum_per_group
 from viewer.analysis.profile import Profile
-from viewer.analysis.steps.statistics import measured
-from viewer.model.causes import StepKind
+from viewer.model.arrays import Int64s
 from viewer.model.intervals import Intervals
 from viewer.support.i18n import _, ngettext
-from viewer.support.units import MS, format_duration
+from viewer.support.units import format_duration
 
 _RECURRING = 3
-_SHORTEST_STALL = 2 * MS
 
 
 @dataclass(frozen=True)
@@ -43,26 +42,32 @@ class Stalls:
 
 
 def stalls_of(profiles: Sequence[Profile]) -> Stalls:
-    times = [stalled_time(profile) for profile in profiles]
-    lengths = np.concatenate([each.end - each.start for each in times])
-    spans = [each.activity.window if each.activity else each.rank.slices.extent for each in profiles]
-    share = fmean(
-        each.total / max(span.length, 1) if span else 0 for each, span in zip(times, spans, strict=True)
-    )
-    return Stalls(len(lengths), int(lengths.sum()), int(lengths.max(initial=0)), share)
+    lengths = np.concatenate([*map(_lengths, profiles)])
+    captured = sum(int(np.ptp(profile.ledger.edges)) for profile in profiles if profile.ledger)
+    total = int(lengths.sum())
+    return Stalls(len(lengths), total, int(lengths.max(initial=0)), total / max(captured, 1))
 
 
 def stalls_differ(before: Stalls, after: Stalls) -> bool:
-    least, most = sorted((before.share, after.share))
-    return most - least > FLOOR and most > 2 * least
+    """The same stall is a larger share of a shorter capture, and a longer capture holds more stalls."""
+    least, most = sorted((before, after), key=lambda side: side.share)
+    return (
+        most.share - least.share > FLOOR
+        and most.share > 2 * least.share
+        and most.total_ns > 2 * least.total_ns
+    )
 
 
 def stalled_time(profile: Profile) -> Intervals:
-    """What a few decode steps took beyond twice the typical one is a stall at their end."""
-    steps = measured(profile.steps[profile.steps["kind"] == StepKind.DECODE])
-    if len(steps) <= _RECURRING:
-        return Intervals.empty()
-    wall, end = steps["wall_ns"].to_numpy(), steps["end_ns"].to_numpy()
-    typical, high = np.quantile(wall, [0.5, 0.75], method="lower")
-    stalled = wall > 2 * high + _SHORTEST_STALL
-    return Intervals.merged((end - wall + typical)[stalled], end[stalled])
+    return stall_times(profile.ledger) if profile.ledger else Intervals.empty()
+
+
+def _lengths(profile: Profile) -> Int64s:
+    """All that one step lost is one stall."""
+    time, ends = stalled_time(profile), profile.steps["end_ns"].to_numpy()
+    if len(ends) < 2:
+        return time.end - time.start
+    lost = sum_per_group(
+        np.searchsorted(ends, time.start, side="right"), time.end - time.start, len(ends) + 1
+    )
+    return lost[lost > 0]

@@ -1,5 +1,6 @@
 """Throughput against latency, a point for each level."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from viewer.analysis.provenance import format_statistic
@@ -26,25 +27,29 @@ class Curve:
     x_title: str
     y_title: str
     limit_ns: float | None  # the SLO's, on this latency
+    name: str = ""  # these two tell it from other curves in its chart
+    colour: str = ""
 
-    @property
-    def extent(self) -> tuple[float, float]:
-        """The highest throughput and latency that a chart must hold."""
-        latencies = [self.limit_ns or 0, *(point.latency_ns for point in self.points)]
-        return max((point.throughput for point in self.points), default=0) or 1, max(latencies) or SECOND
 
-    @property
-    def labelled(self) -> list[Point]:
-        """The points whose labels have room. The best level's always has."""
-        (width, height), chosen = self.extent, list[Point]()
-        for point in sorted(self.points, key=lambda each: each.tone != "better"):
-            if all(
-                abs(point.throughput - other.throughput) > 0.06 * width
-                or abs(point.latency_ns - other.latency_ns) > 0.08 * height
-                for other in chosen
-            ):
-                chosen.append(point)
-        return chosen
+def extent_of(curves: Sequence[Curve]) -> tuple[float, float]:
+    """The highest throughput and latency that a chart must hold."""
+    points = [point for curve in curves for point in curve.points]
+    latencies = [0, *(curve.limit_ns or 0 for curve in curves), *(point.latency_ns for point in points)]
+    return max((point.throughput for point in points), default=0) or 1, max(latencies) or SECOND
+
+
+def labelled_points(curves: Sequence[Curve]) -> list[Point]:
+    """Those whose labels have room, the best levels first."""
+    (width, height), chosen = extent_of(curves), list[Point]()
+    points = [point for curve in curves for point in curve.points if point.label]
+    for point in sorted(points, key=lambda each: each.tone != "better"):
+        if all(
+            abs(point.throughput - other.throughput) > 0.06 * width
+            or abs(point.latency_ns - other.latency_ns) > 0.08 * height
+            for other in chosen
+        ):
+            chosen.append(point)
+    return chosen
 
 
 def latency_title(figure: str, statistic: str) -> str:
@@ -62,9 +67,15 @@ def curve_of(sweep: Sweep, figure: str, statistic: str) -> Curve:
         if (seconds := latency.seconds(statistic) if latency else None) is not None:
             tone = "better" if level is best else "worse" if meets_slo(level, sweep.slo) is False else ""
             tip = " · ".join(
-                [level_text(level), throughput_text(level), format_statistic(latency, statistic)]
+                [
+                    *[level_text(level)] * bool(level.load),
+                    throughput_text(level),
+                    format_statistic(latency, statistic),
+                ]
             )
-            points.append(Point(throughput(level), seconds * SECOND, f"{level.load:g}", tone, tip))
+            points.append(
+                Point(throughput(level), seconds * SECOND, f"{level.load:g}" if level.load else "", tone, tip)
+            )
     limits = [
         each.limit_s * SECOND for each in sweep.slo if (each.figure, each.statistic) == (figure, statistic)
     ]

@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 
 import pandas as pd
 
+from viewer.analysis.compare.entrant import Entrant
 from viewer.analysis.profile import Profile
 from viewer.model.latency import STATISTICS
 from viewer.model.rank import KERNEL_TEXT_COLUMNS, Rank, RankInfo
@@ -88,6 +89,13 @@ class Anonymiser:
 
     def sweep(self, sweep: Sweep) -> Sweep:
         return self._walk(sweep, self._own_text)
+
+    def entrant(self, entrant: Entrant) -> Entrant:
+        """Its figures are numbers under our own keys."""
+        set_up = replace(self._walk(entrant.set_up, self._own_text), device=entrant.set_up.device)
+        sweep, notices = entrant.sweep and self.sweep(entrant.sweep), tuple(self.notices(entrant.notices))
+        label = _("Load sweep") if sweep else _("Capture")
+        return replace(entrant, label=label, set_up=set_up, sweep=sweep, notices=notices)
 
     def markers(self, sheet: Sheet) -> Sheet:
         """Their places stay. What is missing may name a file."""

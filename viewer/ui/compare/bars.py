@@ -1,4 +1,4 @@
-"""Before and after as two stacked bars on one scale. The table below them is their legend."""
+"""Stacked bars on one scale, such as before and after. The table below them is their legend."""
 
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter, QPaintEvent

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from viewer import api
 from viewer.analysis.compare.comparison import Comparison, compare
+from viewer.analysis.compare.lineup import Lineup, line_up
 from viewer.readers.source import Run
-from viewer.report.sides import load_side
+from viewer.report.sides import capture_entrant, load_side, sweep_entrant, sweep_files
+from viewer.store.sweeps import SWEEP_NAME, sweep_folder
 from viewer.support.progress import Progress
 
 
@@ -18,6 +20,11 @@ class Candidate:
 
     label: str
     origin: api.Capture | Run | Path | Callable[[Progress], Path]
+    sweep: Path | None = None  # its folder, if this is a sweep and no capture
+
+    @classmethod
+    def of_sweep(cls, label: str, folder: Path) -> "Candidate":
+        return cls(label, folder.resolve(), folder.resolve())
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,36 @@ class SideRequest:
 class Compared:
     comparison: Comparison
     captures: list[api.Capture]  # kept only to refuse an export into them
+
+
+@dataclass(frozen=True)
+class LinedUp:
+    lineup: Lineup
+    captures: list[api.Capture]  # these two are kept only to refuse an export into them
+    files: list[Path]
+
+
+def candidates_in(path: Path, progress: Progress) -> list[Candidate]:
+    """A sweep, else the sweeps in a folder, else its captures."""
+    inside = sorted(path.glob(f"*/{SWEEP_NAME}"))
+    if sweeps := [*filter(None, map(sweep_folder, [path] if sweep_folder(path) else inside))]:
+        return [Candidate.of_sweep(sweep_entrant(folder).label, folder) for folder in sweeps]
+    return [Candidate(run.label, run) for run in api.find_runs(path, progress)]
+
+
+def run_lineup(candidates: list[Candidate], progress: Progress) -> LinedUp:
+    entrants, captures, files = [], [], []
+    for place, candidate in enumerate(candidates):
+        part = progress.part(place / len(candidates), (place + 1) / len(candidates))
+        if candidate.sweep:
+            entrant = sweep_entrant(candidate.sweep)
+            files += sweep_files(candidate.sweep, entrant)
+        else:
+            with ExitStack() as ours:
+                captures.append(_opened(candidate, ours, part))
+                entrant = capture_entrant(captures[-1], None, part)
+        entrants.append(replace(entrant, label=candidate.label))
+    return LinedUp(line_up(entrants), captures, files)
 
 
 def run_comparison(before: SideRequest, after: SideRequest, rank: int | None, progress: Progress) -> Compared:

@@ -5,11 +5,12 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QComboBox, QFileDialog, QListWidget, QMenu
+from PySide6.QtWidgets import QComboBox, QFileDialog, QListWidget, QMenu, QWidget
 
 from viewer import api
 from viewer.readers.sidecars.bench_results import read_bench_results
 from viewer.readers.source import Run
+from viewer.store.sweeps import sweep_folder
 from viewer.support.i18n import _
 from viewer.ui.compare.request import Candidate, SideRequest
 from viewer.ui.runtime.jobs import Job
@@ -22,6 +23,7 @@ from viewer.ui.widgets.text import Label, without_mnemonics
 class SidePicker(Card):
     changed = Signal()
     failed = Signal(object)  # a ViewerError
+    sweep_chosen = Signal(object)  # its Path
 
     def __init__(self, title: str, candidates: list[Candidate]) -> None:
         super().__init__(title)
@@ -43,9 +45,9 @@ class SidePicker(Card):
         self._extras: list[Candidate | Path] = []
         browse = IconButton("folder", _("Choose a capture on disk"))
         browse.setPopupMode(IconButton.ToolButtonPopupMode.InstantPopup)
-        browse.setMenu(self._disk_menu(self.choose_path))
+        browse.setMenu(disk_menu(self, self.choose_path))
         repeat = Button(_("Add repeat"), icon_name="plus")
-        repeats = self._disk_menu(self.add_repeat_path)
+        repeats = disk_menu(self, self.add_repeat_path)
         repeats.addSeparator()
         for candidate in candidates:
             repeats.addAction(without_mnemonics(candidate.label), partial(self._add_extras, [candidate]))
@@ -77,7 +79,10 @@ class SidePicker(Card):
         self._list_extras()
 
     def choose_path(self, path: Path) -> None:
-        self.job.start(partial(api.find_runs, path), self._choose_among, self.failed.emit)
+        if sweep_folder(path):
+            self.sweep_chosen.emit(path)
+        else:
+            self.job.start(partial(api.find_runs, path), self._choose_among, self.failed.emit)
 
     def add_repeat_path(self, path: Path) -> None:
         """Every run in the folder counts as a repeat."""
@@ -126,23 +131,24 @@ class SidePicker(Card):
         self.hint.setVisible(not self._extras)
         self.changed.emit()
 
-    def _disk_menu(self, take: Callable[[Path], None]) -> QMenu:
-        menu = QMenu(self)
-        menu.addAction(_("Folder…"), partial(self._ask_for_capture, take, folder=True))
-        menu.addAction(_("File…"), partial(self._ask_for_capture, take, folder=False))
-        return menu
-
-    def _ask_for_capture(self, take: Callable[[Path], None], folder: bool) -> None:
-        title = _("Choose a capture")
-        chosen = (
-            QFileDialog.getExistingDirectory(self, title)
-            if folder
-            else QFileDialog.getOpenFileName(self, title)[0]
-        )
-        if chosen:
-            take(Path(chosen))
-
     def _ask_for_results(self) -> None:
         kinds = f"vllm bench serve, ais_bench (*.json *.jsonl *.csv);;{_('All files')} (*)"
         if chosen := QFileDialog.getOpenFileNames(self, _("Attach a benchmark result"), "", kinds)[0]:
             self.attach_results([Path(path) for path in chosen])
+
+
+def disk_menu(parent: QWidget, take: Callable[[Path], None]) -> QMenu:
+    def ask(folder: bool) -> None:
+        title = _("Choose a capture")
+        chosen = (
+            QFileDialog.getExistingDirectory(parent, title)
+            if folder
+            else QFileDialog.getOpenFileName(parent, title)[0]
+        )
+        if chosen:
+            take(Path(chosen))
+
+    menu = QMenu(parent)
+    menu.addAction(_("Folder…"), partial(ask, folder=True))
+    menu.addAction(_("File…"), partial(ask, folder=False))
+    return menu

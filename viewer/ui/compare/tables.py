@@ -70,26 +70,30 @@ class ChangeTable(QTableWidget):
         for section, each in enumerate(table.columns):
             title = QTableWidgetItem(each.title)
             title.setTextAlignment(_alignment(each.numeric))
+            title.setToolTip(plain_tooltip(each.tooltip))
             self.setHorizontalHeaderItem(section, title)
             for line, cells in enumerate(table.rows):
                 self.setItem(line, section, _Item(cells[section], each.numeric))
-        lines = max(len(cell.detail.splitlines()) for cells in table.rows for cell in cells)
-        height = self.fontMetrics().height() + lines * QFontMetrics(small_font()).height() + _PADDING
+        height = max(map(self._height_of, table.rows))
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(height)
         header = self.horizontalHeader()
         header.setHighlightSections(False)
         header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         header.setSortIndicator(-1, Qt.SortOrder.DescendingOrder)
-        self.setSortingEnabled(True)
+        self.setSortingEnabled(table.sortable)
         self.ensurePolished()
         self._needed = [
             max(header.sectionSizeHint(section), *(self._width_of(cells[section]) for cells in table.rows))
             for section in range(len(table.columns))
         ]
-        self.setFixedHeight(
-            header.sizeHint().height() + height * min(len(table.rows), _MOST_ROWS_IN_VIEW) + 4
-        )
+        in_view = height * min(len(table.rows), _MOST_ROWS_IN_VIEW)
+        if not table.sortable:
+            for line, cells in enumerate(table.rows):
+                self.setRowHeight(line, self._height_of(cells))
+            in_view = self.verticalHeader().length()
+        self._height = header.sizeHint().height() + in_view + 4
+        self.setFixedHeight(self._height)
 
     def cell(self, line: int, section: int) -> Cell:
         item = self.item(line, section)
@@ -118,8 +122,22 @@ class ChangeTable(QTableWidget):
         room, (names, *figures) = self.viewport().width(), self._needed
         spare = max(room - names - sum(figures), 0) // len(self._needed)
         widths = [width + spare for width in figures]
-        for section, width in enumerate([max(room - sum(widths), _NARROWEST_NAMES), *widths]):
+        for section, width in enumerate(
+            [
+                max(
+                    room - sum(widths),
+                    min(names, _NARROWEST_NAMES if self.isSortingEnabled() else 3 * _NARROWEST_NAMES),
+                ),
+                *widths,
+            ]
+        ):
             self.setColumnWidth(section, width)
+        scrolls = self.horizontalHeader().length() > room
+        self.setFixedHeight(self._height + scrolls * self.horizontalScrollBar().sizeHint().height())
+
+    def _height_of(self, cells: list[Cell]) -> int:
+        lines = max(len(cell.detail.splitlines()) for cell in cells)
+        return self.fontMetrics().height() + lines * QFontMetrics(small_font()).height() + _PADDING
 
     def _width_of(self, cell: Cell) -> int:
         small = QFontMetrics(small_font())
@@ -168,7 +186,8 @@ class _CellDelegate(QStyledItemDelegate):
         if tint:
             painter.setBrush(faded(tint, 0.15))
             width = option.fontMetrics.horizontalAdvance(text) + 14
-            painter.drawRoundedRect(QRectF(line.left() - 7, line.top() - 1, width, line.height() + 2), 9, 9)
+            left = line.right() + 7 - width if alignment & Qt.AlignmentFlag.AlignRight else line.left() - 7
+            painter.drawRoundedRect(QRectF(left, line.top() - 1, width, line.height() + 2), 9, 9)
         painter.setPen(tint or (colours.muted if cell.tone == "muted" else colours.text))
         painter.drawText(line, alignment, text)
         painter.setFont(small_font())

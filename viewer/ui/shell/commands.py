@@ -80,8 +80,11 @@ def analyse_raw(window: QWidget, folders: Sequence[Path], on_captured: OpenPath)
 def compare(window: QWidget, tabs: PageTabs) -> None:
     from viewer.ui.compare.dialog import start_comparison
 
-    documents = [page.document for page in tabs.pages if isinstance(page, CapturePage)]
-    if page := start_comparison([document.capture for document in documents if document], window):
+    pages = [page for page in tabs.pages if isinstance(page, CapturePage)]
+    sweeps = [
+        (page.windowTitle(), folder) for page in pages if (folder := getattr(page.content, "folder", None))
+    ]
+    if page := start_comparison([page.document.capture for page in pages if page.document], sweeps, window):
         tabs.add_page(page)
 
 
