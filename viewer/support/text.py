@@ -1,11 +1,15 @@
 """Bytes as text, and file names as people can read them."""
 
 import json
+import logging
 import re
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _NOT_A_BYTE = re.compile("[\ud800-\udc7f\udd00-\udfff]")
 _WORD = re.compile(r"[^/\s]+", re.ASCII)
+
+# It would tell the terminal of each byte that no encoding fits, without naming the file.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 def decode(data: bytes) -> str:
