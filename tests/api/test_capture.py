@@ -75,9 +75,7 @@ def test_the_cache_gives_what_was_worked_out(captures, name, reads):
     built = loading._build(capture.sources[0], api.Progress())
     capture.load()
     reads.clear()
-    assert_same(
-        built, dataclasses.replace(api.open_capture(captures / name).load(), label="", capture_paths=())
-    )
+    assert_same(built, loading.load_profile(capture.sources[0], api.Progress()))
     assert reads == []
 
 
