@@ -35,6 +35,7 @@ class Role(IntEnum):
     GATHER = auto()
     ADD = auto()
     CAST = auto()
+    CONCATENATION = auto()
     PAD = auto()
     BACKWARD = auto()
 
@@ -83,6 +84,7 @@ _ROLES = _table(
     (Role.GATHER, r"^(gather(v\d)?|index(check)?)\b|indexselect|vectorizedgather|indexelementwise"),
     (Role.ADD, r"^add\b|functoradd"),
     (Role.CAST, r"^cast\b|directcopy"),
+    (Role.CONCATENATION, r"^concat(v\d)?d?\b|catarraybatched"),
     (Role.PAD, r"^(memset|pad(v\d)?)\b"),
 )
 # torch.compile names a fused kernel after every operator near it, even those that it does not run.

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.analysis.parts.models import MODELS, frame_of, labelled
+from tests.analysis.parts.models import DRAFT, GQA, GREEDY, HEAD, MLP, MODELS, frame_of, labelled
 from viewer.analysis.parts.labels import find_parts, parts_of_types
 from viewer.api import open_capture
 from viewer.model.parts import PARTS, Part
@@ -79,6 +79,12 @@ def test_each_family_gets_its_layers_and_parts(model):
     # A sum just before a norm could as well be the residual's.
     wrong = {name for name, part, code in zip(names, parts, found.part, strict=True) if PARTS[code] != part}
     assert wrong <= {"Add"}
+
+
+@pytest.mark.parametrize("before", [[], [GQA, MLP, HEAD, GREEDY]])
+def test_a_draft_model_is_told_without_a_whole_run_of_the_model(before):
+    names, parts = zip(*labelled([*before, DRAFT]), strict=True)
+    assert tuple(PARTS[code] for code in find_parts(frame_of(names)).part) == parts
 
 
 def test_a_hybrid_tells_its_kinds_of_layer():

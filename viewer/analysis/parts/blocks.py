@@ -11,7 +11,7 @@ from enum import IntEnum
 import numpy as np
 
 from viewer.analysis.lookup import count_between, last_before
-from viewer.analysis.parts.sequence import NORMS, Sequence, covered, first_after, total_between
+from viewer.analysis.parts.sequence import NORMS, Sequence, covered, first_after, total_between, union
 from viewer.model.arrays import NONE, Bools, Int8s, Int64s
 from viewer.model.parts import Part
 from viewer.releases.model_kernels import Role
@@ -45,7 +45,7 @@ class Blocks:
 def find_blocks(sequence: Sequence) -> Blocks:
     size, side = len(sequence), _sides(sequence)
     anchors, products, norms = np.flatnonzero(side), sequence.rows(Role.PRODUCT), sequence.rows(*NORMS)
-    edges = np.union1d(_changes_of_side(sequence, side), _residual_edges(sequence, anchors))
+    edges = union(_changes_of_side(sequence, side), _residual_edges(sequence, anchors))
 
     # Norms with no work between them stand at one edge, as where a block has one before and one after it.
     work = np.flatnonzero((side != Side.NO_ANCHOR) | sequence.has(Role.PRODUCT))
@@ -54,7 +54,7 @@ def find_blocks(sequence: Sequence) -> Blocks:
     last = last_before(norms, first_after(work, edges[is_norm], size))
     first = np.maximum(last_before(np.flatnonzero(~sequence.has(Role.ADD)), first) + 1, 0)
 
-    first_rows = np.unique(np.concatenate([[0], edges[~is_norm], first])).astype(np.int64)
+    first_rows = union(np.zeros(1, np.int64), edges[~is_norm], first)
     stop = np.append(first_rows[1:], size)
     part = _parts(sequence, side, first_rows, stop, products)
     return Blocks(first_rows, stop, part, covered(size, first, last + 1), side)
@@ -77,7 +77,7 @@ def _sides(sequence: Sequence) -> Int8s:
     # Shapes tell a gated MLP whatever its activation is called: it halves the width between two products.
     inner, outer = sequence.input_width(products), sequence.output_width(products)
     gated = (outer[:-1] == 2 * inner[1:]) & (inner[:-1] == outer[1:]) & (inner[:-1] > 0)
-    gated &= count_between(np.union1d(attention, sequence.rows(*OUTSIDE)), products[:-1], products[1:]) == 0
+    gated &= count_between(sequence.rows(*ATTENTION, *OUTSIDE), products[:-1], products[1:]) == 0
     gated &= count_between(sequence.rows(Role.ATTENTION_HELPER), products[:-1], products[1:]) == 0
     side[products[:-1][gated]] = side[products[1:][gated]] = Side.FEED_FORWARD
 

@@ -95,7 +95,7 @@ def _label_ends(sequence: Sequence, blocks: Blocks, part: Int8s) -> None:
 
     heads = _heads(sequence, blocks, products[free[products]])
     samplers = sequence.rows(Role.SAMPLER)
-    earlier = np.union1d(np.flatnonzero(blocks.at_edge | (blocks.side != Side.NO_ANCHOR)), products)
+    earlier = np.flatnonzero(blocks.at_edge | (blocks.side != Side.NO_ANCHOR) | sequence.has(Role.PRODUCT))
     before = last_before(earlier, samplers)
     # Inputs are prepared with the same small kernels, so only those after the logits count.
     after_logits = (before == NONE) | np.isin(before, heads) | np.isin(before, samplers)

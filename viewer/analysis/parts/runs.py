@@ -13,6 +13,7 @@ from viewer.model.parts import Part
 from viewer.releases.model_kernels import Role
 
 Stretches = tuple[Int64s, Int64s]  # first rows and stops
+_MOST_DRAFT_LAYERS = 3
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,11 @@ def find_runs(sequence: Sequence, blocks: Blocks) -> Runs:
     # A draft model is far shorter than the model, and runs after it has sampled.
     drafting = (2 * sizes <= _usual(sizes)) & (last_before(samplers, first) != NONE)
     drafting &= samples | (sizes <= sizes[drafting & samples].max(initial=0))
-    begin = np.append(0, stop[:-1])[: len(stop)]
-    drafts = np.maximum(begin, after_casts(sequence, last_before(samplers, first)))[drafting], stop[drafting]
+    joined = _joining_embeddings(sequence, anchor[starts])
+    drafting |= (joined != NONE) & (sizes <= _MOST_DRAFT_LAYERS)
+    begin, sampled = np.append(0, stop[:-1])[: len(stop)], last_before(samplers, first)
+    opening = np.maximum(begin, np.where(sampled != NONE, after_casts(sequence, sampled), joined))
+    drafts = opening[drafting], stop[drafting]
 
     main = np.flatnonzero(~drafting)
     run_stop = stop[np.append(main[1:], len(stop))[: len(main)] - 1]
@@ -59,6 +63,18 @@ def find_runs(sequence: Sequence, blocks: Blocks) -> Runs:
 def after_casts(sequence: Sequence, rows: Int64s) -> Int64s:
     """The row after each of these and after the casts of its result."""
     return first_after(np.flatnonzero(~sequence.has(Role.CAST)), rows, len(sequence))
+
+
+def _joining_embeddings(sequence: Sequence, anchors: Int64s) -> Int64s:
+    """MTP and EAGLE-3 norm a token's embedding and the model's hidden state, and join them for their first
+    product. For each run's first anchor, the row of such an embedding, or NONE.
+    """
+    embedding = last_before(sequence.rows(Role.EMBEDDING), anchors)
+    product = first_after(sequence.rows(Role.PRODUCT), embedding, len(sequence))
+    joining = last_before(sequence.rows(Role.CONCATENATION), product)
+    normed = count_between(sequence.rows(Role.NORM), embedding, joining) >= 2
+    own = embedding > np.append(NONE, anchors[:-1])[: len(anchors)]
+    return np.where(normed & own & (product < anchors), embedding, NONE)
 
 
 def _layers(sequence: Sequence, blocks: Blocks) -> pd.DataFrame:

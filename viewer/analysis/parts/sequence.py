@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from viewer.analysis.ledger.rows import among
 from viewer.model.arrays import NONE, Bools, Int8s, Int64s, Ints
 from viewer.model.rank import COMMUNICATION_CORE
 from viewer.releases.model_kernels import Role, role_of
 
 NORMS = (Role.NORM, Role.RESIDUAL_NORM)
 COMMUNICATION = (Role.COLLECTIVE, Role.COLLECTIVE_DRIVER, Role.STAGE_TRANSFER, Role.EXPERT_EXCHANGE)
-_FIRST_SIZE = r'^"?(\d{1,12})\b'
 _LAST_SIZE = r'^"?(?:\d+,)*(\d{1,12})"?(?:;|$)'
 
 
@@ -26,9 +26,7 @@ class Sequence:
         return len(self.role)
 
     def has(self, *roles: Role) -> Bools:
-        wanted = np.zeros(len(Role), bool)
-        wanted[list(roles)] = True
-        return wanted[self.role]
+        return among(self.role, roles)
 
     def rows(self, *roles: Role) -> Int64s:
         return np.flatnonzero(self.has(*roles))
@@ -63,6 +61,12 @@ def first_after(ordered: Ints, rows: Ints, otherwise: int) -> Int64s:
     return np.append(ordered, otherwise)[np.searchsorted(ordered, rows, side="right")].astype(np.int64)
 
 
+def union(*rows: Ints) -> Int64s:
+    """Sorted, each once. For many distinct values this is far quicker than `np.union1d`, which hashes."""
+    ordered = np.sort(np.concatenate(rows), kind="stable").astype(np.int64)
+    return ordered[np.flatnonzero(np.diff(ordered, prepend=ordered[:1] - 1))]
+
+
 def covered(size: int, first: Ints, stop: Ints) -> Bools:
     """For each of `size` rows, whether some stretch holds it."""
     real = stop > first
@@ -73,11 +77,6 @@ def covered(size: int, first: Ints, stop: Ints) -> Bools:
 def total_between(values: NDArray[Any], first: Ints, stop: Ints) -> Int64s:
     running = np.concatenate([[0], np.cumsum(values, dtype=np.int64)])
     return np.asarray(running[stop] - running[first], np.int64)
-
-
-def leading_sizes(kernels: pd.DataFrame, rows: Ints) -> Int64s:
-    """The first size of each row's first input, which for a product is its number of tokens; or NONE."""
-    return _sizes(kernels["input_shapes"], rows, _FIRST_SIZE)
 
 
 def _collective_role(kind: str) -> Role:
