@@ -57,7 +57,8 @@ _TEXTS = {
 
 
 def part_names(codes: Ints) -> pd.Categorical:
-    return pd.Categorical(list(map(str, PARTS)), list(map(str, PARTS))).take(codes)
+    names = np.array(list(map(str, PARTS)), object)
+    return pd.Categorical(pd.Index(names), pd.Index(names)).take(codes)
 
 
 @dataclass(frozen=True)

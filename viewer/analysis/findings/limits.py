@@ -93,7 +93,9 @@ def graph_padding(case: Case) -> Finding | None:
     ]
     if not step or step.row not in padded.index or 2 * len(padded) < len(decode):
         return None
-    tokens, size = (int(padded[name][step.row]) for name in ("tokens", "padded_tokens"))
+    tokens, size = (
+        int(case.profile.steps[name].to_numpy()[step.row]) for name in ("tokens", "padded_tokens")
+    )
     saving = savings.without_padding(step, _chip(case), tokens, size)
     title = _("Graphs pad a batch of {tokens} tokens to {size}").format(tokens=tokens, size=size)
     evidence = _("A batch runs in the next larger graph, so {share} of the rows are computed for nothing.")

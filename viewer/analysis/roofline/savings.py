@@ -72,7 +72,7 @@ def slow_shape(step: MeasuredStep, kernels: pd.DataFrame, chip: Chip) -> SlowSha
         _by_memory(table, chip),
     )
     found = []
-    for place in np.flatnonzero(on_cores):
+    for place in np.flatnonzero(on_cores).tolist():
         peer = int(np.where(by_memory == by_memory[place], efficiency, 0).argmax())
         expected = START_NS + roof[place] / min(efficiency[peer], _BEST_EFFICIENCY)
         if mean[place] > _SLOW_FACTOR * expected:

@@ -65,7 +65,7 @@ class Document(QObject):
 
     def index_of(self, profile: Profile) -> int:
         """The index that `set_rank` takes for a loaded profile."""
-        return next(index for index, loaded in self._loaded.items() if loaded is profile)
+        return next(index for index, loaded in self._loaded.items() if loaded.rank is profile.rank)
 
     def load_all(self) -> None:
         """Read every rank in the background; `all_loaded` follows, unless that has happened already."""
