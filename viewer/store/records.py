@@ -1,7 +1,10 @@
 """The serving record that is saved beside a capture."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+
+import msgspec
 
 from viewer.model.latency import recounted
 from viewer.model.record import CaptureRecord, ServerRecord
@@ -26,13 +29,13 @@ def write_record(folder: Path, record: CaptureRecord) -> None:
 def read_record(folder: Path) -> CaptureRecord | None:
     dropped: list[str] = []
     record = read_document(folder / RECORD_NAME, CaptureRecord, RECORD_VERSION, dropped, hand_edited=True)
+    record = record and _with_readable_text(record)
     if record and dropped:
         text = _("Figures in {file} that are not usable numbers count as not recorded: {keys}.")
         warning = text.format(file=RECORD_NAME, keys=", ".join([*dict.fromkeys(dropped)][:_MOST_KEYS_NAMED]))
         record = replace(record, warnings=(*record.warnings, warning))
     return record and replace(
         record,
-        label=readable(record.label),
         server=_reread(record.server),
         other_servers=tuple(map(_reread, record.other_servers)),
     )
@@ -52,3 +55,20 @@ def find_record(source: Path) -> CaptureRecord | None:
 
 def _reread(server: ServerRecord) -> ServerRecord:
     return replace(server, flags=server.flags and reread_flags(server.flags, Release(server.versions)))
+
+
+def _with_readable_text(record: CaptureRecord) -> CaptureRecord:
+    """A label, or a path in the server's launch line, may hold bytes that are not UTF-8."""
+    with suppress(UnicodeEncodeError):
+        msgspec.json.encode(record)
+        return record
+    shown = msgspec.convert(_readable_within(msgspec.to_builtins(record)), CaptureRecord)
+    return replace(shown, outputs=record.outputs)
+
+
+def _readable_within(value: object) -> object:
+    if isinstance(value, dict):
+        return {_readable_within(key): _readable_within(member) for key, member in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_readable_within, value))
+    return readable(value) if isinstance(value, str) else value
