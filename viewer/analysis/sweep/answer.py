@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 
 from viewer.analysis.findings.finding import Finding
 from viewer.analysis.provenance import format_statistic
-from viewer.analysis.sweep.limits import BUSY_CORE, engine_queue_at, limit_at
+from viewer.analysis.sweep.limits import engine_queue_at, limit_at
 from viewer.analysis.sweep.queues import falls_behind
 from viewer.analysis.sweep.search import best_level, level_after, throughput
 from viewer.analysis.sweep.slo import keeps, meets_slo
+from viewer.analysis.sweep.times import BUSY_CORE
 from viewer.analysis.sweep.wording import breach_text, level_text, throughput_text
 from viewer.model.latency import requests_needed
 from viewer.model.sweep import Interruption, Level, Sweep
