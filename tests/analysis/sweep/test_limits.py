@@ -32,9 +32,9 @@ def wavering(made):
         (level(8, 4), TTFT, {"--max-num-seqs": "256"}, "prefill_limit"),
         (level(8, 4, prompt=8000), TTFT, None, "prefill_limit"),
         (wavering(level(16, 8)), TTFT, None, "prefill_limit"),
-        (level(8, 4, kv=0.24), TTFT, None, "kv_cache_limit"),
-        (level(8, 2, kv=0.4), TTFT, None, "kv_cache_limit"),
-        (level(8, ttft_ms=90, preemptions=3), TTFT, None, "kv_cache_limit"),
+        (level(8, 4, kv=0.24), TTFT, None, "kv_cache_full"),
+        (level(8, 2, kv=0.4), TTFT, None, "kv_cache_full"),
+        (level(8, ttft_ms=90, preemptions=3), TTFT, None, "kv_cache_full"),
         (level(8, ttft_ms=90, queue_s=0, prefill_s=0.08), TTFT, None, "prefill_limit"),
         (level(8, ttft_ms=90, queue_s=0, prefill_s=0.04), TTFT, None, "prefill_limit"),
         (level(8, ttft_ms=90, queue_s=0, prefill_s=0.01), TTFT, None, "frontend"),
@@ -42,7 +42,7 @@ def wavering(made):
         (level(8, 4, token_ms=20), TPOT, None, "decode_limit"),
         (replace(level(8, token_ms=20), typical_gap_s=0.011), TPOT, None, "prefill_limit"),
         (replace(level(8, ttft_ms=90), client_cpu_share=0.97), TTFT, None, "client_limit"),
-        (level(8, 4, gauges=False), TTFT, None, "unseen_queue"),
+        (level(8, 4, gauges=False), TTFT, None, "queue"),
     ],
 )
 def test_the_limit_is_named(beyond, slo, flags, expected):
@@ -63,7 +63,7 @@ def test_the_evidence_names_the_broken_limit_and_the_queue():
     evidence = limit(level(8, 4)).evidence
 
     assert "ttft_p99 is 120 ms, against a limit of 50.0 ms" in evidence
-    assert "4 requests ran at once while 4 more waited" in evidence
+    assert "ran 4 requests at once, while 4 more waited" in evidence
 
 
 def test_a_sweep_that_ends_too_low_says_so_unless_its_top_level_queues():

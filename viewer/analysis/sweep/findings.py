@@ -31,7 +31,7 @@ def _queue_sentence(level: Level) -> str:
     queued = queues.queued_samples(level)
     if not queued:
         return ""
-    counts = _("{running} requests ran at once while {waiting} more waited in the engine's queue.").format(
+    counts = _("The engine ran {running} requests at once, while {waiting} more waited in its queue.").format(
         running=f"{median(sample.running or 0 for sample in queued):.0f}",
         waiting=f"{median(sample.waiting or 0 for sample in queued):.0f}",
     )
@@ -77,7 +77,7 @@ def kv_cache(level: Level) -> Finding:
     count = level.engine.preemptions
     preempted = _("Requests were preempted {count} times, and had to be prefilled again.")
     return _finding(
-        "kv_cache_limit",
+        "kv_cache_full",
         _("The KV cache is full"),
         [_kv_sentence(level), _queue_sentence(level), preempted.format(count=count) if count else ""],
         _(
@@ -156,7 +156,7 @@ def unseen(level: Level) -> Finding:
     )
     inferred = _("Only {count} were answered at once, so a queue is inferred.").format(count=at_once)
     return _finding(
-        "unseen_queue",
+        "queue",
         _("Requests queue, and the server does not say why")
         if at_once
         else _("Answers start late, and the server does not say why"),

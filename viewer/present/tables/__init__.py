@@ -64,7 +64,7 @@ TABLES = {
     "layers": Entry(N_("Layers"), "parts:layers", (_STEP_KIND,), placed=True),
     "roofline": Entry(N_("Roofline"), "roofline:roofline", (_STEP_KIND, CHIP), placed=True),
     "floor": Entry(N_("The best possible step"), "roofline:floor", (CHIP,), placed=True),
-    "requests": Entry(N_("Requests"), "requests:requests", per_capture=True, any_rank=True),
+    "requests": Entry(N_("Single requests"), "requests:requests", per_capture=True, any_rank=True),
     "allocations": Entry(N_("Largest allocations"), "memory:allocations"),
     "ranks": Entry(N_("Ranks"), "ranks:ranks", per_capture=True, placed=True),
     "collectives": Entry(N_("Collectives"), "ranks:collectives", per_capture=True),

@@ -7,7 +7,7 @@ import pandas as pd
 
 from viewer.analysis.requests.table import shares_clock
 from viewer.model.arrays import NONE, Int64s, Span
-from viewer.support.i18n import N_, _
+from viewer.support.i18n import N_, _, pgettext
 from viewer.support.palette import CAUSE_COLOURS, STEP_COLOURS
 from viewer.support.units import format_count
 from viewer.ui.views.timeline.inks import fixed_ink
@@ -58,7 +58,12 @@ def requests_track(source: Source) -> Track | None:
     rows = [RequestRow(source, table[depths == depth], depth) for depth in range(depths.max(initial=-1) + 1)]
     tip = _("As the client saw them. Where waiting ends and prefill begins is inferred.")
     track = Track(
-        "requests", _("Requests"), format_count(len(table)), tip, rows, address=(source, Kind.REQUEST, 0)
+        "requests",
+        pgettext("lane", "Requests"),
+        format_count(len(table)),
+        tip,
+        rows,
+        address=(source, Kind.REQUEST, 0),
     )
     track.legend = [(_(name), (CAUSE_COLOURS | STEP_COLOURS)[ink]) for ink, name in _STAGES.items()]
     track.preview = range(_PREVIEW_ROWS) if len(rows) > _PREVIEW_ROWS + 1 else None
