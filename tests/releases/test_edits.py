@@ -223,7 +223,10 @@ def test_advice_loses_no_setting_and_adds_no_conflict(text, release, chosen):
         name for name in before if after.get(name) != before[name] and not any(w in name for w in free)
     ]
     assert set(deployment.listed_sizes(old) or ()) <= set(deployment.listed_sizes(new) or ())
-    assert max(deployment.graph_sizes(new), default=0) >= max(deployment.graph_sizes(old), default=0)
+    full_batch = old.number(features.BATCH_LIMIT) * deployment.tokens_per_request(old)
+    working = min(max(deployment.graph_sizes(old), default=0), full_batch)
+    budget = old.number(features.TOKEN_BUDGET) - deployment.size_unit(new)
+    assert max(deployment.graph_sizes(new), default=0) >= min(working, budget)
     assert set(conflicts(new)) <= set(conflicts(old))
     assert start_up_failures(new) <= start_up_failures(old)
     assert "SECRET" not in written

@@ -104,6 +104,7 @@ def read(line, version="", config=""):
         ("-cc.a-b False", "", {"--compilation-config": '{"a-b": "False"}'}),
         ("--additional-config.a 1", "0.9.1", {"--additional-config": '{"a": "1"}'}),
         ("-O3", "0.11.0", {"--compilation-config": '{"level": 3}'}),
+        ("-O0", "0.9.1", {"--compilation-config": '{"level": 0}'}),
         ("-O 0", "0.18.0", {"--optimization-level": "0"}),
         ("-O=3", "", {"-O3": ""}),
         ("--enable-expert-parallel --disable-expert-parallel", "0.35.0", {"--disable-expert-parallel": ""}),

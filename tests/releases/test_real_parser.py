@@ -66,10 +66,13 @@ def test_vllm_reads_the_lines_as_we_do(vllm, text, chosen):
 
 def test_every_option_of_vllm_keeps_its_name_and_its_words(vllm):
     _release, options, _parse = vllm
+    misread = []
     for names, count in options:
         words = {"0": [], "+": ["a", "b"]}.get(count, ["a"])
         for name in set(names) - {"-h", "--help", "--model"}:
             flags = parse_flags(["serve", name, *words, *(["m"] if count != "+" else [])])
             expected = name if name.startswith("--") else names[0]
-            assert words_of(expected, flags.pop(expected)) in (words, [HIDDEN]), name
-            assert set(flags) <= {"--model"}, name
+            read = words_of(expected, flags.pop(expected, "missing"))
+            misread += [name] if read not in (words, [HIDDEN]) or set(flags) - {"--model"} else []
+
+    assert misread == []

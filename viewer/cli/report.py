@@ -50,7 +50,7 @@ def command(
         from viewer.report.sweep import write_sweep_report
 
         removed = write_sweep_report(
-            read_sweep(folder), folder, output, anonymous=anonymous, markdown=markdown
+            read_sweep(folder, launch_line, release), folder, output, anonymous=anonymous, markdown=markdown
         )
         with beside(output):
             say_removed(removed)

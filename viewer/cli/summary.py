@@ -32,7 +32,7 @@ def command(
     if folder := sweep_folder(path):
         from viewer.cli.sweep_terminal import print_sweep
 
-        print_sweep(read_sweep(folder), folder, as_json=as_json)
+        print_sweep(read_sweep(folder, launch_line, release), folder, as_json=as_json)
         return
     from viewer.api import open_capture
     from viewer.present.summary import summarise

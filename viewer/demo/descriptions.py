@@ -112,6 +112,7 @@ def _versions(scenario: Scenario) -> dict[str, str]:
 
 def _flags(scenario: Scenario) -> dict[str, str]:
     flags = {
+        "--model": scenario.model.name,
         "--max-num-seqs": str(scenario.max_num_seqs),
         "--max-num-batched-tokens": str(scenario.max_num_batched_tokens),
     }

@@ -65,10 +65,12 @@ def _full_graphs(line: Line, sizes: tuple[int, ...] | None) -> Line:
         raise Refused
     if line.known and deployment.has_full_graphs(line):
         return line
+    # Under speculation a full graph needs whole requests, so the largest size may fall away.
+    working = min(max(deployment.graph_sizes(line), default=0), _full_batch(line))
     line = _leave_eager(line)
     if not (line.given(features.GRAPH_MODE) and deployment.has_full_graphs(line)):
         line = line.with_value(features.GRAPH_MODE, "FULL_DECODE_ONLY")
-    return _with_graphs_for_batches(line, sizes)
+    return _with_graphs_for_batches(line, (*(sizes or ()), working))
 
 
 def _piecewise_graphs(line: Line, sizes: tuple[int, ...] | None) -> Line:

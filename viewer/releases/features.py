@@ -19,6 +19,7 @@ _torch_npu = partial(Feature, ASCEND, "torch_npu/csrc/core/npu/NPUGraph.cpp")
 
 # Behaviour.
 V0_BY_DEFAULT = Feature(ASCEND, "the release notes", before="0.9.2")
+V1_ONLY_OPTIONS = ("async-scheduling", "--profiler-config")
 LAST_TORCH_NPU_WITH_V0 = Version(2, 5, 1)  # vllm-ascend 0.9 and 0.10.0 run on this or an older one
 FULL_DECODE_GRAPHS = Feature(ASCEND, "vllm_ascend/platform.py", since="0.11")
 ASYNC_SCHEDULING = Feature(ASCEND, "the release notes", since="0.10.2")
@@ -96,8 +97,13 @@ LIST_OPTIONS = (
     r"|long-lora-scaling-factors|numa-bind-(nodes|cpus)|kv-cache-dtype-skip-layers|sleep-preserve-parameter-names)"
 )
 SWITCHES = (
-    r"--((no|enable|disable(?!-access-log-for)|trust|skip|use|return)-.*|enforce-eager|async-scheduling|headless"
-    r"|data-parallel-.*-lb|allow-credentials|language-model-only|numa-bind|calculate-kv-scales)"
+    r"--((no|enable|disable(?!-access-log-for)|trust|skip|use|return)-.*|enforce-eager|async-scheduling"
+    r"|headless|grpc|data-parallel-.*-lb|allow-(credentials|deprecated-quantization)|.*-(only|verbose)"
+    r"|(kv-cache|cudagraph)-metrics|numa-bind|calculate-kv-scales|log-error-stack|interleave-mm-strings"
+    r"|exclude-tools-when-tool-choice-none|cohere-is-reasoning-model|sleep-mode-offload-cudagraph"
+    r"|dcp-q-replicate|ray-workers-use-nsight|kv-sharing-fast-prefill|swa-bounded-replay|fully-sharded-loras"
+    r"|mm-device-do-normalize|specialize-active-lora|long-prefill-token-threshold-adaptive"
+    r"|scheduler-reserve-full-isl|aggregate-engine-logging|fail-on-environ-validation)"
 )
 
 # Options.

@@ -154,7 +154,7 @@ def _fold(given: list[Given], release: Release) -> dict[str, str]:
         name = _long_name(head)
         if path:
             whole = dotted.setdefault(head, {})
-            _merge(whole, path, value, release)
+            _merge(whole, path, value, release if "." in typed else UNKNOWN_RELEASE)  # -O3 is a number
         else:
             for opposite in _opposites(name, release):
                 options.pop(opposite, None)

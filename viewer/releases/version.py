@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 VLLM, ASCEND = "vllm", "vllm_ascend"  # as in a record's `versions`
@@ -16,6 +17,7 @@ class Version(NamedTuple):
     candidate: float = math.inf  # 1 for rc1; the final release comes after all of them
 
     @classmethod
+    @lru_cache(maxsize=256)
     def parse(cls, text: str | None) -> "Version | None":
         match = re.match(r"v?(\d+)\.(\d+)(?:\.(\d+))?(?:[.-]?rc(\d+))?", text or "")
         found = match and cls(int(match[1]), int(match[2]), int(match[3] or 0), float(match[4] or math.inf))

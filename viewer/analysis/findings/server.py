@@ -36,7 +36,8 @@ class Server:
             if torch_npu
             else bare and len(kernel_rows(profile.rank, vocabulary.DECODE_ATTENTION)) > 0
         )
-        could_be_v0 = profile.is_vllm and not profile.steps["replays"].any()
+        is_v1_line = any(name.endswith(features.V1_ONLY_OPTIONS) for name in launch.options)
+        could_be_v0 = profile.is_vllm and not is_v1_line and not profile.steps["replays"].any()
         return cls(
             is_vllm=profile.is_vllm,
             is_ascend=info.device_kind == "NPU",

@@ -61,7 +61,7 @@ def open_located(
     from viewer.store.sweeps import read_sweep, sweep_folder
 
     if folder := sweep_folder(path):
-        return OpenedSweep(read_sweep(folder), folder)
+        return OpenedSweep(read_sweep(folder, *launch), folder)
     if run is not None:
         return _open_rank(
             api.open_capture(path, progress, run=run, launch_line=launch[0], release=launch[1]),
