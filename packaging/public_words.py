@@ -22,7 +22,8 @@ _OPERATOR = re.compile(rb"\b(?:acl(?:nn|rt|mdl)|Hccl)[A-Z][A-Za-z0-9]+")
 _WORD = re.compile(r"(?:[A-Z]+(?![a-z])|[A-Z]?[a-z]+)\d*")
 # Seen in real traces and launch lines, but in none of those names.
 _ALSO = """
-aclose aic aiv applications asgi backward0 backward1 basename capsule cors cub dictcomp dto endswith fractal
+aclose pows
+aic aiv applications asgi backward0 backward1 basename capsule cors cub dictcomp dto endswith fractal
 fromnumeric genexpr getframe getpid hcclall hcclsend hto httptools hwc0 listcomp mappingproxy multiarray
 multipart nc1 ncl ncdhw pageable recvmsg repoint rpartition rstrip setcomp sgemm sglang sk sqe srt starlette
 startswith tick traits unrolled uvicorn uvloop v1 v2 v3 v4 v5 v6 v7 v8 v9 xmma

@@ -16,6 +16,7 @@ from viewer.analysis.compare.side import Side
 from viewer.analysis.findings import find
 from viewer.model.record import CaptureRecord
 from viewer.model.sweep import Objective, Sweep
+from viewer.present.summary import summarise
 from viewer.present.tables import TABLES, fill
 from viewer.report.anonymous import Anonymiser
 from viewer.report.anonymous.names import TraceNames
@@ -158,6 +159,7 @@ def test_what_is_useful_stays_and_the_rest_is_listed(public):
         "›SwiGlu",
     )
     assert [text for text in useful if text not in report] == []
+    assert all("vllm serve Qwen2.5-7B-‹" in re.sub(r"<[^>]*>|'", "", text) for text in (report, summary))
     for text in (report, comparison, summary):
         assert "--served-model-name" in text.split("What was removed")[1]
 
@@ -171,15 +173,20 @@ def test_our_own_words_stay_for_a_user_called_min(plain, tmp_path, monkeypatch):
     assert "/min" not in page
 
 
-@pytest.mark.parametrize("name", ["vllm-cpu-host-only", "train-text-level1", "vllm-ascend-tp8-excerpt"])
-def test_real_captures_keep_their_findings_and_nearly_all_names(captures, name):
+def figures(value):
+    """Everything but the texts, which may quote a name."""
+    if isinstance(value, dict):
+        return {key: item if key in ("id", "launch_line") else figures(item) for key, item in value.items()}
+    return [*map(figures, value)] if isinstance(value, list) else isinstance(value, str) or value
+
+
+@pytest.mark.parametrize("name", ["train-text-level1", "train-csv-only-cann83", "vllm-rocm-full-graph"])
+def test_real_captures_keep_their_figures_their_advice_and_nearly_all_names(captures, name):
     profile = load(captures / name)[0]
     public = Anonymiser([profile]).profile(profile)
-    assert [(each.id, each.cost_ns) for each in find(public)] == [
-        (each.id, each.cost_ns) for each in find(profile)
-    ]
-    assert public.steps.equals(profile.steps)
-    assert public.rank.kernels["type"].tolist() == profile.rank.kernels["type"].tolist()
+    assert figures(summarise([public])) == figures(summarise([profile]))
+    assert [each.remedy for each in find(public)] == [each.remedy for each in find(profile)]
+    assert public.rank.info.level == profile.rank.info.level
     assert sum("‹" in each for each in public.rank.slices.names) < 0.15 * len(profile.rank.slices.names)
 
 
@@ -187,7 +194,8 @@ def test_real_captures_keep_their_findings_and_nearly_all_names(captures, name):
     ("name", "public"),
     [
         ("/home/min/vllm/vllm/v1/core.py(3): step", "vllm/v1/core.py(3): step"),
-        ("/home/vllm/min/run.py(3): step", "‹code1›(3): ‹code2›"),
+        ("/home/vllm/min/run.py(3): score", "‹code1›(3): ‹code2›"),
+        ("acme/net.py(3): forward", "‹code1›(3): forward"),
         ("vllm/model_executor/models/acme.py(3): forward", "vllm/model_executor/models/‹1›.py(3): forward"),
         ("plan the merger", "‹name1›"),
         ("/data/min/run", "‹name1›"),

@@ -89,7 +89,7 @@ def test_ranks_past_the_limit_keep_their_row(tmp_path, monkeypatch):
     assert "details for 2 of the 3 ranks" in html
     assert html.index("Rank 2, one of 3") < html.index("<template")
     assert all(f">Rank {number}</" in html.split('id="ranks"')[1] for number in range(3))
-    assert "rank=1" not in html
+    assert len(re.findall(r'href="#at=verdict&amp;rank=', html)) == 2
 
 
 def test_cancelling_leaves_no_file(profile, tmp_path):

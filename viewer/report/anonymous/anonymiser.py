@@ -61,7 +61,7 @@ class Anonymiser:
                 "capture_paths": lambda paths: (),
             },
             Rank: {"source": path, "counters": lambda counters: self._walk(counters, self._counter)},
-            RankInfo: {"host": host, "versions": versions, "environment": settings},
+            RankInfo: {"level": self._level, "host": host, "versions": versions, "environment": settings},
             Lane: {"name": self._names.lane},
             CaptureRecord: {"outputs": lambda outputs: (), "warnings": self._warnings},
             Sweep: {"label": lambda label: _("Load sweep"), "warnings": self._warnings},
@@ -148,6 +148,9 @@ class Anonymiser:
 
     def _own_text(self, text: str) -> str:
         return text if _OWN_TEXT.fullmatch(text) else self.removals.stand_in(Removed.TEXT, text)
+
+    def _level(self, level: str) -> str:
+        return level if re.fullmatch(r"Level(?:\d|_none)", level) else self._name(level)
 
     def _counter(self, text: str) -> str:
         """No report shows counters, but the analysis finds memory and the clock by their names."""

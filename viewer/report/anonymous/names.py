@@ -3,9 +3,11 @@
 import re
 import sys
 from collections.abc import Collection
+from functools import partial
 
 from viewer.model.slices import OVERLAP_EXPOSED
 from viewer.releases.vocabulary import PHASE_SCOPES, STEP_ANNOTATION
+from viewer.releases.waits import ORDINARY_FUNCTION
 from viewer.report.anonymous.removals import Removals, Removed
 from viewer.report.anonymous.words import has_public_words, holds_address, is_public_word, with_public_words
 
@@ -32,6 +34,8 @@ _PACKAGES = {
         "megatron",
         "mindspeed",
         "xgrammar",
+        "torchvision",
+        "tqdm",
     ),
 }
 # People give these names to their own folders and scripts too.
@@ -43,13 +47,15 @@ _MODULE = re.compile(r"nn\.Module: (?P<name>.*?)(?P<serial>_[0-9]{1,6})?", re.DO
 _IDENTIFIER = r"[\w.:@#=<>()\[\],-]+"
 _KNOWN_FORM = re.compile(
     rf"(?:(?:autograd::engine::evaluate_function|gpu_model_runner|schedule|llm_engine step): )?{_IDENTIFIER}"
-    r"|<built-in (?:function \w+|method \w+ of [\w.]+ object)>|<frozen [\w.]+>"
+    r"|<built-in (?:function \w+|method \w* of [\w.]+ object)>|<frozen [\w.]+>"
     r"|Mem(?:cpy|set) [\w ()>-]+"
     r"|(?i:event|notify|stream|context|write) (?i:record|wait|sync|value|wait event)"
+    rf"|{re.escape(OVERLAP_EXPOSED)}"
     r"|Torch-Compiled Region(?:: [\d/]+)?|Pregraph bytecode|PyTorch Profiler \(\d+\)"
 )
 _ANNOTATION_WORDS = re.compile(r"(?:sq|sk)+(?=\d)")
 _KERNEL = re.compile(r"(?![/.~])[\w.:;,@#/()\[\]\"-]+|(?:void |\w+::)[^/\\]*")  # the latter is C++
+_SHAPES = re.compile(r'[0-9,;\[\] "-]*')
 _LANE = re.compile(r"(?i)(?:thread|stream|plane|device) \d+|kernels|computing|communication|free")
 _KNOWN_FILE = re.compile(
     r"(?:trace_view|communication(?:_matrix)?|profiler_(?:info|metadata)|capture_record|msprof|kernel_details"
@@ -81,6 +87,8 @@ class TraceNames:
 
     def kernel(self, name: str) -> str:
         """Also its type, shapes and formats. Kernels often end in a hash, so only the unknown words go."""
+        if _SHAPES.fullmatch(name):
+            return name
         if _KERNEL.fullmatch(name) and not self._identifies(name):
             return with_public_words(name, self._removals)
         return self.name(name)
@@ -105,8 +113,10 @@ class TraceNames:
         folder = _INSTALLED.match(path) or (None if _is_public_file(path) else _CHECKOUT.match(path))
         inside = path[folder.end() :] if folder else path
         if not _is_public_file(inside) or self._identifies(f"{inside} {function}") or " " in function:
-            file, function = (self._removals.stand_in(Removed.CODE, each) for each in (file, function))
-            return f"{file}{line}: {function}"
+            # The findings treat such a function as `forward` differently, and its name tells nothing.
+            ordinary = ORDINARY_FUNCTION.search(f"{line}: {function}") and has_public_words(function)
+            hide = partial(self._removals.stand_in, Removed.CODE)
+            return f"{hide(file)}{line}: {function if ordinary else hide(function)}"
         if folder:
             self._removals.stand_in(Removed.PATH, folder[0])
         file, function = (with_public_words(each, self._removals) for each in (inside, function))

@@ -2,7 +2,9 @@
 
 import re
 from functools import cache
+from itertools import chain
 
+from viewer.releases import kernel_roles, model_kernels, vocabulary
 from viewer.report.anonymous.removals import Removals, Removed
 from viewer.support.resources import resource_path
 
@@ -32,8 +34,25 @@ def holds_address(name: str) -> bool:
     return bool(_ADDRESS.search(name))
 
 
+@cache
+def _telling_terms() -> re.Pattern[str]:
+    """What the analysis looks for inside names, such as the `gemm` of `s16816gemm`. Its figures need them."""
+    tables = (vars(module).values() for module in (vocabulary, model_kernels, kernel_roles))
+    patterns = " ".join(value.pattern for value in chain(*tables) if isinstance(value, re.Pattern))
+    terms = {term.lower() for term in re.findall(r"(?<!\\)[A-Za-z][a-z]{3,}", patterns)}
+    return re.compile(f"(?i)((?:{'|'.join(sorted(terms, key=len, reverse=True))})[0-9]?)")
+
+
 def with_public_words(name: str, removals: Removals) -> str:
     """`AcmeAttention` reads `‹1›Attention`, which still tells what kind of work it is."""
-    return _WORD.sub(
-        lambda word: word[0] if is_public_word(word[0]) else removals.stand_in(Removed.WORD, word[0]), name
-    )
+
+    def public(match: re.Match[str]) -> str:
+        word, letters = match[0], match[0].rstrip("0123456789")
+        if is_public_word(word):
+            return word
+        if is_public_word(letters):
+            return letters + removals.stand_in(Removed.WORD, word[len(letters) :])
+        parts = enumerate(_telling_terms().split(word))
+        return "".join(part if place % 2 else removals.stand_in(Removed.WORD, part) for place, part in parts)
+
+    return _WORD.sub(public, name)
