@@ -18,11 +18,12 @@ function redraw() {
   for (const timeline of timelines.values()) timeline.draw();
 }
 
-/** `link` names a window or a span, and a rank if that is not the one in view. */
+/** `link` names a window or a span, and it or its section may name a rank. */
 function showOnTimeline(link) {
   const inside = link.closest(".timeline");
   navigate(inside, () => {
-    if (link.dataset.rank) showRank(link.dataset.rank);
+    const rank = link.closest("[data-rank]")?.dataset.rank;
+    if (rank) showRank(rank);
     const timeline = timelines.get(inside || document.querySelector(".timeline"));
     if (!timeline) return;
     timeline.selection.set(undefined);

@@ -74,8 +74,11 @@ function enhanceTable(box) {
     header.addEventListener("click", () => navigate(box, () => arrange(order === first ? -first : first, expanded)));
   });
   more?.addEventListener("click", () => {
+    const y = scrollY;
     navigate(box, () => arrange(order, !expanded));
-    if (!expanded) more.scrollIntoView({ block: "center" });
+    // Left to itself, a browser follows the focused button to the end of the table.
+    if (expanded) scrollTo(0, y);
+    else more.scrollIntoView({ block: "center" });
   });
   const table = body.parentElement;
   const measure = new ResizeObserver(() =>

@@ -269,6 +269,7 @@ def test_show_all_keeps_the_header_row(visit, report, width):
     page = visit(report, width=width)
     gaps = page.locator('[data-table="gaps"]')
     gaps.locator(".more").click()
+    assert gaps.locator("tbody tr").nth(12).evaluate(ON_SCREEN)  # the first of the new rows
     gaps.locator("tbody tr").last.scroll_into_view_if_needed()
     assert gaps.locator("tbody tr").last.evaluate(ON_SCREEN)
     assert gaps.locator("th").first.evaluate(ON_SCREEN)

@@ -29,7 +29,7 @@ def environment_table(profile: Profile) -> Table:
     variables = profile.rank.info.environment | (record.server.environment if record else {})
     facts = [
         *capture_facts(profile),
-        (_("Chip"), chip_sentences(hardware) if hardware.chips else ""),
+        (_("Hardware"), chip_sentences(hardware) if hardware.chips else ""),
         (_("Load"), _load(record.load) if record and record.load else ""),
         (
             _("Environment variables"),
