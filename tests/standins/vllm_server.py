@@ -7,6 +7,7 @@ list of events that tests read.
 import argparse
 import json
 import os
+import re
 import socket
 import ssl
 import threading
@@ -111,6 +112,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def answer(self):
         self.behaviour = json.loads((CONTROL / "behaviour.json").read_text())
+        self.path = re.sub(r"^http://[^/]+", "", self.path)  # as it is asked when it stands in for a proxy
         content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         route = self.path.removeprefix(OPTIONS.root_path) if self.path.startswith(OPTIONS.root_path) else ""
         routes = {
@@ -133,6 +135,7 @@ class Handler(BaseHTTPRequestHandler):
             routes |= dict.fromkeys(
                 self.behaviour["pooling"], ("POST", lambda: self.pool(json.loads(content)))
             )
+        routes["/v1/audio/transcriptions"] = "POST", lambda: self.pool(content.decode("latin-1"))
         if route in self.behaviour.get("login_page_at", ()):
             reply = self.behaviour.get("login_status", 200), LOGIN_PAGE, "text/html"
         elif key and self.headers["Authorization"] != f"Bearer {key}":
@@ -151,6 +154,8 @@ class Handler(BaseHTTPRequestHandler):
     def reply(self, status, body, content_type="application/json"):
         data = b"" if body is None else (body if isinstance(body, str) else json.dumps(body)).encode()
         self.send_response(status)
+        if status == 302:
+            self.send_header("Location", "/login")
         if data:
             self.send_header("Content-Type", content_type)
         self.send_header("Content-Length", str(len(data)))

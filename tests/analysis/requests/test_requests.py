@@ -55,6 +55,15 @@ def test_the_finding_ties_the_tail_to_the_stall(stalled):
     assert (finding.span, finding.cost_ns) == ((request["start_ns"], request["end_ns"]), 0)
 
 
+def test_a_gap_that_is_no_stall_still_explains_the_one_request_that_sat_it_out(stalled):
+    ledger = replace(stalled.ledger, stall=stalled.ledger.stall & False)
+
+    assert (
+        f"Request {SLOW + 1} lived through a stall of 120 ms"
+        in slow_requests(replace(stalled, ledger=ledger)).evidence
+    )
+
+
 def test_without_a_stall_only_a_request_that_queued_stands_out(tmp_path):
     smooth = open_capture(write_served(tmp_path, Run)).load(0)
     *requests, last = smooth.record.requests

@@ -5,9 +5,13 @@ import json
 import pytest
 
 from tests.remote.helpers import QUICK, User
+from tests.standins.waiting import wait_until
+from viewer.remote.context import Context
 from viewer.remote.load.bodies import Bodies
+from viewer.remote.load.sender import Requests
 from viewer.remote.observer import StageError
 from viewer.remote.options import Load, LoadKind
+from viewer.remote.server.vllm import VllmClient
 from viewer.store.servers import Server
 
 pytestmark = pytest.mark.usefixtures("left_unopened")
@@ -74,6 +78,41 @@ def test_a_login_page_is_named(start_vllm, tmp_path, routes, status):
         User().capture(Server(url=vllm.url), tmp_path, Load(requests=1))
 
     assert vllm.starts_and_stops == (0, 0)
+
+
+@pytest.mark.parametrize("route", ["/health", "/v1/completions"])
+def test_a_redirect_to_a_login_page_is_named(start_vllm, tmp_path, route):
+    vllm = start_vllm(login_page_at=[route, *["/v1/models"] * (route == "/health")], login_status=302)
+
+    with pytest.raises(StageError, match="a redirect to /login, as a proxy sends for its login page"):
+        User().capture(Server(url=vllm.url), tmp_path, Load(requests=1))
+
+
+def send_one(url, load):
+    client = VllmClient(Server(url=url), Context(None, None))
+    client.connect(None)
+    traffic = Requests([(client, "smol")], Bodies(load), 1, 1)
+    traffic.start()
+    wait_until(traffic.is_done)
+    return traffic.exchanges[0]
+
+
+def test_a_sound_to_transcribe_goes_as_a_form(vllm, tmp_path):
+    (tmp_path / "said.wav").write_bytes(b"RIFF sound")
+
+    exchange = send_one(vllm.url, load_of({"file": "said.wav", "language": "zh"}, tmp_path))
+
+    form = vllm.events("request")[0]["body"]
+    assert exchange.complete
+    assert 'filename="said.wav"\r\n\r\nRIFF sound' in form
+    assert 'name="language"\r\n\r\nzh' in form
+
+
+def test_load_goes_through_the_proxy_by_which_the_server_was_reached(vllm, closed_port, monkeypatch):
+    monkeypatch.setenv("http_proxy", vllm.url)
+    monkeypatch.setattr("viewer.remote.server.address.Address.is_loopback", False)
+
+    assert send_one(f"http://127.0.0.1:{closed_port}", QUICK).output_tokens == QUICK.max_tokens
 
 
 def test_requests_still_queued_at_the_time_cap_count(start_vllm, tmp_path):

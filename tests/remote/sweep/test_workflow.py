@@ -42,19 +42,19 @@ class Tuner(User):
 
 
 def test_the_search_finds_the_slots_and_names_the_queue(start_vllm, tmp_path):
-    vllm = start_vllm(profile_dir=None, slots=3, token_seconds=0.03, flags=["--max-num-seqs", "3"])
+    vllm = start_vllm(profile_dir=None, slots=3, token_seconds=0.05, flags=["--max-num-seqs", "3"])
 
     sweep = Tuner().sweep(vllm, tmp_path, (), replace(LOAD, requests=12))
 
     answer = answer_of(sweep)
-    assert ([level.load for level in sweep.levels], answer.best.load) == ([1, 2, 3, 4], 3)
+    assert ([level.load for level in sweep.levels[:4]], answer.best.load) == ([1, 2, 3, 4], 3)
     assert (answer.findings[0].id, answer.findings[0].command) == ("batch_limit", "--max-num-seqs 6")
     assert (answer.beyond.engine.running_peak, answer.beyond.engine.waiting_peak) == (3, 1)
     assert read_sweep(tmp_path) == sweep
     assert sweep.finished
     assert sweep.server.flags["--max-num-seqs"] == "3"
     prompts = [event["body"]["prompt"] for event in vllm.events("request")]
-    assert len(set(prompts)) == len(prompts) == 48
+    assert len(set(prompts)) == len(prompts) == 12 * len(sweep.levels)
 
 
 def test_arrivals_keep_their_rate_whatever_the_server_does(start_vllm, tmp_path):

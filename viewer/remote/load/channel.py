@@ -43,7 +43,10 @@ class Channel:
     def __init__(self, way: Way) -> None:
         self._way = way
         tls = _tls(way.verify) if way.url.startswith("https") else None
-        limits: dict[str, Any] = {"limit": 0, "keepalive_timeout": _IDLE_SECONDS}
+        # A kept connection may close just as it is reused, and so fail a request. Only one that takes long
+        # to open is worth that.
+        limits: dict[str, Any] = {"limit": 0}
+        limits |= {"keepalive_timeout": _IDLE_SECONDS} if tls or way.dial else {"force_close": True}
         self._session = aiohttp.ClientSession(
             connector=_Tunnel(way.dial, tls, **limits)
             if way.dial

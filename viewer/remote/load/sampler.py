@@ -36,9 +36,9 @@ class Sampler:
         clients: Sequence[VllmClient],
         in_flight: Callable[[], int | None],
         observer: Observer,
-        first_interval: float = _INTERVAL_SECONDS,
+        intervals: tuple[float, float] = (_INTERVAL_SECONDS, _INTERVAL_SECONDS),
     ) -> None:
-        """A shorter `first_interval` grows to the usual one, so that a brief run has several readings."""
+        """The time between readings grows from the first of `intervals` to the second."""
         self.samples: list[MetricsSample] = []
         self.readings: list[tuple[int, Reading]] = []
         self._clients = clients
@@ -46,7 +46,7 @@ class Sampler:
         self._observer = observer
         self._ending = threading.Event()
         self._has_read = threading.Event()
-        self._interval = first_interval
+        self._interval, self._longest_interval = intervals
         self._running = in_background(self._run)
 
     def await_first(self, patience: float) -> None:
@@ -62,7 +62,7 @@ class Sampler:
         self._has_read.set()
         while not self._ending.wait(self._interval):
             self._sample()
-            self._interval = min(self._interval * 1.3, _INTERVAL_SECONDS)
+            self._interval = min(self._interval * 1.3, self._longest_interval)
         self._sample()
 
     def _sample(self) -> None:

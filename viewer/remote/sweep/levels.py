@@ -24,7 +24,8 @@ from viewer.support.units import SECOND
 
 _LEAST_PATIENCE, _FIRST_PATIENCE = 20.0, 60.0
 _TOO_MANY_FAILED = 0.1
-_FIRST_INTERVAL_SECONDS = 0.03
+# A reading of /metrics costs the API server some 17 ms (vLLM 0.32), so a level takes only the few it needs.
+_SHORTEST_INTERVAL, _LONGEST_INTERVAL = 0.03, 2.0
 _READING_SECONDS = 2.0
 
 
@@ -39,6 +40,7 @@ class LevelRunner:
         self._bodies = bodies
         self._context = context
         self._slowest_s: float | None = None
+        self._quickest_s = 0.0  # of the last run's requests
         readings = [self._read() for _reading in range(3)]
         self._started = readings[0].server_started
         self._is_one_server = len({reading.server_started for reading in readings} - {None}) <= 1
@@ -97,7 +99,8 @@ class LevelRunner:
         self, level: Level, traffic: Requests, text: str, count: int, enough: int | None = None
     ) -> Level:
         servers = [self._server] if self._is_one_server else []
-        sampler = Sampler(servers, traffic.in_flight, self._context.observer, _FIRST_INTERVAL_SECONDS)
+        interval = min(max(self._quickest_s / 2, _SHORTEST_INTERVAL), _LONGEST_INTERVAL)
+        sampler = Sampler(servers, traffic.in_flight, self._context.observer, (interval, _LONGEST_INTERVAL))
         try:
             sampler.await_first(_READING_SECONDS)
             began_ns, cpu_began = now_ns(), time.process_time()
@@ -113,6 +116,7 @@ class LevelRunner:
         serving = figures_of_requests(
             exchanges, exchanges[0].sent_ns, max(exchange.ended_ns or 0 for exchange in exchanges)
         )
+        self._quickest_s = min((item.ended_ns or 0) - item.sent_ns for item in exchanges) / SECOND
         interruption = None
         if self._has_restarted(readings):
             interruption, readings = Interruption.RESTARTED, []
