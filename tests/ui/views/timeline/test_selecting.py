@@ -105,6 +105,8 @@ def test_the_keyboard_alone_reaches_a_slice(served):
     served.press("Shift+Down", "Shift+Down")
     assert served.view.drawer.title.text() == "Request 1"
     served.press("Shift+Down")
+    assert served.view.drawer.title.text() == "Attention, layer 0 (inferred)"
+    served.press("Shift+Down")
     assert served.view.drawer.title.text() == served.profile.rank.slices.name_of(
         served.view.document.selected
     )
