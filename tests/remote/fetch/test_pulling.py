@@ -12,6 +12,7 @@ from tests.remote.helpers import User, is_whole, traces
 from tests.standins.vllm import HERE
 from viewer import api
 from viewer.analysis.totals import totals
+from viewer.releases.pasting import GivenLaunch
 from viewer.remote.fetch import raw, transfer
 from viewer.remote.fetch.outputs import State
 from viewer.remote.fetch.pulling import browse, pull
@@ -160,3 +161,13 @@ def test_without_the_extra_analysing_here_says_why(raw_folders, monkeypatch):
 
     with pytest.raises(StageError, match=r"\[npu\] extra"):
         raw.analyse_here(raw_folders)
+
+
+def test_a_given_launch_line_is_recorded_without_its_secrets(captures, private_home, tmp_path):
+    server, user = Server(profile_dir=str(captures / "mlp-cann91")), User()
+    user.given_launch = lambda: GivenLaunch("vllm serve m -ep --api-key SECRET", "0.18.0")
+
+    recorded = pull(server, browse(server)[0], tmp_path, user).record.server
+
+    assert recorded.flags == {"--model": "m", "--enable-expert-parallel": "", "--api-key": "***"}
+    assert recorded.versions["vllm_ascend"] == "0.18.0"

@@ -60,7 +60,7 @@ def pull(
             record = CaptureRecord(
                 label=label,
                 created=run.created.isoformat(timespec="seconds"),
-                server=_origin(instance, outputs),
+                server=context.observer.given_launch().onto(_origin(instance, outputs)),
             )
         record, _complete = deliver([(instance, outputs)], Delivery(destination, record, all_files), context)
     return CaptureResult(destination, record, tuple(context.warnings))
@@ -87,6 +87,6 @@ def _origin(instance: Instance, outputs: Sequence[Output]) -> ServerRecord:
     if process and all(
         output.pid in process.family and output.began > process.started - 2 for output in outputs
     ):
-        return instance.context.observer.given_launch().onto(instance.record())
+        return instance.record()
     bare = ServerRecord(ssh_host=instance.server.ssh or None, profile_dir=instance.profile_dir)
     return replace(bare, url=instance.title) if instance.client else bare
