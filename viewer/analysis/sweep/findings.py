@@ -53,6 +53,7 @@ def batch_limit(server: ServerRecord, level: Level, limit: int, engines: int) ->
     title, evidence = _("Requests queue because the batch is at its limit"), [_queue_sentence(level)]
     evidence.append(_kv_sentence(level))
     wanted = max(2 * limit, round((level.engine.waiting_peak or 0) / engines) + limit)
+    wanted = min((size for size in usual_sizes(Line(), 2 * wanted) if size >= wanted), default=wanted)
     if used := level.engine.kv_cache_peak:
         wanted = min(wanted, int(limit * FULL_KV_CACHE / used))
     if wanted <= limit:
