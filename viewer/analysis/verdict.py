@@ -83,7 +83,7 @@ class Diagnosis:
         """The alarm that costs the ranks most, on average. Without one, the best that can be said."""
         indexes = range(len(self.profiles))
         windows = [int(np.ptp(ledger.edges)) if (ledger := self.ledger(i)) else 0 for i in indexes]
-        counted = max(np.count_nonzero(windows), 1)
+        counted = max(sum(map(bool, windows)), 1)
         shares: dict[str, float] = defaultdict(float)
         for index in indexes:
             for finding in filter(lambda finding: finding.alarm, self._found(index)):

@@ -204,7 +204,7 @@ def _long_stops_in_forward(case: Case) -> Bools:
     issued = np.unique(case.profile.chains.issued)
     pace = np.median(np.diff(issued[issued != NONE]))
     launching = case.steps[case.steps["mode"].isin((ExecutionMode.EAGER, ExecutionMode.PIECEWISE))]
-    return rows & (length >= STANDSTILL_IN_LAUNCHES * pace) & case.in_steps(launching)
+    return np.asarray(rows & (length >= STANDSTILL_IN_LAUNCHES * pace) & case.in_steps(launching))
 
 
 def _wait_task(case: Case, rows: Bools) -> str:

@@ -94,7 +94,7 @@ def device_postings(profile: Profile, issued: Int64s) -> list[Posting]:
 
 def _follows_the_logits(profile: Profile, issued: Int64s) -> Bools:
     """A kernel without a link goes by its own start, by when the host may be sampling already."""
-    return np.asarray(issued != profile.rank.kernels["start_ns"].to_numpy()) | profile.phases_inferred
+    return np.asarray((issued != profile.rank.kernels["start_ns"].to_numpy()) | profile.phases_inferred)
 
 
 def _waits(profile: Profile, chosen: Bools, exchange: Bools) -> Int64s:

@@ -44,7 +44,7 @@ def has_impossible_duration(rank: Rank) -> Bools:
     start, duration = kernels["start_ns"].to_numpy(), kernels["duration_ns"].to_numpy()
     long = (duration > SHORTEST_IMPOSSIBLE) & (start != NONE)
     if not long.any():
-        return long
+        return np.zeros(len(kernels), bool)
     collective = (kernels["core"] == COMMUNICATION_CORE).to_numpy()
     lane = rank.slices.lane_numbers(kernels["slice"].to_numpy())
     is_stream = np.array([one.kind is LaneKind.DEVICE and one.thread != NONE for one in rank.slices.lanes])

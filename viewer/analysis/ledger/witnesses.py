@@ -24,6 +24,7 @@ SHORTEST_STAGE_WAIT = 2 * MS
 SHORTEST_LULL = 20 * MS
 # The gauges and the client hear of a request's end a little after its last step.
 NEWS_DELAY = 30 * MS
+DENSE_WORK = 1 / 3
 
 _UNEXPLAINED = (Entry.NO_REQUEST,)
 
@@ -90,8 +91,16 @@ def _pause_postings(profile: Profile, pauses: Intervals, deployment: Deployment)
     if not deployment.receives_caches and not _waits_for_caches(profile):
         frozen = may_be_frozen.where(_interrupts_decoding(profile, may_be_frozen))
         postings.insert(0, Posting(Entry.ENGINE_PAUSE, frozen, _UNEXPLAINED, inferred=True))
-    preparing = time_of(slices, named(slices, waits.FRONTEND_WORK, LaneKind.FRONTEND))
-    return [*postings, Posting(Entry.FRONTEND, preparing, _UNEXPLAINED)]
+    return [*postings, Posting(Entry.FRONTEND, _preparing_requests(profile, pauses), _UNEXPLAINED)]
+
+
+def _preparing_requests(profile: Profile, pauses: Intervals) -> Intervals:
+    """Only some of the frontend's work is known by name. Where that lies dense, the rest lies between it."""
+    slices = profile.rank.slices
+    work = time_of(slices, named(slices, waits.FRONTEND_WORK, LaneKind.FRONTEND)).intersection(pauses)
+    begins = first_from(work.start, pauses.start)
+    is_dense = (begins != NONE) & (work.covered(begins, pauses.end) > DENSE_WORK * (pauses.end - begins))
+    return work.union(Intervals.merged(begins[is_dense], pauses.end[is_dense]))
 
 
 def _by_the_record(
