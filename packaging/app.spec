@@ -17,6 +17,7 @@ analysis = Analysis(
     pathex=[str(ROOT)],
     hookspath=[str(HERE / "hooks")],
     hiddenimports=contents.own_modules(),
+    binaries=contents.own_binaries(),
     datas=contents.own_data(),
     excludes=contents.UNUSED_MODULES,
 )

@@ -64,6 +64,7 @@ QT = (
     ),
     Need("a font", _font_for("en"), "fontconfig fonts-dejavu-core", "fontconfig dejavu-sans-fonts"),
 )
+COMPILER = Need("a C compiler", _program("cc", "gcc", "clang"), "gcc libc6-dev", "gcc libasan libubsan")
 TEST_PEERS = (
     Need("a Chinese font", _font_for("zh-cn"), "fonts-noto-cjk", "google-noto-sans-cjk-ttc-fonts"),
     Need("an OpenSSH server", _program("sshd"), "openssh-server", "openssh-server"),
@@ -93,8 +94,8 @@ def install_system_packages(needs: tuple[Need, ...]) -> bool:
 
 
 def install_project(extras: str) -> None:
-    """Make the virtual environment, and install into it when the requirements have changed."""
-    files = [ROOT / "pyproject.toml", ROOT / "constraints.txt"]
+    """Make the virtual environment, and install into it when the requirements or the scanner have changed."""
+    files = [ROOT / "pyproject.toml", ROOT / "constraints.txt", *sorted(ROOT.glob("viewer/**/*.[ch]"))]
     wanted = hashlib.sha256(b"".join([bytes(ROOT), *(file.read_bytes() for file in files)])).hexdigest()
     stamp = VENV / f"installed{extras}"
     if PYTHON.exists() and stamp.exists() and stamp.read_text() == wanted:
@@ -113,6 +114,11 @@ def install_project(extras: str) -> None:
     stamp.write_text(wanted)
 
 
+def compile_source() -> None:
+    """Containers often forbid Python to keep bytecode, and each start would then compile the source anew."""
+    _succeeds([str(PYTHON), "-m", "compileall", "-q", "viewer"])
+
+
 def _succeeds(command: list[str]) -> bool:
     try:
         return subprocess.run(command, cwd=ROOT, check=False).returncode == 0
@@ -126,11 +132,14 @@ def main(arguments: list[str]) -> int:
     action, *options = arguments or [""]
     if action == "demo":
         install_project("")
+        compile_source()
         if os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"):
             install_system_packages(QT)
         return subprocess.call([str(PYTHON), "-m", "viewer", "--demo", *options])
     if action == "test":
+        install_system_packages((COMPILER,))
         install_project("[dev]")
+        compile_source()
         if not install_system_packages(QT):
             return 1
         # Tests that lack a peer skip with a reason.

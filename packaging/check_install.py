@@ -14,7 +14,7 @@ from pathlib import Path
 from layout import COMMAND, CONSTRAINTS, ROOT, program_in, resource_files
 from tools import continue_with_tools, new_environment, pip
 
-_SOURCES = ("wheel", "git")
+_SOURCES = ("wheel", "git", "git-without-compiler")
 _FIND_RESOURCES = "from viewer.support.resources import resource_path; print(resource_path().as_uri())"
 
 
@@ -31,7 +31,7 @@ def main() -> None:
             print(f"Installing from {source}", flush=True)
             environment = _install(source, Path(temporary).resolve(), pinned=not options.latest)
             _check_resources(environment)
-            _try(environment, work / "screenshots" / source)
+            _try(environment, work / "screenshots" / source, compiled=source != _SOURCES[-1])
     print("Every installation works.")
 
 
@@ -42,7 +42,8 @@ def _install(source: str, folder: Path, *, pinned: bool) -> Path:
     if source == "wheel":
         pip(environment, "wheel", "--no-deps", "--wheel-dir", folder, ROOT)
         target = str(next(folder.glob("*.whl")))
-    pip(environment, "install", *(["--constraint", str(CONSTRAINTS)] if pinned else []), target)
+    compiler = {"CC": "no-such-compiler"} if source == _SOURCES[-1] else {}
+    pip(environment, "install", *(["--constraint", str(CONSTRAINTS)] if pinned else []), target, **compiler)
     return environment
 
 
@@ -57,11 +58,11 @@ def _check_resources(environment: Path) -> None:
         sys.exit(f"These resources were not installed. Are they committed? {missing}")
 
 
-def _try(environment: Path, screenshots: Path) -> None:
+def _try(environment: Path, screenshots: Path, *, compiled: bool) -> None:
     from trial import Trial
 
     command = program_in(environment, COMMAND)
-    trial = Trial(command, command, environment.parent)
+    trial = Trial(command, command, environment.parent, compiled=compiled)
     trial.try_window(screenshots)
     print("Removing Qt", flush=True)
     pip(environment, "uninstall", "--yes", "PySide6-Essentials", "shiboken6", "pyqtgraph")

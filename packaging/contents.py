@@ -58,6 +58,13 @@ def own_data() -> list[tuple[str, str]]:
     ]
 
 
+def own_binaries() -> list[tuple[str, str]]:
+    """The scanner, which installing the checkout has compiled."""
+    from viewer.readers.trace.compiled import LIBRARY
+
+    return [(str(LIBRARY), LIBRARY.parent.relative_to(ROOT).as_posix())]
+
+
 def without_unused(entries: list[Entry]) -> list[Entry]:
     return [entry for entry in entries if _is_used(Path(entry[0]))]
 

@@ -13,9 +13,11 @@ def new_environment(folder: Path) -> None:
     venv.create(folder, with_pip=True, symlinks=os.name != "nt")
 
 
-def pip(environment: Path, *arguments: str | Path) -> None:
+def pip(environment: Path, *arguments: str | Path, **variables: str) -> None:
     options = ["-m", "pip", "--quiet", "--disable-pip-version-check"]
-    if subprocess.call([program_in(environment, "python"), *options, *arguments], cwd=environment):
+    if subprocess.call(
+        [program_in(environment, "python"), *options, *arguments], cwd=environment, env=os.environ | variables
+    ):
         sys.exit("pip failed; its message is above.")
 
 
@@ -28,6 +30,7 @@ def continue_with_tools(work: Path) -> None:
     if not python.exists():
         new_environment(environment)
     wanted = bytes(ROOT) + (ROOT / "pyproject.toml").read_bytes() + CONSTRAINTS.read_bytes()
+    wanted += b"".join(file.read_bytes() for file in sorted(ROOT.glob("viewer/**/*.[ch]")))
     if not stamp.exists() or stamp.read_bytes() != wanted:
         print("Installing the build tools", flush=True)
         pip(environment, "install", "--constraint", CONSTRAINTS, "--editable", f"{ROOT}[package]")

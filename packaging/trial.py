@@ -1,6 +1,6 @@
 """Uses an installed or frozen app as a user would: by its command, far from the checkout, with a new home.
 
-Every capture here is simulated, so the right totals are known.
+The simulated captures have known totals. A real one must give the same summary as this checkout does.
 """
 
 import json
@@ -19,6 +19,7 @@ import psutil
 from layout import ROOT, resource_files
 from PIL import Image
 
+from viewer.api import open_capture
 from viewer.cli.window import ViewName
 from viewer.demo import Scenario, Truth, generate
 from viewer.readers.trace.stream import BYTES_PER_WORKER
@@ -27,6 +28,7 @@ from viewer.support.workers import core_count
 _TIMEOUT_SECONDS = 600
 _FOREIGN_VARIABLE = re.compile(r"(?i)PYTHON|ASCEND_VIEWER_|XDG_.*_HOME|VIRTUAL_ENV|SSH_|VLLM_|.*_proxy")
 _NOT_IN_THE_DEMO = (ViewName.RANKS, ViewName.MEMORY)
+_REAL_CAPTURE = "captures/train-text-level1"
 _TOTALS = ("slice_count", "window_ns", "computing_ns", "communication_ns", "idle_ns")
 
 
@@ -38,8 +40,8 @@ class Outcome:
 
 
 class Trial:
-    def __init__(self, command: Path, windowed: Path, folder: Path) -> None:
-        self._command, self._windowed = command, windowed
+    def __init__(self, command: Path, windowed: Path, folder: Path, *, compiled: bool = True) -> None:
+        self._command, self._windowed, self._compiled = command, windowed, compiled
         self._home = folder / "用户 home"
         self._home.mkdir()
         self._environment = {
@@ -69,6 +71,7 @@ class Trial:
         self._try_chinese()
         self._try_files()
         self._try_parallel_reader()
+        self._try_real_capture()
         if sys.platform == "linux":
             self._try_capture()
         else:
@@ -99,9 +102,29 @@ class Trial:
     def _try_parallel_reader(self) -> None:
         folder = self._home / "large"
         truth = generate(folder, Scenario(layers=6, size_mb=3 * BYTES_PER_WORKER / 1e6))
-        outcome = self._run("a capture large enough for the parallel reader", "summary", folder, "--json")
+        outcome = self._run(
+            "a capture large enough for the parallel reader",
+            "summary",
+            folder,
+            "--json",
+            ASCEND_VIEWER_SCANNER="python",
+        )
         _check_totals(outcome, truth)
         _expect(outcome.most_children >= 2 or core_count() < 2, "No worker processes were seen.")
+
+    def _try_real_capture(self) -> None:
+        told = self._run("doctor", "doctor", self._small).output
+        _expect(
+            ("compiled scanner is in use" in told) == self._compiled, f"The wrong reader is in use: {told}"
+        )
+        capture = Path(
+            os.environ.get("ASCEND_VIEWER_SHARED", ROOT.parent / "shared"), _REAL_CAPTURE
+        ).resolve()
+        if not capture.is_dir():
+            print(f"  left out: a real capture, since {capture} is missing")
+            return
+        summary = json.loads(self._run("a real capture", "summary", capture, "--json").output)
+        _expect(summary == open_capture(capture).summary(), "Its summary differs from this checkout's.")
 
     def _try_capture(self) -> None:
         sys.path.append(str(ROOT))

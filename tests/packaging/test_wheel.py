@@ -6,6 +6,8 @@ import pytest
 from hatchling.builders.wheel import WheelBuilder
 from packaging.requirements import Requirement
 
+from viewer.readers.trace import compiled
+
 ROOT = Path(__file__).resolve().parents[2]
 
 
@@ -26,7 +28,16 @@ def test_it_holds_every_resource_and_module_and_nothing_else(wheel):
     modules = {f"viewer/{name}" for name in files_under(ROOT / "viewer", "*.py")}
     assert "viewer/_resources/templates/report.html" in resources
     shipped = {name for name in wheel.namelist() if ".dist-info/" not in name}
-    assert shipped == resources | modules | {"viewer/py.typed"}
+    scanner = {f"viewer/readers/trace/{name}" for name in ("scanner.c", "scanner.h", compiled.LIBRARY.name)}
+    assert shipped == resources | modules | scanner | {"viewer/py.typed"}
+
+
+def test_without_a_compiler_the_wheel_is_pure(tmp_path, monkeypatch):
+    monkeypatch.setenv("CC", "no-such-compiler")
+    (path,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
+    assert path.endswith("py3-none-any.whl")
+    with zipfile.ZipFile(path) as archive:
+        assert not [name for name in archive.namelist() if name.endswith(compiled.LIBRARY.name)]
 
 
 def test_every_catalogue_ships_compiled(wheel):

@@ -59,7 +59,7 @@ def _check_capture(path: Path, reach: ServerOptions) -> list[Check]:
     from viewer.remote.server.advice import option_checks
 
     with progress_bar() as progress:
-        checks = diagnose(path, progress)
+        checks = [*diagnose(path, progress), _reader_check()]
         if any(check.status is Status.FAILED for check in checks):
             return checks
         for run in find_runs(path, progress):
@@ -72,6 +72,20 @@ def _check_capture(path: Path, reach: ServerOptions) -> list[Check]:
                     except ViewerError as error:
                         checks.append(Check(source.label, Status.FAILED, error.cause, error.remedy))
     return checks
+
+
+def _reader_check() -> Check:
+    from viewer.readers.trace import compiled
+
+    name = _("Trace reader")
+    if compiled.in_use():
+        return Check(name, Status.OK, _("The compiled scanner is in use."))
+    detail = _(
+        "The reader in Python is in use. It gives the same results as the compiled scanner, more slowly."
+    )
+    return Check(
+        name, Status.OK, detail, _("For speed, install the app again on a machine with a C compiler.")
+    )
 
 
 def _print(check: Check) -> None:

@@ -39,6 +39,8 @@ def main(arguments: list[str] | None = None) -> None:
     serve_if_worker()
     arguments = sys.argv[1:] if arguments is None else arguments
     _tolerate_narrow_encodings()
+    # Nothing here multiplies matrices, and OpenBLAS would start a spinning thread for each core.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     _fit_address_limit()
     set_language(preferred_language())
     if arguments == ["--version"]:
@@ -120,13 +122,12 @@ def _build_app(first_argument: str) -> typer.Typer:
 
 
 def _fit_address_limit() -> None:
-    """Under `ulimit -v`, what Arrow and OpenBLAS reserve in advance would leave too little for the work."""
+    """Under `ulimit -v`, what Arrow reserves in advance would leave too little for the work."""
     if sys.platform != "win32":
         import resource
 
         if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
             os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-            os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def _tolerate_narrow_encodings() -> None:

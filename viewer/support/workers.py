@@ -98,14 +98,32 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def map_in_workers(
+def map_in_threads(
     function: Callable[[T, Progress], R], items: Iterable[T], count: int
 ) -> Generator[tuple[T, R], None, None]:
     """Each item with its result, in order. Only a few items are taken ahead, which bounds the memory."""
-    idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
     running = Progress()
+    with ExitStack() as stack:
+        threads = ThreadPoolExecutor(count)
+        stack.callback(threads.shutdown, cancel_futures=True)
+        stack.callback(running.cancel)
+        pending: deque[tuple[T, Future[R]]] = deque()
+        for item in items:
+            pending.append((item, threads.submit(function, item, running)))
+            if len(pending) > 2 * count:
+                oldest, future = pending.popleft()
+                yield oldest, future.result()
+        for oldest, future in pending:
+            yield oldest, future.result()
 
-    def run(item: T) -> R:
+
+def map_in_workers(
+    function: Callable[[T, Progress], R], items: Iterable[T], count: int
+) -> Generator[tuple[T, R], None, None]:
+    """The same, for work that holds the interpreter's lock."""
+    idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
+
+    def run(item: T, running: Progress) -> R:
         worker = idle.get()
         try:
             return worker.call(function, item, running)
@@ -113,19 +131,9 @@ def map_in_workers(
             idle.put(worker)
 
     with ExitStack() as stack:
-        threads = ThreadPoolExecutor(count)
-        stack.callback(threads.shutdown, cancel_futures=True)
         for _number in range(count):
             idle.put(stack.enter_context(Worker()))
-        stack.callback(running.cancel)
-        pending: deque[tuple[T, Future[R]]] = deque()
-        for item in items:
-            pending.append((item, threads.submit(run, item)))
-            if len(pending) > 2 * count:
-                oldest, future = pending.popleft()
-                yield oldest, future.result()
-        for oldest, future in pending:
-            yield oldest, future.result()
+        yield from map_in_threads(run, items, count)
 
 
 def serve_if_worker() -> None:

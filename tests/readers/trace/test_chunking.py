@@ -38,6 +38,7 @@ def cut_small(patch, block_bytes, run_bytes):
         return ((item, function(item, Progress())) for item in items)
 
     patch.setattr(stream, "map_in_workers", in_this_process)
+    patch.setattr(stream, "map_in_threads", in_this_process)
     patch.setattr(stream, "core_count", lambda: 2)
     patch.setattr(stream, "BYTES_PER_WORKER", 1)
     patch.setattr(stream, "BLOCK_BYTES", block_bytes)

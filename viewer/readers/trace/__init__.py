@@ -1,7 +1,8 @@
 """Chrome-trace JSON: Ascend's trace_view.json and msprof_*.json, and PyTorch's own traces.
 
 `blocks` cuts a file anywhere, `scanning` finds the events in a block and `columns` makes arrays of them,
-all three in worker processes for a large file. `stream` joins the blocks, and `content` builds the model.
+all three on every core for a large file. `compiled` does the last two faster, where it was built.
+`stream` joins the blocks, and `content` builds the model.
 Instant, async and sample events are left out on purpose: no view shows them.
 """
 

@@ -11,8 +11,10 @@ import msgspec
 import numpy as np
 
 from viewer.model.arrays import NONE, Bools, Int32s, Int64s
-from viewer.readers.trace.events import Event, Identifier, Links, decode_arguments
+from viewer.readers.trace.compiled import Scanned
+from viewer.readers.trace.events import Event, Identifier, Links, decode_arguments, decode_events
 from viewer.readers.trace.names import without_address
+from viewer.readers.trace.origins import LONGEST_RUN
 from viewer.readers.trace.table import FLOW_CATEGORIES, MEMORY_EVENT, EventTable, Series, Track
 from viewer.readers.trace.times import NO_TIME, parse_durations, parse_times
 
@@ -83,6 +85,57 @@ class ColumnMaker:
         if (rare := (use >= _Use.COUNTER) & (use <= _Use.LABEL)).any():
             arguments = compress(decode_arguments(text), rare.tobytes())
             self._add_rare(_chosen(events, rare), [_as_dict(a.args) for a in arguments], time[rare].tolist())
+
+    def add_scanned(self, scanned: Scanned, origin: int, text: bytes) -> None:
+        """The same for what the compiled scanner has read from `text`, which begins at `origin`."""
+        kind = np.array([self._kinds[tuple(fields)] for fields in scanned.texts("kinds")], np.int32)
+        self._learn_kinds()
+        use, track = np.array(self._use_of_kind, np.int8)[kind], np.array(self._track_of_kind, np.int32)[kind]
+        table, span_kind, flow_kind = self.table, scanned["span_kind"], scanned["flow_kind"]
+        tied = scanned["tie_span"]
+        durations = parse_durations(msgspec.json.decode(scanned.listed("tie", text)))
+        scanned["span_end"][tied] = scanned["span_start"][tied] + durations
+
+        linked = np.flatnonzero((use != _Use.SPAN)[span_kind])
+        link = scanned["span_link"][linked]
+        link[link == _NO_ID] = NONE
+        task_types = table.task_types.of([*scanned.texts("task_types"), ""])
+        table.links.append(
+            span=table.spans.length + linked, link=link, task_type=task_types[scanned["span_type"][linked]]
+        )
+        table.spans.append(
+            track=track[span_kind],
+            start=scanned["span_start"],
+            end=scanned["span_end"],
+            name=table.names.of(map(without_address, scanned.texts("names")))[scanned["span_name"]],
+            origin=origin + scanned["span_offset"] * LONGEST_RUN,
+        )
+        flows = np.flatnonzero((use == _Use.FLOW)[flow_kind])
+        table.flows.append(
+            track=track[flow_kind[flows]],
+            time=scanned["flow_time"][flows],
+            key=scanned["flow_key"][flows],
+            origin=origin + scanned["flow_offset"][flows] * LONGEST_RUN,
+        )
+        self._add_scanned_samples(scanned, text)
+        if others := decode_events(run := scanned.listed("other", text)):
+            self.add(others, np.full(len(others), NONE), run)
+
+    def _add_scanned_samples(self, scanned: Scanned, text: bytes) -> None:
+        series = self.table.series.of(
+            Series(
+                self._frontend, _identifier(pid), name or "" if unit is None else f"{name or ''} {unit}", key
+            )
+            for name, pid, key, unit in scanned.texts("series")
+        )
+        value, unread = scanned["sample_value"], np.flatnonzero(scanned["sample_start"] != NONE)
+        value[unread] = [*map(_number, msgspec.json.decode(scanned.listed("sample", text, unread)))]
+        rows = np.flatnonzero(np.isfinite(value))
+        self.table.samples.append(
+            series=series[scanned["sample_series"][rows]],
+            time=scanned["sample_time"][rows],
+            value=value[rows],
+        )
 
     def _learn_kinds(self) -> None:
         for phase, category, pid, tid in _newest(self._kinds, len(self._use_of_kind)):

@@ -1,6 +1,6 @@
 """Where an event lies, in one int64 that sorts in file order.
 
-The fast parser does not tell each event's offset, so this holds the file, the offset of a run of events,
+msgspec does not tell each event's offset, so this holds the file, the offset of a run of events,
 and the event's place in that run.
 """
 

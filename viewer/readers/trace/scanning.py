@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 
 from viewer.readers.text_files import as_utf8
-from viewer.readers.trace import limits
+from viewer.readers.trace import compiled, limits
 from viewer.readers.trace.blocks import Block
 from viewer.readers.trace.columns import ColumnMaker
 from viewer.readers.trace.events import decode_events, repaired
@@ -55,10 +55,14 @@ def scan_text(
     """The events from `start`, which lies between two, and the rest: half an event or the list's end."""
     maker = ColumnMaker(frontend)
     splitter = Splitter(text)
-    splitter.position = start
+    splitter.position, is_compiled = start, compiled.in_use()
     try:
         while splitter.position < len(text):
             progress.check()
+            if is_compiled and (scanned := compiled.scan(text, splitter.position)).stop > splitter.position:
+                maker.add_scanned(scanned, origin, text)
+                splitter.position = scanned.stop
+                continue
             first = splitter.position
             cut = _CUT.search(text, max(first, min(first + RUN_BYTES, len(text) - _LAST_RUN_MARGIN)))
             if cut and _add_run(maker, text, first, cut.start() + 1, origin):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from viewer.readers.text_files import reading
-from viewer.readers.trace import limits
+from viewer.readers.trace import compiled, limits
 from viewer.readers.trace.blocks import Block, TraceFile
 from viewer.readers.trace.envelope import read_closing, read_opening
 from viewer.readers.trace.origins import origin_of
@@ -16,7 +16,7 @@ from viewer.readers.trace.table import EventTable
 from viewer.readers.trace.times import LATEST_NS
 from viewer.support.i18n import _
 from viewer.support.progress import Progress
-from viewer.support.workers import core_count, map_in_workers
+from viewer.support.workers import core_count, map_in_threads, map_in_workers
 
 BLOCK_BYTES = 8_000_000
 # A worker takes as long to start as this much takes to parse.
@@ -93,10 +93,15 @@ def _read_events(file: TraceFile, start: int, frontend: bool, table: EventTable,
 def _scanned_blocks(
     file: TraceFile, start: int, frontend: bool
 ) -> Generator[tuple[Block, Scan | None], None, None]:
-    workers = min(core_count(), _MOST_WORKERS, file.likely_text_size // BYTES_PER_WORKER)
+    in_threads = compiled.in_use()
+    enough = file.likely_text_size // (BLOCK_BYTES if in_threads else BYTES_PER_WORKER)
+    workers, spread = (
+        min(core_count(), _MOST_WORKERS, enough),
+        map_in_threads if in_threads else map_in_workers,
+    )
     with closing(file.blocks(BLOCK_BYTES, start)) as blocks:
         if workers < 2:
             yield from ((block, None) for block in blocks)
             return
-        with closing(map_in_workers(scan_block, ((block, frontend) for block in blocks), workers)) as scans:
+        with closing(spread(scan_block, ((block, frontend) for block in blocks), workers)) as scans:
             yield from ((job[0], scan) for job, scan in scans)

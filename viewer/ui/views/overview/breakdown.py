@@ -19,12 +19,12 @@ class LedgerCard(Card):
         meaning = _("Each instant of the window stands in exactly one of these accounts.")
         super().__init__(_("Where the time went"), tooltip=meaning)
         self.bar = StackedBar(listed=True)
+        self.body.addWidget(self.bar)
         if content.accounts is None:
+            self.bar.hide()
             reason = why_no_gaps(content.profile) or _("The device ran nothing in the selected range.")
             self.body.addWidget(Label(_("Not recorded"), "strong"))
             self.body.addWidget(Label(reason, "muted", wrap=True))
-        else:
-            self.body.addWidget(self.bar)
         self.show_accounts(content.accounts)
 
     def show_accounts(self, accounts: dict[Account, int] | None) -> None:
