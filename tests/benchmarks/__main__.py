@@ -1,9 +1,10 @@
 """The whole benchmark. It prints the tables of docs/performance.md.
 
-python -m tests.benchmarks [--perfetto PATH] [--inputs NAME...] [--only PART...]
+python -m tests.benchmarks [--perfetto PATH] [--release PATH] [--inputs NAME...] [--only PART...]
 """
 
 import argparse
+import compileall
 import json
 import os
 import shutil
@@ -17,7 +18,19 @@ from tests.benchmarks.inputs import DEFAULT_INPUTS, prepare, trace_of
 from tests.benchmarks.processes import Cost, measure
 from tests.benchmarks.tables import markdown
 
-PARTS = ("start", "open", "json", "perfetto", "cancel", "window", "queries", "frames", "report")
+PARTS = (
+    "start",
+    "open",
+    "python",
+    "release",
+    "json",
+    "perfetto",
+    "cancel",
+    "window",
+    "queries",
+    "frames",
+    "report",
+)
 # Memory for each byte of trace, with room to spare. A peer that would swap is not run.
 _JSON_APPETITE = 5.5
 _PERFETTO_APPETITE = 2.5
@@ -26,12 +39,13 @@ _PERFETTO_APPETITE = 2.5
 class Bench:
     """Each part is a method that starts fresh processes and returns figures by name."""
 
-    def __init__(self, capture: Path, scratch: Path, perfetto: Path | None) -> None:
+    def __init__(self, capture: Path, scratch: Path, perfetto: Path | None, release: Path | None) -> None:
         self._capture = capture
         self._trace = trace_of(capture)
         self._scratch = scratch
         self._cache = scratch / "cache"
         self._perfetto = perfetto
+        self._release = release
 
     def run(self, parts: list[str]) -> dict:
         figures = {"trace_mb": self._trace.stat().st_size / 1e6}
@@ -65,6 +79,13 @@ class Bench:
             "step_count": (rank["steps"] or {}).get("count"),
         }
 
+    def python(self) -> dict:
+        """The first open of an installation that had no compiler."""
+        return self._first_open("python", {"ASCEND_VIEWER_SCANNER": "python"})
+
+    def release(self) -> dict:
+        return self._first_open("release", {"PYTHONPATH": str(self._release)}) if self._release else {}
+
     def json(self) -> dict:
         code = "import json, sys; json.load(open(sys.argv[1], encoding='utf-8'))"
         return self._peer("json", [sys.executable, "-c", code, self._trace], _JSON_APPETITE)
@@ -96,6 +117,14 @@ class Bench:
         page = self._scratch / "report.html"
         seconds = self._python("viewer", "report", "-o", page).seconds
         return {"report_s": seconds, "report_mb": page.stat().st_size / 1e6}
+
+    def _first_open(self, name: str, variables: dict) -> dict:
+        self._empty_cache()
+        # -P keeps the checkout in the working folder from hiding another.
+        safe = ["-P"] if "PYTHONPATH" in variables else []
+        command = [sys.executable, *safe, "-m", "viewer", "summary", "--json", self._capture]
+        cost = measure(command, self._environment() | variables)
+        return {f"{name}_s": cost.seconds, f"{name}_mb": cost.peak_mb}
 
     def _summary(self) -> Cost:
         return self._python("viewer", "summary", "--json")
@@ -131,14 +160,17 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--only", nargs="+", default=PARTS, choices=PARTS, help="the parts to run")
     parser.add_argument("--runs", type=int, default=3, help="how often to run each part")
     parser.add_argument("--perfetto", type=Path, help="the path of trace_processor_shell")
+    parser.add_argument("--release", type=Path, help="a checkout of the last release, to compare with")
     default_work = Path(tempfile.gettempdir()) / "ascend-viewer-benchmark"
     parser.add_argument("--work", type=Path, default=default_work, help="where the inputs are made and kept")
     options = parser.parse_args(arguments)
+    for checkout in filter(None, (Path(__file__).parents[2], options.release)):
+        compileall.compile_dir(checkout / "viewer", quiet=1)  # as installing does
     captures = [prepare(name, options.work) for name in options.inputs]
     results = {}
     for capture in captures:
         with tempfile.TemporaryDirectory(dir=options.work) as scratch:
-            bench = Bench(capture, Path(scratch), options.perfetto)
+            bench = Bench(capture, Path(scratch), options.perfetto, options.release)
             results[capture.name] = [bench.run(options.only) for _ in range(options.runs)]
     print(markdown(results))
 
