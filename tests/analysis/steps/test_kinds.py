@@ -103,6 +103,19 @@ def test_what_nothing_tells_is_not_called_decode(opened):
     assert set(opened((Batch(PREFILL, 200),) * 5, last_stage=False).steps["kind"]) == {"other"}
 
 
+def test_uneven_steps_without_shapes_are_not_called_decode(opened):
+    plan = tuple(Batch(PREFILL, 200, 1, slower) for slower in (9, 12, 8, 11, 13, 10))
+    assert DECODE not in set(opened(plan, shapes=False).steps["kind"])
+
+
+def test_kinds_without_shapes(opened, seed):
+    plan = (
+        *(batch._replace(slower=5) if batch.kind == PREFILL else batch for batch in serving(seed)),
+        *[Batch(DUMMY)] * 4,
+    )
+    assert list(opened(plan, shapes=False, drafts=2, layers=5).steps["kind"]) == kinds(plan)
+
+
 @pytest.mark.parametrize("mode", ["eager", "full_graph"])
 def test_dummy_batches_are_not_decode(opened, seed, mode):
     plan = (*serving(seed), *[Batch(DUMMY, 1, 0)] * 9, *serving(seed + 1)[:3])

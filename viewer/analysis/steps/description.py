@@ -63,6 +63,8 @@ def describe(
         work = batches.tokens if (batches.tokens[real] != NONE).all() else clues.work
         guess = kind.copy()
         guess[real] = kinds.guess_from_work(work[real], clues.starts_request[real])
+        if len(rank.kernels) and kinds.is_unsteady(work[real]):
+            guess[guess == StepKind.DECODE] = StepKind.OTHER
         kind = np.where(by_work, guess, kind)
     if not len(samplers) and len(kind) >= _FEWEST_STEPS_TO_GUESS:
         kind = np.where(

@@ -21,6 +21,7 @@ LARGEST_DECODE_BATCH = 1024
 # A count of tokens that repeats is a decode batch up to here. Beyond, it may be a benchmark's fixed prompt.
 LARGEST_LIKELY_DECODE_BATCH = 64
 _FEWEST_STEADY_STEPS = 3
+_STEADY_WORK = 0.05
 _MOST_PADDING = 4  # times the default
 
 
@@ -79,6 +80,13 @@ def annotated_kinds(notes: Annotations, told: np.ndarray, work: Int64s) -> np.nd
 def guess_from_work(work: Int64s, starts_request: Bools) -> np.ndarray:
     """The last resort: a step is prefill when it follows a wait, runs the encoder or is unusually heavy."""
     return np.where(starts_request | heavy(work), StepKind.PREFILL, StepKind.DECODE)
+
+
+def is_unsteady(work: Int64s) -> bool:
+    """A decode step does about as much as the one before it, while prompts differ from one to the next."""
+    if len(work) <= _FEWEST_STEADY_STEPS:
+        return False
+    return bool(np.quantile(np.abs(np.diff(work)) / np.maximum(work[1:], 1), 0.25) > _STEADY_WORK)
 
 
 def guess_from_tokens(tokens: Int64s, largest_decode_batch: int) -> np.ndarray:
