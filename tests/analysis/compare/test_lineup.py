@@ -94,6 +94,12 @@ def test_captures_give_one_table_with_the_options_that_differ(modes):
     assert "--max-num-seqs" not in rows
 
 
+def test_a_run_with_another_load_does_not_upset_the_ranking(sweeps, modes):
+    found = printed_json("compare", *sweeps, modes[0])
+    assert (found["best"], found["decided_by"]) == (1, "throughput")
+    assert found["verdict"].endswith("Left out for a different load: #4 eager.")
+
+
 def test_like_captures_have_no_best(modes):
     found = printed_json("compare", *[modes[0]] * 3)
     assert (found["best"], found["options"]) == (None, [])
@@ -126,3 +132,8 @@ def test_the_report_draws_every_run_and_can_be_anonymous(sweeps, modes, tmp_path
     text = page.read_text(encoding="utf-8")
     assert ("--max-num-seqs" in text, "secret-user" in text, "seqs-16" in text) == (True, False, False)
     assert run("compare", *sweeps, "-o", sweeps[0] / "sweep_record.json").status == 1
+
+
+def test_a_pause_between_requests_is_no_cost_of_a_step(modes):
+    figures = printed_json("compare", *modes)["runs"][0]["figures"]
+    assert figures["decode_token"]["value"] == pytest.approx(figures["decode_step"]["value"], rel=0.04)

@@ -75,11 +75,12 @@ def line_up(entrants: Sequence[Entrant]) -> Lineup:
     slo = next(filter(None, slos), ())
     servings = choose_serving([each.serving for each in entrants])
     runs = [_standing(each, serving, slo) for each, serving in zip(entrants, servings, strict=True)]
-    warnings = [
-        labelled(_name(place, run.entrant), text)
-        for place, run in enumerate(runs)
-        for text in (*_unlike(runs[0], run), *request_warnings(run.serving))
-    ]
+    warnings = []
+    for place, run in enumerate(runs):
+        name = _name(place, run.entrant)
+        pair = _("#1 (before) against {run} (after)").format(run=name)
+        warnings += [labelled(pair, text) for text in _unlike(runs[0], run)]
+        warnings += [labelled(name, text) for text in request_warnings(run.serving)]
     if len({frozenset(each) for each in slos}) > 1:
         text = _("The sweeps were run with different SLOs. All are judged by {slo}.")
         warnings.append(text.format(slo=", ".join(map(objective_text, slo))))

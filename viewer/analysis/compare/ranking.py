@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from viewer.analysis.compare.figure import FIGURES, SERVING_KEYS, Outcome, format_relative
 from viewer.analysis.compare.lineup import Lineup, Standing
 from viewer.analysis.compare.options import change_text, listed_changes
-from viewer.analysis.compare.serving import Source
+from viewer.analysis.compare.serving import Source, lengths_differing
 from viewer.analysis.compare.stalls import stalls_differ
 from viewer.analysis.compare.thresholds import Judgement, Threshold, judge
 from viewer.analysis.compare.verdict import leading_keys
@@ -29,7 +29,10 @@ def rank_runs(lineup: Lineup) -> Ranking:
     passing = [place for place in range(len(lineup.runs)) if _qualifies(lineup, place)]
     left_out = ", ".join(lineup.name(place) for place in range(len(lineup.runs)) if place not in passing)
     aside = left_out and _("Left out for failed requests or a missed SLO: {runs}.").format(runs=left_out)
-    key = _deciding_figure(lineup, passing)
+    alike = _with_one_load(lineup, passing)
+    if odd := ", ".join(lineup.name(place) for place in passing if place not in alike):
+        aside = join_sentences([aside, _("Left out for a different load: {runs}.").format(runs=odd)])
+    passing, key = alike, _deciding_figure(lineup, alike)
     if key is None:
         return Ranking(None, None, join_sentences([_no_verdict(lineup, passing), aside]))
     runs, sign = lineup.runs, -1 if lineup.figures[0][key].higher_is_better else 1
@@ -74,6 +77,16 @@ def _qualifies(lineup: Lineup, place: int) -> bool:
         (each.failed_count or 0) > MOST_FAILED * (each.request_count or 0) for each in run.serving.runs
     )
     return not run.misses_slo and not failing
+
+
+def _with_one_load(lineup: Lineup, places: list[int]) -> list[int]:
+    """The largest group whose prompts and answers are as long; all, if no two are alike."""
+    serving = [run.serving for run in lineup.runs]
+    groups = (
+        [other for other in places if not lengths_differing(serving[one], serving[other])] for one in places
+    )
+    largest = max(groups, key=len, default=[])
+    return largest if len(largest) > 1 else places
 
 
 def _deciding_figure(lineup: Lineup, places: list[int]) -> str | None:

@@ -8,7 +8,8 @@ import pandas as pd
 from viewer.analysis.compare.noise import Estimate, rate
 from viewer.analysis.compare.output import output_tokens
 from viewer.analysis.compare.sparse import sparse_rates
-from viewer.analysis.compare.stalls import stalled_time
+from viewer.analysis.compare.stalls import unsteady_time
+from viewer.analysis.ledger.stalls import SHORTEST_STALL
 from viewer.analysis.operators.names import without_suffix
 from viewer.analysis.profile import Profile
 from viewer.analysis.steps.phases import time_in_phase
@@ -55,11 +56,9 @@ class Samples:
     @classmethod
     def _steady(cls, profile: Profile, start: Int64s, end: Int64s, wall: Floats, units: Floats) -> "Samples":
         """Without the samples that stall; if all do, without their stalls."""
-        stalls = stalled_time(profile)
-        if len(stalls):
-            stalls = stalls.minus(time_in_phase(profile.phases, Phase.WAITING_FOR_WORK))
+        stalls = unsteady_time(profile)
         stalled = stalls.covered(start, end)
-        if (kept := stalled == 0).any():
+        if (kept := stalled < SHORTEST_STALL).any():
             return cls(profile, start[kept], end[kept], wall[kept], units[kept], Intervals.empty())
         return cls(profile, start, end, wall - stalled, units, stalls)
 

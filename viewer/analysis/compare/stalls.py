@@ -6,15 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from viewer.analysis.compare.noise import FLOOR
-from viewer.analysis.ledger.stalls import stall_times
+from viewer.analysis.ledger.rows import among, stretches
+from viewer.analysis.ledger.stalls import SHORTEST_STALL, stall_times
 from viewer.analysis.lookup import sum_per_group
 from viewer.analysis.profile import Profile
+from viewer.analysis.steps.phases import time_in_phase
+from viewer.model.accounts import Entry
 from viewer.model.arrays import Int64s
+from viewer.model.causes import Phase
 from viewer.model.intervals import Intervals
 from viewer.support.i18n import _, ngettext
 from viewer.support.units import format_duration
 
 _RECURRING = 3
+_WITHOUT_A_REQUEST = (Entry.NO_REQUEST, Entry.FRONTEND, Entry.KV_TRANSFER)
 
 
 @dataclass(frozen=True)
@@ -58,16 +63,18 @@ def stalls_differ(before: Stalls, after: Stalls) -> bool:
     )
 
 
-def stalled_time(profile: Profile) -> Intervals:
-    return stall_times(profile.ledger) if profile.ledger else Intervals.empty()
+def unsteady_time(profile: Profile) -> Intervals:
+    """Stalls, and pauses without a request that are too short to have ended their step."""
+    if (ledger := profile.ledger) is None:
+        return Intervals.empty()
+    time = stretches(ledger, ledger.stall | among(ledger.entry, _WITHOUT_A_REQUEST))
+    return time.minus(time_in_phase(profile.phases, Phase.WAITING_FOR_WORK))
 
 
 def _lengths(profile: Profile) -> Int64s:
     """All that one step lost is one stall."""
-    time, ends = stalled_time(profile), profile.steps["end_ns"].to_numpy()
-    if len(ends) < 2:
-        return time.end - time.start
-    lost = sum_per_group(
-        np.searchsorted(ends, time.start, side="right"), time.end - time.start, len(ends) + 1
-    )
-    return lost[lost > 0]
+    time = stall_times(profile.ledger) if profile.ledger else Intervals.empty()
+    lost, ends = time.end - time.start, profile.steps["end_ns"].to_numpy()
+    if len(ends) > 1:
+        lost = sum_per_group(np.searchsorted(ends, time.start, side="right"), lost, len(ends) + 1)
+    return lost[lost >= SHORTEST_STALL]
