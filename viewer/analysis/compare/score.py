@@ -60,7 +60,7 @@ def keep_score(before: Side, after: Side, alarms: Sequence[Finding]) -> Score | 
     tokens = [
         [time for each in side.records if (time := token_ns(each.unprofiled))] for side in (before, after)
     ]
-    batches = [max(each["requests"].median(), 0) for each in (first.steps, later)]
+    batches = [max(float(each["requests"].median()), 0) for each in (first.steps, later)]
     return Score(
         prediction,
         float(steps[0] / steps[1]),
