@@ -41,7 +41,8 @@ def with_rank_on_time(profiles: Sequence[Profile], ranks: RankComparison | None,
 def speedup_of(prediction: Prediction | None) -> Speedup | None:
     if prediction is None:
         return None
-    profiled, unprofiled = prediction.profiled.narrow, prediction.unprofiled and prediction.unprofiled.narrow
+    profiled = prediction.profiled.narrow
+    unprofiled = prediction.unprofiled.narrow if prediction.unprofiled else None
     return Speedup(profiled, unprofiled) if profiled or unprofiled else None
 
 
