@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import pytest
@@ -33,7 +34,7 @@ def graph(tmp_path_factory):
 
 
 def test_the_prediction_for_what_changed_stands_beside_the_measured_gain(eager, graph):
-    score = score_json(compare(eager[0], graph[0]).score)
+    score = json.loads(json.dumps(score_json(compare(eager[0], graph[0]).score)))
     assert score["changes"] == ["Replaying a full graph"]
     assert score["profiled"]["measured"] == pytest.approx(
         true_step_ns(eager[1]) / true_step_ns(graph[1]), rel=0.03

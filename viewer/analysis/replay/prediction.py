@@ -139,7 +139,7 @@ class Replay:
         if self.waits_for_a_peer and not any(isinstance(edit, PeersOnTime) for edit in edits):
             # The other rank's step cannot be seen from here: it may gain nothing, or more than this one.
             low, high = min(low, 1), high / (1 - min(self._peer_share, 0.9))
-        return Gain(before_ns, low / _MARGIN, high * _MARGIN)
+        return Gain(before_ns, float(low / _MARGIN), float(high * _MARGIN))
 
     @cached_property
     def _peer_share(self) -> float:
