@@ -31,7 +31,7 @@ def rows_of(path):
 
 
 def test_the_plan_goes_to_the_terminal_and_the_json_to_scripts(start_vllm, tmp_path):
-    vllm = start_vllm(slots=2, token_seconds=0.03)
+    vllm = start_vllm(slots=2, token_seconds=0.06)
     options = [
         "--concurrency",
         "2,4",

@@ -147,7 +147,7 @@ def test_an_embedding_model_is_swept_by_requests(start_vllm, tmp_path):
 
 @pytest.mark.usefixtures("brief_captures")
 def test_profile_captures_the_best_level_and_the_next(start_vllm, tmp_path):
-    vllm = start_vllm(slots=2, token_seconds=0.02)
+    vllm = start_vllm(slots=2, token_seconds=0.04)
 
     sweep = Tuner().sweep(vllm, tmp_path, profile=True)
 

@@ -26,7 +26,7 @@ def opened(person):
 
 
 def test_a_sweep_shows_its_plan_and_then_its_answer(person, start_vllm):
-    vllm = start_vllm(slots=2, token_seconds=0.03)
+    vllm = start_vllm(slots=2, token_seconds=0.06)
     form = prepare(person, vllm, "2, 4")
     form.slo.setText("quick")
     person.press("Next")

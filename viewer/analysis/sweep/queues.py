@@ -58,9 +58,10 @@ def streaming_limit(level: Level) -> int | None:
 
 def slots(level: Level) -> int | None:
     """How many requests the server takes at once, if this level shows it."""
-    if not busy_samples(level):
-        return streaming_limit(level)
-    return running_limit(level) if has_standing_queue(level) else None
+    if has_standing_queue(level):
+        return running_limit(level)
+    # A brief level has few readings, and they may have missed its queue.
+    return streaming_limit(level) if queued_samples(level) or not busy_samples(level) else None
 
 
 def falls_behind(level: Level) -> bool:
