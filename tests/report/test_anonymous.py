@@ -12,6 +12,8 @@ import pytest
 
 from tests.report.simulated import load, rename, simulate
 from viewer.analysis.compare.comparison import compare
+from viewer.analysis.compare.entrant import Entrant
+from viewer.analysis.compare.lineup import line_up
 from viewer.analysis.compare.side import Side
 from viewer.analysis.findings import find
 from viewer.model.record import CaptureRecord
@@ -24,6 +26,7 @@ from viewer.report.anonymous.removals import Removals
 from viewer.report.anonymous.settings import public_model, public_npu_smi, public_settings
 from viewer.report.comparison_html import write_comparison
 from viewer.report.html import write_report
+from viewer.report.lineup_html import write_lineup
 from viewer.report.markdown import summary_markdown
 from viewer.report.sweep import write_sweep_report
 from viewer.support.notice import Notice
@@ -259,3 +262,11 @@ def test_no_marker_survives_in_a_sweep(tmp_path, ending):
     for anonymous in (False, True):
         write_sweep_report(sweep, tmp_path / "zqfolderqz", tmp_path / f"s.{ending}", anonymous=anonymous)
         assert bool(PLANTED.search((tmp_path / f"s.{ending}").read_text(encoding="utf-8"))) != anonymous
+
+
+def test_no_marker_survives_among_several_runs(plain, private, tmp_path):
+    profiles = (plain[0], private[0], private[0])
+    lineup = line_up([Entrant.of_capture("zqrunqz", profile) for profile in profiles])
+    for anonymous in (False, True):
+        write_lineup(lineup, tmp_path / "runs.html", anonymous=anonymous)
+        assert bool(PLANTED.search((tmp_path / "runs.html").read_text(encoding="utf-8"))) != anonymous
