@@ -49,12 +49,13 @@ def test_what_a_host_only_trace_cannot_tell_is_null(captures, summary):
     assert rank["phases"]["forward"]["idle_ns"] is None
 
 
-def test_the_text_leads_with_the_sentence_and_the_findings(captures, summary):
+def test_the_text_leads_with_the_verdict_and_the_findings(captures, summary):
     status, output = summary(captures / "mlp-cann91")
     assert status == 0
     assert (
-        output.index("Operators ran for 1.7% of 10.4 ms")
-        < output.index("host-bound")
+        output.index("Verdict: The run is host-bound")
+        < output.index("Operators ran for 1.7% of 10.4 ms")
+        < output.index("Findings")
         < output.index("MatMulV2")
     )
     assert "Not recorded: Garbage collection" in output
