@@ -17,6 +17,8 @@ class User(Observer):
     def __init__(self, *, secrets=(), remember=False, trusts=True, stops=False, at=None):
         self.stages, self.warnings, self.samples, self.texts = [], [], [], []
         self.fingerprints, self.asked, self.offered = [], [], []
+        self.arrivals = []
+        self.on_landing = lambda arrival: None
         self.controls = Controls()
         self.progress = Progress(self._on_progress)
         self.on_text = lambda text: None
@@ -37,6 +39,10 @@ class User(Observer):
 
     def on_warning(self, text):
         self.warnings.append(text)
+
+    def on_arrival(self, arrival):
+        self.arrivals.append(arrival)
+        self.on_landing(arrival)
 
     def on_metrics(self, sample):
         self.samples.append(sample)

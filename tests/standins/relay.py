@@ -1,13 +1,15 @@
-"""A network between us and a loopback server, which tests can cut."""
+"""A network between us and a loopback server, which tests can cut and throttle."""
 
 import socket
 import threading
+import time
 from contextlib import suppress
 
 
 class Relay:
     def __init__(self, port):
         self.bytes_down = 0
+        self.bytes_per_second = None  # from the server
         self.cuts = 0
         self.cut_after_bytes = None  # once, when this much has come from the server
         self.is_down = False  # new connections are dropped
@@ -53,6 +55,8 @@ class Relay:
     def _pump(self, source, sink, from_server):
         with suppress(OSError):
             while data := source.recv(4096):
+                if from_server and self.bytes_per_second:
+                    time.sleep(len(data) / self.bytes_per_second)
                 sink.sendall(data)
                 self.bytes_down += len(data) * from_server
                 if self.cut_after_bytes and self.bytes_down >= self.cut_after_bytes:

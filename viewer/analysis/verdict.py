@@ -15,6 +15,7 @@ from viewer.analysis.ledger.rows import account_totals, among, clipped
 from viewer.analysis.profile import Ledger, Profile
 from viewer.analysis.ranks.collectives import match_collectives
 from viewer.analysis.ranks.comparison import RankComparison, compare_ranks
+from viewer.analysis.ranks.late_rank import is_table_only
 from viewer.analysis.ranks.waits import held_by_a_late_rank, late_on_the_host, with_measured_waits
 from viewer.model.accounts import Account, Entry
 from viewer.model.arrays import NONE, Span
@@ -54,6 +55,11 @@ class Diagnosis:
             offsets = (collectives.clock_offsets_ns - collectives.clock_offsets_ns[clock_of]).tolist()
             self.spans = [span and Span(span.start + offset, span.end + offset) for offset in offsets]
             self._follow_the_waits(self.ranks)
+
+    @property
+    def is_provisional(self) -> bool:
+        """Whether files that could change the verdict are still on the server."""
+        return any(profile.record and profile.record.unfetched for profile in self.profiles)
 
     def ledger(self, index: int) -> Ledger | None:
         """A rank's ledger within the range, with what the other ranks tell about its waits."""
@@ -136,8 +142,12 @@ class Diagnosis:
         """With the late rank's own finding as the reason, where that costs it much more than the others."""
         others = [index for index in range(len(self.profiles)) if index != late.rank]
         late = replace(late, pattern=self._pattern_of_waits(others))
-        costs = [{finding.id: finding.cost_ns for finding in self._found(index)} for index in others]
-        for own in self._found(late.rank):
+        # A table alone yields no findings about the host, so only ranks of the same kind compare.
+        alike = [
+            i for i in others if is_table_only(self.profiles[i]) == is_table_only(self.profiles[late.rank])
+        ]
+        costs = [{finding.id: finding.cost_ns for finding in self._found(index)} for index in alike]
+        for own in self._found(late.rank) if alike else ():
             extra = own.cost_ns - np.median([cost.get(own.id, 0) for cost in costs])
             is_its_own = own.alarm and own.id not in _WAITS
             is_specific = not own.id.startswith(_UNSPECIFIC) or not late.remedy

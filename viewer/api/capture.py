@@ -15,6 +15,7 @@ import pandas as pd
 from viewer.analysis.pipeline import attach_record
 from viewer.analysis.profile import Profile
 from viewer.api.loading import load_profile, text_size
+from viewer.api.unfetched import with_what_it_lacks
 from viewer.model.arrays import Span
 from viewer.model.chips import chips_chosen
 from viewer.model.markers import RankPaths
@@ -107,6 +108,9 @@ class Capture:
             self.record = find_record(run.ranks[0].path)
         except ViewerError as error:
             self._notices.append(_notice(_RECORD_LEFT_OUT, error))
+        if self.record and self.record.unfetched:
+            self.record, notices = with_what_it_lacks(self.record, self.sources)
+            self._notices[:0] = notices
         if given:
             record = self.record or CaptureRecord()
             self.record = replace(record, server=given.onto(record.server))

@@ -21,7 +21,7 @@ from viewer.cli.load_options import (
     only_one,
     time_option,
 )
-from viewer.cli.result_options import AllFiles, Label, Ranks, Summary, read_ranks
+from viewer.cli.result_options import AllFiles, Label, Ranks, Summary, TablesOnly, read_ranks
 from viewer.cli.server_options import ServerOptions, saved_if_readable, with_server_options
 from viewer.remote.options import MIN_FREE_BYTES, CaptureOptions, Load, LoadKind
 from viewer.store.servers import Server
@@ -93,6 +93,7 @@ def command(
     ] = None,
     ranks: Ranks = "",
     all_files: AllFiles = False,
+    tables_only: TablesOnly = False,
     label: Label = "",
     summary: Summary = True,
     start_timeout: Annotated[
@@ -118,6 +119,7 @@ def command(
     forget: Annotated[str, typer.Option(metavar="ID", help=_("Drop a pending capture from the list."))] = "",
 ) -> None:
     chosen_ranks = read_ranks(ranks)
+    only_one({"--all-files": all_files, "--tables-only": tables_only})
     if pending or stop or collect or forget:
         only_one({"--pending": pending, "--stop": stop, "--collect": collect, "--forget": forget})
         from viewer.cli import pending_captures
@@ -130,7 +132,9 @@ def command(
             pending_captures.stop(stop, reach)
         else:
             floor = int(min_free_gb * _GB)
-            pending_captures.collect(collect, reach, output, chosen_ranks or None, floor, summary=summary)
+            pending_captures.collect(
+                collect, reach, output, chosen_ranks or None, floor, summary=summary, tables_only=tables_only
+            )
         return
     if not url or not output:
         raise typer.BadParameter(_("Give the server's URL and -o DIR."))
@@ -164,6 +168,7 @@ def command(
         min_free_bytes=int(min_free_gb * _GB),
         ranks=chosen_ranks,
         all_files=all_files,
+        tables_only=tables_only,
         collect=not later,
         ignore_unfinished=ignore_unfinished,
         start_timeout=start_timeout,
@@ -173,12 +178,13 @@ def command(
 
 
 def _run(options: CaptureOptions, reach: ServerOptions, *, summary: bool) -> None:
-    from viewer.cli.pending_captures import reminding
+    from viewer.cli.pending_captures import reminding, warn_of_stops_owed
     from viewer.cli.terminal import Terminal
     from viewer.remote.capture import capture
     from viewer.remote.fetch.collecting import collect_remedy
 
     with Terminal(reach) as terminal, reminding(terminal):
+        warn_of_stops_owed(terminal)
         result = capture(options, terminal, terminal.progress, terminal.controls)
         if result.path:
             terminal.present(result, summary=summary)

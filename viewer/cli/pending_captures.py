@@ -10,6 +10,7 @@ from viewer.cli.server_options import ServerOptions
 from viewer.cli.terminal import Terminal
 from viewer.remote import recovery
 from viewer.remote.fetch.collecting import collect_remedy
+from viewer.remote.fetch.remainder import rest_remedy
 from viewer.remote.profiling.switch import stop_remedy
 from viewer.store.pending import PendingCapture, forget_pending, pending_captures
 from viewer.support.errors import Cancelled, ViewerError
@@ -19,7 +20,8 @@ from viewer.support.i18n import _
 def show() -> None:
     found = pending_captures()
     for pending in found:
-        say(f"{pending.id}  {pending.record.created}  {pending.record.server.url}  {pending.destination}")
+        server = pending.record.server.url or pending.instances[0].server.title
+        say(f"{pending.id}  {pending.record.created}  {server}  {pending.destination}")
         say(f"  {_next_step(pending)}")
     if not found:
         say(_("No capture is pending."))
@@ -43,12 +45,13 @@ def collect(
     min_free_bytes: int,
     *,
     summary: bool,
+    tables_only: bool,
 ) -> None:
     pending = _find(identifier)
     # One --ssh cannot stand for several servers.
     corrections = replace(reach, ssh="") if len(pending.instances) > 1 else reach
     pending = recovery.redirect_pending(pending, corrections.applied_to)
-    with Terminal(reach) as terminal:
+    with Terminal(reach) as terminal, reminding(terminal):
         result = recovery.collect_pending(
             pending,
             terminal,
@@ -56,6 +59,7 @@ def collect(
             destination=output,
             ranks=ranks,
             min_free_bytes=min_free_bytes,
+            tables_only=tables_only,
         )
         terminal.present(result, summary=summary)
 
@@ -65,18 +69,21 @@ def forget(identifier: str) -> None:
     say(_("Dropped from the list. Its files are still on the server."))
 
 
-@contextmanager
-def reminding(terminal: Terminal) -> Iterator[None]:
-    """Tell of stops still owed before a capture, and of what a cancelled one leaves behind."""
-    earlier = pending_captures()
-    for pending in earlier:
+def warn_of_stops_owed(terminal: Terminal) -> None:
+    for pending in pending_captures():
         if pending.may_be_profiling:
             terminal.on_warning(f"{pending.record.server.url}: {_next_step(pending)}")
+
+
+@contextmanager
+def reminding(terminal: Terminal) -> Iterator[None]:
+    """Tell of what a cancelled capture or pull leaves behind."""
+    earlier = {pending.id for pending in pending_captures()}
     try:
         yield
     except Cancelled:
         for pending in pending_captures():
-            if pending.id not in {other.id for other in earlier}:
+            if pending.id not in earlier or Path(pending.destination) == terminal.arrived_in:
                 terminal.note(_next_step(pending))
         raise
 
@@ -84,6 +91,9 @@ def reminding(terminal: Terminal) -> Iterator[None]:
 def _next_step(pending: PendingCapture) -> str:
     if pending.may_be_profiling:
         return _("Profiling may be on. {remedy}").format(remedy=stop_remedy(pending.id))
+    if pending.record.unfetched:
+        text = _("{path} opens, but lacks files that are still on the server. {remedy}")
+        return text.format(path=pending.destination, remedy=rest_remedy(pending.id))
     return _("Profiling is stopped. {remedy}").format(remedy=collect_remedy(pending.id))
 
 

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from viewer.cli.console import output_folder, say
-from viewer.cli.result_options import AllFiles, Label, Ranks, Summary, read_ranks
+from viewer.cli.load_options import only_one
+from viewer.cli.result_options import AllFiles, Label, Ranks, Summary, TablesOnly, read_ranks
 from viewer.cli.server_options import ServerOptions, with_server_options
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import N_, _, ngettext
@@ -41,6 +42,7 @@ def command(
     ] = "",
     ranks: Ranks = "",
     all_files: AllFiles = False,
+    tables_only: TablesOnly = False,
     label: Label = "",
     summary: Summary = True,
     raw: Annotated[
@@ -59,12 +61,15 @@ def command(
         raise typer.BadParameter(_("Give the server's URL, --ssh or --profile-dir."))
     if raw and is_given != bool(output):
         raise typer.BadParameter(_("Give both a server and -o DIR, or neither."), param_hint="--raw")
+    only_one({"--all-files": all_files, "--tables-only": tables_only})
+    only_one({"--raw": raw, "--tables-only": tables_only})
+    from viewer.cli.pending_captures import reminding
     from viewer.cli.terminal import Terminal
     from viewer.remote.fetch import pulling
     from viewer.remote.fetch.collecting import choose_ranks
     from viewer.remote.fetch.raw import analyse_here, analyse_on_server, raw_folders
 
-    with Terminal(reach) as terminal:
+    with Terminal(reach) as terminal, reminding(terminal):
         if raw and output:
             result = analyse_on_server(raw_folders(raw), server, output, terminal, terminal.progress)
         elif raw:
@@ -88,6 +93,7 @@ def command(
                 ranks=chosen_ranks,
                 label=label,
                 all_files=all_files,
+                tables_only=tables_only,
             )
         terminal.present(result, summary=summary)
 

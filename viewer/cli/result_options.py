@@ -11,6 +11,13 @@ Ranks = Annotated[str, typer.Option(metavar="0,2-4", help=_("Analyse and pull on
 AllFiles = Annotated[
     bool, typer.Option("--all-files", help=_("Also pull the parsed files that only other tools read."))
 ]
+TablesOnly = Annotated[
+    bool,
+    typer.Option(
+        "--tables-only",
+        help=_("Pull only the small tables, for a provisional verdict. The traces can follow."),
+    ),
+]
 Label = Annotated[str, typer.Option(metavar="TEXT", help=_("A name for the library."))]
 Summary = Annotated[bool, typer.Option(help=_("Print the summary afterwards."))]
 

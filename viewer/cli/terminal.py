@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, Self
 
 from rich.cells import set_cell_size
@@ -19,7 +20,8 @@ from viewer.cli.server_options import ServerOptions
 from viewer.cli.summary import print_summary
 from viewer.model.record import MetricsSample
 from viewer.releases.pasting import GivenLaunch
-from viewer.remote.observer import Controls, Observer, Secret, SecretRequest, Stage
+from viewer.remote.fetch.remainder import rest_remedy
+from viewer.remote.observer import Arrival, Controls, Observer, Secret, SecretRequest, Stage
 from viewer.remote.options import CaptureResult
 from viewer.support.errors import Cancelled
 from viewer.support.i18n import _
@@ -36,6 +38,7 @@ class Terminal(Observer):
     def __init__(self, options: ServerOptions, *, confirms_stop: bool = False) -> None:
         self.progress = Progress(self._show)
         self.controls = Controls()
+        self.arrived_in: Path | None = None
         self._options = options
         self.given_launch().check()
         self._confirms_stop = confirms_stop
@@ -68,6 +71,14 @@ class Terminal(Observer):
         self.clear()
         with suppress(OSError):
             warn(text)
+
+    def on_arrival(self, arrival: Arrival) -> None:
+        self.arrived_in = arrival.path.absolute()
+        if arrival.verdict:
+            self.note(_("Verdict: {verdict}").format(verdict=arrival.verdict))
+        self.note(f"  {arrival.text}")
+        if arrival.verdict:
+            self.note("  " + _("Ctrl+C stops here and keeps what has come. You can fetch the rest later."))
 
     def on_metrics(self, sample: MetricsSample) -> None:
         if sample.running is not None and sample.waiting is not None:
@@ -116,6 +127,8 @@ class Terminal(Observer):
                 self.clear()
                 print_summary(capture, profiles)
         say(_("The capture is in {path}").format(path=result.path))
+        if result.record.unfetched and result.pending_id:
+            say(rest_remedy(result.pending_id))
 
     def _interrupt(self, number: int, frame: object) -> None:
         # Not here: the interrupted code may hold the lock that cancelling takes, with the profiler on.

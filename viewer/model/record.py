@@ -146,3 +146,4 @@ class CaptureRecord:
     requests: tuple[RequestRecord, ...] = ()  # of the profiled run
     metrics: tuple[MetricsSample, ...] = ()
     warnings: tuple[str, ...] = ()
+    unfetched: tuple[str, ...] = ()  # outputs that are still on the server, wholly or but for their tables

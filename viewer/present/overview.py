@@ -116,9 +116,10 @@ class Scope(Diagnosis):
 def verdict_text(diagnosis: Diagnosis) -> str:
     """The verdict's title, with the rank if it holds for only some and does not name one itself."""
     verdict = diagnosis.verdict
-    if verdict.blamed is None or len(diagnosis.profiles) == 1 or verdict.finding in diagnosis.across_ranks:
-        return verdict.title
-    return labelled(rank_labels(diagnosis.profiles)[verdict.blamed], verdict.title)
+    text, names_it = verdict.title, len(diagnosis.profiles) == 1 or verdict.finding in diagnosis.across_ranks
+    if verdict.blamed is not None and not names_it:
+        text = labelled(rank_labels(diagnosis.profiles)[verdict.blamed], text)
+    return _("{verdict} (provisional)").format(verdict=text) if diagnosis.is_provisional else text
 
 
 def judge(profile: Profile, span: Span | None, all_ranks: Sequence[Profile], progress: Progress) -> Judgement:

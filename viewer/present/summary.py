@@ -72,6 +72,7 @@ def _verdict(diagnosis: Diagnosis) -> dict[str, Any]:
         "title": verdict.title,
         "finding": verdict.finding.id if verdict.finding else None,
         "rank": None if verdict.blamed is None else diagnosis.profiles[verdict.blamed].rank.number,
+        "provisional": diagnosis.is_provisional,
     }
 
 

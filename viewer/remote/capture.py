@@ -19,8 +19,7 @@ from viewer.remote.server.address import parse_address
 from viewer.remote.server.checks import deployment_checks, storage_checks
 from viewer.remote.server.discovery import clock_offset_ns
 from viewer.remote.server.instance import Instance, beside
-from viewer.store.pending import Journal, PendingCapture, PendingInstance
-from viewer.store.servers import storable
+from viewer.store.pending import Journal, PendingCapture
 from viewer.support.check import Status
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
@@ -114,22 +113,14 @@ def _describe(instances: Sequence[Instance], options: CaptureOptions, runner: Lo
         load=runner.record(),
         clock_offset_ns=clock_offset_ns(instances[0].host),
     )
-    entries = tuple(
-        PendingInstance(
-            # What was discovered is kept for a time when the process may be gone.
-            replace(
-                storable(instance.server),
-                container=instance.host.container,
-                python=(instance.toolkit.torch_npu and instance.toolkit.python) or "",
-            ),
-            profile_dir=instance.profile_dir,
-            server_started=instance.started,
-        )
-        for instance in instances
-    )
-    destination = str(options.destination.absolute())
     return PendingCapture(
-        uuid.uuid4().hex[:8], destination, entries, record, options.ranks, options.all_files
+        uuid.uuid4().hex[:8],
+        str(options.destination.absolute()),
+        tuple(instance.for_later() for instance in instances),
+        record,
+        options.ranks,
+        options.all_files,
+        options.tables_only,
     )
 
 

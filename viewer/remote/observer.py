@@ -3,6 +3,7 @@
 import threading
 from dataclasses import dataclass
 from enum import Enum
+from pathlib import Path
 
 from viewer.model.record import MetricsSample
 from viewer.model.sweep import Sweep
@@ -69,6 +70,15 @@ class Secret:
     remember: bool = False  # in the system keyring, once it has worked
 
 
+@dataclass(frozen=True)
+class Arrival:
+    """More of a capture has come, and it opens as it stands."""
+
+    path: Path
+    text: str  # what came
+    verdict: str = ""  # the provisional one, once every rank's tables are in
+
+
 class Observer:
     """Override what you need. Questions block the thread that runs the workflow; the default answer is no."""
 
@@ -80,6 +90,9 @@ class Observer:
 
     def on_metrics(self, sample: MetricsSample) -> None:
         """About twice a second while load runs, from a thread of its own."""
+
+    def on_arrival(self, arrival: Arrival) -> None:
+        """While the pull goes on. What comes last is told by the workflow's result."""
 
     def on_sweep(self, sweep: Sweep) -> None:
         """As it stands after each level, and after each of its captures."""

@@ -62,6 +62,7 @@ class CaptureOptions:
     min_free_bytes: int = MIN_FREE_BYTES  # on the server; below it the profile is refused or ended
     ranks: tuple[int, ...] = ()  # those to analyse and pull; empty for all
     all_files: bool = False  # also the parsed files that only other tools read
+    tables_only: bool = False  # leave the traces on the server, to be collected later
     collect: bool = True  # False: end once the stop is sent, and collect later
     ignore_unfinished: bool = False  # start although an unfinished folder suggests a running profile
     start_timeout: float = 120.0

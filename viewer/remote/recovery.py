@@ -63,6 +63,7 @@ def collect_pending(
     destination: Path | None = None,
     ranks: Sequence[int] | None = None,
     min_free_bytes: int = MIN_FREE_BYTES,
+    tables_only: bool = False,
 ) -> CaptureResult:
     """Finish a capture that was stopped. It sends no stop, and works even if the server has gone."""
     context = Context(observer, progress)
@@ -74,6 +75,7 @@ def collect_pending(
             journal.update(
                 destination=str(destination.absolute()) if destination else pending.destination,
                 ranks=pending.ranks if ranks is None else tuple(ranks),
+                tables_only=tables_only or journal.pending.tables_only,
             )
             instances = []
             for entry in journal.pending.instances:

@@ -46,6 +46,7 @@ class PendingCapture:
     record: CaptureRecord = field(default_factory=CaptureRecord)
     ranks: tuple[int, ...] = ()  # those wanted; empty for all
     all_files: bool = False
+    tables_only: bool = False  # until they have come; the next collecting fetches the rest
 
     @property
     def may_be_profiling(self) -> bool:

@@ -64,7 +64,7 @@ def test_the_files_that_are_pulled_give_the_same_profile(captures, private_home,
     assert result.record.server.flags is None
 
 
-def test_a_cancelled_pull_shows_nothing_and_resumes(vllm, analysed, tmp_path, monkeypatch):
+def test_a_cancelled_pull_shows_no_part_of_a_trace_and_resumes(vllm, analysed, tmp_path, monkeypatch):
     monkeypatch.setattr(transfer, "CHUNK_BYTES", 1000)
     read, offsets, user = folders.read_chunk, [], User()
 
@@ -79,7 +79,7 @@ def test_a_cancelled_pull_shows_nothing_and_resumes(vllm, analysed, tmp_path, mo
     (run,) = browse(analysed)
     with pytest.raises(Cancelled):
         pull(analysed, run, tmp_path, user, user.progress)
-    assert [path.name for path in tmp_path.iterdir()] == [transfer.PARTIAL_FOLDER]
+    assert (traces(tmp_path), (tmp_path / transfer.PARTIAL_FOLDER).is_dir()) == ([], True)
     monkeypatch.setattr(transfer, "CHUNK_BYTES", 10**6)
 
     assert is_whole(pull(analysed, run, tmp_path).path, vllm)

@@ -87,6 +87,7 @@ class Person:
 
     def opened(self):
         """Wait for the capture to open, and put the dialog away if it stayed to show a warning."""
+        self.wait(lambda: not (self.dialog and self.dialog.workflow.busy))
         self.wait(lambda: self.window.page and self.window.page.workspace)
         self.settle()
         if self.dialog:

@@ -139,6 +139,13 @@ def _explain(profile: Profile, late: LateRank) -> tuple[str, Advice]:
             reason.format(time=format_duration(late.late_start_ns)),
             Advice(_("Capture several steps, so that the trace shows what this rank does between them.")),
         )
+    if not late.hosts_compared and late.extra_idle_ns >= late.extra_computing_ns:
+        reason = _("On the way its device stood idle for {time} longer than theirs.")
+        remedy = _(
+            "A table of kernels does not show what the host did meanwhile. To learn that, open the capture "
+            "with the trace_view.json of this rank and of at least one other."
+        )
+        return reason.format(time=format_duration(late.extra_idle_ns)), Advice(remedy)
     if late.extra_computing_ns > late.extra_idle_ns or late.cause is None:
         reason = _(
             "On the way its device computed for {time} longer than theirs; its host was not the cause."

@@ -38,6 +38,7 @@ class LateRank:
     phase: Phase | None  # in which its host spent the most extra time
     function: str  # what its host did more of in its worst run-ups; "" if nothing stands out
     span: Span | None  # its run-up to the collective at which it was latest, by its own clock
+    hosts_compared: bool = True  # False where it, or all that wait, have only a table of kernels
 
 
 def caused_waits(parts: pd.DataFrame) -> pd.Series:
@@ -54,7 +55,11 @@ def late_rank(profiles: Sequence[Profile], parts: pd.DataFrame) -> LateRank | No
     rank = int(caused.index[0])
     calls = parts[parts["last"] == rank]
     own = calls[calls["rank"] == rank].set_index("call")
-    waiters = calls.loc[calls.groupby("call")["wait_ns"].idxmax()].set_index("call").loc[own.index]
+    traced = [number for number in calls["rank"].unique() if not is_table_only(profiles[number])]
+    hosts_compared = rank in traced and len(traced) > 1
+    # Against a rank whose host is not known, all of this one's host time would pass for extra.
+    peers = calls[calls["rank"].isin(traced)] if hosts_compared else calls
+    waiters = peers.loc[peers.groupby("call")["wait_ns"].idxmax()].set_index("call").loc[own.index]
     extra, span, function, late_start = pd.Series(dtype=float), None, "", 0
     if all(profiles[number].activity is not None for number in calls["rank"].unique()):
         extra = _spent(profiles[rank], own)
@@ -70,6 +75,8 @@ def late_rank(profiles: Sequence[Profile], parts: pd.DataFrame) -> LateRank | No
         _largest(extra, "cause"),
         _slower_phase(profiles, calls, rank, waiters["rank"].mode().iloc[0]),
     )
+    if not hosts_compared:
+        cause = phase = function = ""
     return LateRank(
         rank=rank,
         last_count=len(own),
@@ -83,7 +90,12 @@ def late_rank(profiles: Sequence[Profile], parts: pd.DataFrame) -> LateRank | No
         phase=Phase(phase) if phase else None,
         function=function,
         span=span,
+        hosts_compared=hosts_compared,
     )
+
+
+def is_table_only(profile: Profile) -> bool:
+    return profile.rank.info.format == "kernel_table"
 
 
 def _ready(profile: Profile, parts: pd.DataFrame) -> Int64s:

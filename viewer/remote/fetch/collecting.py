@@ -16,6 +16,7 @@ from viewer.remote.fetch.outputs import (
     in_rank_order,
     list_outputs,
 )
+from viewer.remote.fetch.remainder import noting_the_rest
 from viewer.remote.observer import Stage, StageError
 from viewer.remote.onserver import jobs
 from viewer.remote.options import CaptureResult
@@ -71,13 +72,13 @@ def collect_outputs(
         (instance, [output for output in outputs if output in wanted])
         for instance, outputs in zip(instances, found, strict=True)
     ]
-    record, complete = deliver(
-        sources, Delivery(destination, pending.record, pending.all_files, min_free_bytes), context
-    )
-    if complete and not failures:
-        journal.finish()
-    else:
+    delivery = Delivery(destination, pending.record, pending.all_files, min_free_bytes, pending.tables_only)
+    with noting_the_rest(journal, everything):
+        record, complete = deliver(sources, delivery, context)
+    if failures or not complete:
         context.warn(collect_remedy(pending.id))
+    elif not record.unfetched:
+        journal.finish()
     return CaptureResult(
         destination, record, tuple(context.warnings), pending.id if journal.on_disk else None
     )

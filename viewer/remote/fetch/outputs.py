@@ -19,15 +19,8 @@ _RANK = re.compile(r"(?:^|[_-])rank[_-]?(\d+)")
 _SAME_RUN_SECONDS = 30
 
 _INFO_FILES = ("profiler_info*.json", "profiler_metadata.json")
-_TEXT_FILES = (
-    "trace_view.json",
-    "kernel_details.csv",
-    "op_statistic.csv",
-    "step_trace_time.csv",
-    "communication.json",
-    "memory_record.csv",
-    "operator_memory.csv",
-)
+_SMALL_TABLES = ("kernel_details.csv", "op_statistic.csv", "step_trace_time.csv", "communication.json")
+_TEXT_FILES = ("trace_view.json", *_SMALL_TABLES, "memory_record.csv", "operator_memory.csv")
 _DATABASE = "ascend_pytorch_profiler*.db"
 
 
@@ -124,6 +117,16 @@ class Output:
             *_TEXT_FILES,
             *(() if self.trace_closed else (_DATABASE, f"{_DATABASE}-wal", "analysis.db")),
         )
+        return self._files_like(parsed)
+
+    def first_files(self) -> list[RemoteFile]:
+        """The least that opens with every kernel. Without a kernel table, that is all of it."""
+        has_more = self.has("trace_view.json") or self.has(_DATABASE)
+        if has_more and self.has("kernel_details.csv"):
+            return self._files_like(_SMALL_TABLES)
+        return self.needed_files()
+
+    def _files_like(self, parsed: Sequence[str]) -> list[RemoteFile]:
         patterns = (*_INFO_FILES, *(f"{OUTPUT}/{name}" for name in parsed))
         return [file for file in self.files if any(fnmatch.fnmatchcase(file.name, name) for name in patterns)]
 

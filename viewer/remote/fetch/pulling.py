@@ -10,10 +10,12 @@ from viewer.remote.context import Context
 from viewer.remote.fetch import collecting
 from viewer.remote.fetch.delivery import Delivery, deliver, require_free_destination
 from viewer.remote.fetch.outputs import Output, RemoteRun, group_runs, list_outputs
+from viewer.remote.fetch.remainder import after_pull
 from viewer.remote.observer import Observer, Stage
 from viewer.remote.options import CaptureResult
 from viewer.remote.server.instance import Instance
 from viewer.remote.server.vllm import NoAnswer
+from viewer.store.pending import PendingCapture
 from viewer.store.servers import Server
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
@@ -39,6 +41,7 @@ def pull(
     ranks: Sequence[int] = (),
     label: str = "",
     all_files: bool = False,
+    tables_only: bool = False,
 ) -> CaptureResult:
     """Analyses the ranks that need it. Pulling again into the same folder resumes, or adds ranks."""
     context = Context(observer, progress)
@@ -62,8 +65,13 @@ def pull(
                 created=run.created.isoformat(timespec="seconds"),
                 server=context.observer.given_launch().onto(_origin(instance, outputs)),
             )
-        record, _complete = deliver([(instance, outputs)], Delivery(destination, record, all_files), context)
-    return CaptureResult(destination, record, tuple(context.warnings))
+        wanted = PendingCapture("", str(destination.absolute()), (), record, tuple(ranks), all_files)
+        delivery = Delivery(destination, record, all_files, tables_only=tables_only)
+        try:
+            record, _complete = deliver([(instance, outputs)], delivery, context)
+        finally:
+            pending_id = after_pull(wanted, instance, run)
+    return CaptureResult(destination, record, tuple(context.warnings), pending_id)
 
 
 def _outputs(instance: Instance) -> list[Output]:

@@ -93,7 +93,8 @@ def analyse_on_server(
                 copies = [_as_finished(output) for output in list_outputs(instance.host, workspace)]
             created = RemoteRun(tuple(originals)).created.isoformat(timespec="seconds")
             record = CaptureRecord(label=folders[0].resolve().parent.name, created=created)
-            record, _complete = deliver([(instance, copies)], Delivery(destination, record), context)
+            delivery = Delivery(destination, record, tables_first=False)
+            record, _complete = deliver([(instance, copies)], delivery, context)
         finally:
             with suppress(ViewerError):
                 instance.host.call_once(jobs.remove_workspace, type(None), workspace=workspace)

@@ -13,7 +13,7 @@ from viewer.support.errors import ViewerError
 from viewer.support.text import readable
 
 
-def shelve(folder: Path, record: CaptureRecord, context: Context) -> None:
+def shelve(folder: Path, record: CaptureRecord, context: Context, *, read: bool = True) -> None:
     """Reading the first rank also fills the cache. The files are safe by now, so a failure only warns."""
     figures = record.unprofiled or record.profiled
     entry = LibraryEntry(
@@ -27,6 +27,8 @@ def shelve(folder: Path, record: CaptureRecord, context: Context) -> None:
     )
     try:
         add_to_library(entry)
+        if not read:
+            return
         with closing(api.open_capture(folder, context.progress)) as capture:
             profile = capture.load(0, context.progress)
         entry = replace(entry, simulated=profile.simulated)

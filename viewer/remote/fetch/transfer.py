@@ -1,8 +1,10 @@
-"""Downloads ranks: compressed, resumable, verified, and visible only once whole."""
+"""Downloads the files of ranks: compressed, resumable, verified, and visible only once whole."""
 
+import bz2
 import hashlib
 import re
 import shutil
+import time
 import zlib
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,6 +12,7 @@ from pathlib import Path
 
 from viewer.remote.context import Context
 from viewer.remote.fetch.outputs import Output, RemoteFile
+from viewer.remote.fetch.pace import Pace
 from viewer.remote.onserver import folders
 from viewer.remote.transport.host import Host
 from viewer.support.errors import ViewerError
@@ -18,6 +21,12 @@ from viewer.support.units import format_size
 
 CHUNK_BYTES = 8 << 20
 PARTIAL_FOLDER = ".partial"
+
+_FIRST_CHUNK_BYTES = 1 << 20
+_CHUNK_SECONDS = 2  # what a slow link carries in this time, so that progress shows and a stop loses little
+# In bytes a second. On a faster link, bzip2 takes longer to pack a table than it saves in sending it.
+_SLOW_LINK = 500_000
+_TELLING_BYTES = 64_000  # a smaller answer measures the link's delay, and not its rate
 
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*]|^\.|[. ]$')
 _DEVICE_NAME = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
@@ -29,22 +38,24 @@ def safe_name(name: str) -> str:
     return f"_{name}" if not name or _DEVICE_NAME.match(name) else name
 
 
+def is_here(files: Sequence[RemoteFile], target: Path) -> bool:
+    return all(_local_path(target, file).exists() for file in files)
+
+
 class Download:
-    def __init__(
-        self, destination: Path, outputs: Sequence[Output], context: Context, *, everything: bool
-    ) -> None:
+    """One pass over some ranks. `text` tells of its progress, with {done} and {total}."""
+
+    def __init__(self, destination: Path, total: int, text: str, context: Context) -> None:
+        self.pace = Pace(total)
         self._destination = destination
         self._partial = destination / PARTIAL_FOLDER
+        self._text = text
         self._context = context
-        self._everything = everything
-        self._total = sum(
-            file.size for output in outputs for file in output.needed_files(everything=everything)
-        )
-        self._done = 0
+        self._link_is_slow = True
 
-    def fetch(self, host: Host, output: Output, name: str) -> None:
-        """Put `output` at `name` in the destination. A failure leaves the parts for the next try."""
-        files = output.needed_files(everything=self._everything)
+    def fetch(self, host: Host, output: Output, files: Sequence[RemoteFile], name: str) -> None:
+        """Put these files of `output` at `name`, all or none. A failure leaves the parts for the next try."""
+        done_after = self.pace.done + sum(file.size for file in files)
         target = self._destination / name
         try:
             self._partial.mkdir(parents=True, exist_ok=True)
@@ -65,6 +76,7 @@ class Download:
                 _("Free some space or choose another folder. The capture is still on the server."),
             ) from error
         finally:
+            self.pace.skip(done_after - self.pace.done)
             with suppress(OSError):
                 self._partial.rmdir()
 
@@ -77,7 +89,7 @@ class Download:
             raise ViewerError(
                 path, _("A different file of this name is already there."), _("Choose an empty folder.")
             )
-        self._done += file.size
+        self.pace.skip(file.size)
         return True
 
     def _require_space(self, output: Output, files: list[RemoteFile]) -> None:
@@ -97,8 +109,8 @@ class Download:
         for _attempt in range(2):
             self._fill(host, output, file, part)
             if self._matches(host, output, file, part):
-                self._done += file.size
                 return part
+            self.pace.skip(-_size(part))
             part.unlink()
         raise ViewerError(
             _remote_path(output, file),
@@ -107,33 +119,34 @@ class Download:
         )
 
     def _fill(self, host: Host, output: Output, file: RemoteFile, part: Path) -> None:
-        level = 0 if host.is_local or output.name.endswith(".gz") else 3
         with part.open("ab") as sink:
+            self.pace.skip(sink.tell())
             while (offset := sink.tell()) < file.size:
-                done = self._done + offset
-                self._context.progress.report(
-                    _("Pulling {done} of {total}").format(
-                        done=format_size(done), total=format_size(self._total)
-                    ),
-                    min(1, done / self._total),
-                )
-                length = min(CHUNK_BYTES, file.size - offset)
-                packed = host.call(
-                    folders.read_chunk,
-                    bytes,
-                    path=_remote_path(output, file),
-                    offset=offset,
-                    length=length,
-                    level=level,
-                )
-                try:
-                    data = zlib.decompressobj().decompress(packed, length)
-                except zlib.error:
-                    data = b""
+                self._context.progress.report(self.pace.described(self._text), self.pace.share)
+                fitting = max(_FIRST_CHUNK_BYTES, int((self.pace.rate or 0) * _CHUNK_SECONDS))
+                data = self._read(host, output, file, offset, min(CHUNK_BYTES, fitting, file.size - offset))
                 if not data:
                     return  # the checksum tells
                 sink.write(data)
                 sink.flush()
+                self.pace.advance(len(data))
+
+    def _read(self, host: Host, output: Output, file: RemoteFile, offset: int, length: int) -> bytes:
+        path, began = _remote_path(output, file), time.monotonic()
+        level = 0 if host.is_local or output.name.endswith(".gz") else 3
+        if level and self._link_is_slow and file.name.endswith((".csv", "communication.json")):
+            packed = host.call(folders.read_chunk_tightly, bytes, path=path, offset=offset, length=length)
+        else:
+            packed = host.call(
+                folders.read_chunk, bytes, path=path, offset=offset, length=length, level=level
+            )
+        if len(packed) >= _TELLING_BYTES:
+            self._link_is_slow = len(packed) < _SLOW_LINK * (time.monotonic() - began)
+        unpacker = bz2.BZ2Decompressor() if packed.startswith(b"BZh") else zlib.decompressobj()
+        try:
+            return unpacker.decompress(packed, length)
+        except (zlib.error, OSError):
+            return b""
 
     @staticmethod
     def _matches(host: Host, output: Output, file: RemoteFile, path: Path) -> bool:

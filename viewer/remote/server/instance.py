@@ -15,7 +15,8 @@ from viewer.remote.server.vllm import VllmClient
 from viewer.remote.transport.background import in_background, result_of
 from viewer.remote.transport.host import Host
 from viewer.remote.transport.ssh.connection import SshConnection
-from viewer.store.servers import Server
+from viewer.store.pending import PendingInstance
+from viewer.store.servers import Server, storable
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
 
@@ -149,6 +150,15 @@ class Instance:
 
     def describe(self, path: str) -> Folder:
         return self.host.call(folders.describe_folder, Folder, path=path)
+
+    def for_later(self) -> PendingInstance:
+        """What was discovered is kept for a time when the process may be gone."""
+        # The toolkit is slow to read, so a pull that had no need of it leaves it unread.
+        python = self.server.python
+        if "toolkit" in vars(self):
+            python = (self.toolkit.torch_npu and self.toolkit.python) or ""
+        server = replace(storable(self.server), container=self.host.container, python=python)
+        return PendingInstance(server, profile_dir=self.profile_dir, server_started=self.started)
 
     def record(self) -> ServerRecord:
         return ServerRecord(

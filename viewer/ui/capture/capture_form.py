@@ -83,6 +83,7 @@ class CaptureForm(QTabWidget):
             label=self.output.label.value,
             ranks=ranks,
             all_files=self.output.all_files.isChecked(),
+            tables_only=self.output.tables_only.isChecked(),
             collect=not self.collect_later.isChecked(),
         )
 
@@ -94,6 +95,7 @@ class CaptureForm(QTabWidget):
         self.limits.fill(options)
         self.ranks.set_ranks(options.ranks)
         self.output.all_files.setChecked(options.all_files)
+        self.output.tables_only.setChecked(options.tables_only)
         if options.destination.parent != self.output.new_destination().parent:
             self.output.folder.set_paths([options.destination.parent])
 

@@ -45,6 +45,9 @@ class PendingList(QWidget):
         if pending.may_be_profiling:
             text = _("Profiling may still be on at {server}: the capture begun {time} sent no stop.")
             tone, action = "danger", _("Send the stop…")
+        elif pending.record.unfetched:
+            text = _("The capture begun {time} opens, but some of its files are still on {server}.")
+            tone, action = "accent", _("Fetch the rest")
         else:
             text = _("The capture begun {time} is waiting to be collected from {server}.")
             tone, action = "accent", _("Collect")
@@ -61,6 +64,10 @@ class PendingList(QWidget):
             if pending.may_be_profiling
             else _("Its output stays on the server and can be pulled, but without the figures of its load.")
         )
+        if pending.record.unfetched:
+            text = _(
+                "What has been pulled stays. The rest stays on the server, and can be pulled from there."
+            )
         box = QMessageBox(QMessageBox.Icon.NoIcon, _("Forget this capture?"), text, parent=self.window())
         box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         forget = box.addButton(_("Forget"), QMessageBox.ButtonRole.AcceptRole)

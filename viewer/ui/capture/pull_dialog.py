@@ -56,6 +56,7 @@ class PullDialog(WorkflowDialog):
             Button(_("Refresh"), self._browse),
             self._pull_button,
         )
+        self.workflow.arrived.connect(self.show_arrival)
         self.picker.changed.connect(self._follow_choice)
         self.set_form(self._choice_page)
         self._show_server()
@@ -102,10 +103,10 @@ class PullDialog(WorkflowDialog):
             (_("Saved in"), str(destination)),
         ]
         label = self.output.label.value or f"{_host(self._browsed)} {run.created:%Y-%m-%d %H:%M}".strip()
-        all_files = self.output.all_files.isChecked()
+        all_files, tables_only = self.output.all_files.isChecked(), self.output.tables_only.isChecked()
         self.run(
             RunPage(Plan(COLLECTING_STAGES, facts)),
-            partial(_pull, self._browsed, run, destination, ranks, label, all_files),
+            partial(_pull, self._browsed, run, destination, ranks, label, all_files, tables_only),
             partial(self.conclude, again=self._pull),
         )
 
@@ -135,9 +136,20 @@ def _pull(
     ranks: Sequence[int],
     label: str,
     all_files: bool,
+    tables_only: bool,
     observer: Observer,
     progress: Progress,
 ) -> CaptureResult:
     from viewer.remote.fetch.pulling import pull
 
-    return pull(server, run, destination, observer, progress, ranks=ranks, label=label, all_files=all_files)
+    return pull(
+        server,
+        run,
+        destination,
+        observer,
+        progress,
+        ranks=ranks,
+        label=label,
+        all_files=all_files,
+        tables_only=tables_only,
+    )

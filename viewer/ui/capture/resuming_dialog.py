@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtWidgets import QWidget
+
 from viewer.remote.observer import Observer, Stage
 from viewer.remote.options import CaptureResult
 from viewer.store.pending import PendingCapture, Profiling, pending_captures
@@ -22,6 +24,10 @@ COLLECTING_STAGES = (Stage.FIND, Stage.ANALYSE, Stage.PULL, Stage.OPEN)
 
 
 class ResumingDialog(WorkflowDialog):
+    def __init__(self, title: str, parent: QWidget | None) -> None:
+        super().__init__(title, parent)
+        self.workflow.arrived.connect(self.show_arrival)
+
     def resume(self, pending: PendingCapture, correction: Correction | None = None) -> None:
         """Offer the stop that is owed; or, if none is, collect the output."""
         stops = pending.may_be_profiling
@@ -44,7 +50,8 @@ class ResumingDialog(WorkflowDialog):
         """Say how the capture stands, now that the work on it has ended."""
         assert self.run_page
         left = next(filter(is_ours, pending_captures()), None)
-        if left is None or (isinstance(outcome.result, CaptureResult) and outcome.result.path):
+        has_capture = isinstance(outcome.result, CaptureResult) and outcome.result.path
+        if left is None or has_capture or (outcome.cancelled and self.arrived_in):
             self.conclude(outcome, again)
             return
         if left.may_be_profiling:

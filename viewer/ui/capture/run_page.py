@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from PySide6.QtWidgets import QWidget
 
-from viewer.remote.observer import Stage, StageError
+from viewer.remote.observer import Arrival, Stage, StageError
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import N_, _
 from viewer.ui.capture.fields import padded, with_footer
@@ -28,7 +28,9 @@ _HINTS = {
     Stage.READY: N_("The profiler is off. Get your load going, then press Start profiling."),
     Stage.STOP: N_("A large profile can take half an hour to write. You can leave, and collect it later."),
     Stage.ANALYSE: N_("torch_npu is turning the raw data into tables. This can take minutes."),
-    Stage.PULL: N_("The files are compressed on the way. A transfer that breaks off is resumed."),
+    Stage.PULL: N_(
+        "The small tables come first, and then the traces. A transfer that breaks off is resumed."
+    ),
 }
 _ENDING_ICONS = {"success": "success", "accent": "info", "warning": "warning", "danger": "error"}
 
@@ -52,17 +54,22 @@ class RunPage(QWidget):
         self._activity = Label("", wrap=True)
         self._hint = Label("", "muted", wrap=True)
         self._status = Card("", self._heading, self.bar, self._activity, self._hint)
+        self.verdict = Label("", "heading", wrap=True, selectable=True)
+        self._arrived = Label("", wrap=True)
+        keeping = _("It is open in the main window. If you stop here, the library offers the rest later.")
+        self._so_far = Card(_("So far"), self.verdict, self._arrived, Label(keeping, "muted", wrap=True))
         self._banners = column()
         self._leading, self._trailing = row(), row()
         self._live = live
         self._winding_up = False
         rest = (live, 1000) if live else Card("", Facts(plan.facts))
-        details = padded(self._status, self._banners, rest, STRETCH)
+        details = padded(self._status, self._so_far, self._banners, rest, STRETCH)
         side = column(self.stages)
         side.setContentsMargins(MARGIN, MARGIN, 0, MARGIN)
         body = holding(row(side, (details, 1), spacing=0))
         self.setLayout(column(with_footer(body, self._leading, STRETCH, self._trailing)))
         self._say("", "")
+        self._so_far.hide()
 
     def offer(self, leading: Sequence[Button], trailing: Sequence[Button] = ()) -> None:
         """Replace the buttons. None gets the focus, so that a stray Enter presses nothing."""
@@ -87,6 +94,14 @@ class RunPage(QWidget):
             self.bar.set_fraction(fraction)
             self._say(text, self._hint.text())
 
+    def tell_of(self, arrival: Arrival) -> None:
+        self.verdict.setText(arrival.verdict or self.verdict.text())
+        self.verdict.setVisible(bool(self.verdict.text()))
+        self._arrived.setText(arrival.text)
+        self._so_far.show()
+        if self._live:  # the load has long ended
+            self._live.hide()
+
     def warn(self, text: str) -> None:
         self.warnings.append(text)
         self._banners.addWidget(Banner(with_field_names(text)))
@@ -105,6 +120,7 @@ class RunPage(QWidget):
         """Tones: success, accent, warning, danger."""
         self.stages.settle(StageState.DONE)
         self._winding_up = True
+        self._so_far.hide()
         clear_layout(self._status.body)
         self._status.body.setSpacing(SPACING)
         heading = row(Glyph(_ENDING_ICONS[tone], tone, 26), (Label(title, "title", wrap=True), 1))

@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from viewer.model.record import MetricsSample
 from viewer.model.sweep import Sweep
-from viewer.remote.observer import Observer, Secret, SecretRequest, Stage
+from viewer.remote.observer import Arrival, Observer, Secret, SecretRequest, Stage
 from viewer.support.errors import Cancelled, ViewerError
 from viewer.support.progress import Progress
 from viewer.ui.runtime.jobs import Job
@@ -64,6 +64,7 @@ class Workflow(QObject):
     warned = Signal(str)
     sampled = Signal(object)
     swept = Signal(object)  # a Sweep, as it stands
+    arrived = Signal(object)  # an Arrival
     asked = Signal(object)  # a Question
     withdrawn = Signal()  # its question, if it has one open, needs no answer now
 
@@ -115,6 +116,7 @@ class Workflow(QObject):
             str: self.warned,
             MetricsSample: self.sampled,
             Sweep: self.swept,
+            Arrival: self.arrived,
         }
         while not self._relay.news.empty():
             item = self._relay.news.get()
@@ -128,7 +130,7 @@ class _Relay(Observer):
     """Holds no Qt object, since the workflow's threads may be the last to let go of it."""
 
     def __init__(self) -> None:
-        self.news: SimpleQueue[Stage | str | MetricsSample | Sweep | Question] = SimpleQueue()
+        self.news: SimpleQueue[Stage | str | MetricsSample | Sweep | Arrival | Question] = SimpleQueue()
         self.cancelled = False
         self._progress = Progress()
 
@@ -154,6 +156,9 @@ class _Relay(Observer):
 
     def on_sweep(self, sweep: Sweep) -> None:
         self.news.put(sweep)
+
+    def on_arrival(self, arrival: Arrival) -> None:
+        self.news.put(arrival)
 
     def confirm_load(self, plan: list[tuple[str, str]]) -> bool:
         return bool(self._ask(LoadRequest(plan)))

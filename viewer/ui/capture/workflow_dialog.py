@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDialog, QStackedLayout, QWidget
 
-from viewer.remote.observer import Stage
+from viewer.remote.observer import Arrival, Stage
 from viewer.remote.options import CaptureResult
 from viewer.support.i18n import _
 from viewer.ui.capture.fields import ENTER_KEYS
@@ -32,6 +33,7 @@ class WorkflowDialog(QDialog):
         self.resize(_SIZE.boundedTo(self.screen().availableSize() * 0.92))
         self.workflow = Workflow(self)
         self.run_page: RunPage | None = None
+        self.arrived_in: Path | None = None  # the capture that the work in hand has made fit to open
         self._stack = QStackedLayout(self)
         self._form: QWidget | None = None
         self._form_button: Button | None = None
@@ -64,6 +66,7 @@ class WorkflowDialog(QDialog):
         for workflow in self.findChildren(Workflow):  # so that only one asks questions
             workflow.cancel()
         older, self.run_page, self._owes_stop = self.run_page, page, owes_stop
+        self.arrived_in = None
         self.show_page(page)
         if older:
             self.workflow.progressed.disconnect(older.report)
@@ -89,6 +92,18 @@ class WorkflowDialog(QDialog):
     def offer_during(self, stage: Stage) -> None:
         """Extend this to give a stage buttons of its own."""
 
+    def show_arrival(self, arrival: Arrival) -> None:
+        """For a dialog that brings one capture: open it at once, and let the user stop there."""
+        assert self.run_page
+        self.run_page.tell_of(arrival)
+        is_first, self.arrived_in = self.arrived_in is None, arrival.path
+        if self.workflow.cancelling:
+            return
+        library_events.grown.emit(arrival.path)
+        if is_first:
+            self.run_page.offer((), [Button(_("Stop here"), self.cancel_run)])
+            self.captured.emit(arrival.path)
+
     def stay_open(self) -> None:
         """Drop a wish to close, because the user has to see how the work ended."""
         self._closing = self._closing_window = False
@@ -98,6 +113,9 @@ class WorkflowDialog(QDialog):
         assert self.run_page
         if outcome.result:
             self.deliver(outcome.result)
+        elif outcome.cancelled and self.arrived_in:
+            library_events.grown.emit(self.arrived_in)
+            self.accept()
         elif outcome.cancelled or not outcome.error:
             self.show_form()
         else:
@@ -108,7 +126,9 @@ class WorkflowDialog(QDialog):
         assert self.run_page
         if self._closing:
             return
-        self.captured.emit(result.path)
+        library_events.grown.emit(result.path)
+        if not self.arrived_in:
+            self.captured.emit(result.path)
         # The window repeats the record's warnings. Others would be lost with this dialog.
         if set(result.warnings) <= set(result.record.warnings):
             self.accept()

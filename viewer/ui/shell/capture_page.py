@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -11,12 +12,13 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
-from viewer.present.places import Viewpoint
+from viewer.present.places import Viewpoint, rank_names
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
 from viewer.support.progress import Progress
 from viewer.support.prose import join_sentences
 from viewer.support.text import readable
+from viewer.ui.capture.library_events import library_events
 from viewer.ui.runtime.jobs import Job
 from viewer.ui.runtime.opening import Opened, OpenedSweep, locate_demo, open_located, open_run
 from viewer.ui.shell.preferences import Preferences
@@ -73,6 +75,8 @@ class CapturePage(QWidget):
         self._viewpoint = viewpoint  # until it has been shown
         self._job, self._import_job = Job(self), Job(self)
         self._stack = QStackedLayout(self)
+        self._has_grown = False  # files have come since it was opened
+        library_events.grown.connect(self._note_growth)
         self.setWindowTitle(_("Demo") if path is None else readable(path.name or path))
         self.reload()
 
@@ -87,6 +91,7 @@ class CapturePage(QWidget):
 
     def reload(self) -> None:
         path, run, rank = self.path, self.run, self._viewpoint.rank
+        self._has_grown = False
         _log.info("Opening %s", path or "the demo")
         if run:
             self._start(partial(open_run, run, rank=rank, launch=self._launch))
@@ -112,6 +117,25 @@ class CapturePage(QWidget):
         self._job.cancel()
         self._set_content(QWidget())
         self._drop_document()
+
+    def _note_growth(self, path: Path) -> None:
+        if self.path == Path(os.path.normpath(path.absolute())):
+            self._has_grown = True
+            self._follow_growth()
+
+    def _follow_growth(self) -> None:
+        """Open it again, but not from under a user who is at work in a view of one rank."""
+        document, workspace = self.document, self.workspace
+        if self._has_grown and self.error:
+            self.reload()
+        if not (self._has_grown and document and workspace):
+            return
+        if workspace.view_key == "overview" and document.range is None:
+            names = rank_names([(source.number, source.label) for source in document.capture.sources])
+            self._viewpoint = Viewpoint(rank=names[document.rank_index] if len(names) > 1 else None)
+            self.reload()
+        else:
+            workspace.warn(_("More of this capture has been pulled. Reload it (F5) to see that."))
 
     def _start(self, work: Callable[[Progress], Opened | OpenedSweep | list[Run]]) -> None:
         if self.workspace:
@@ -172,6 +196,7 @@ class CapturePage(QWidget):
         if self.missed:
             workspace.warn(join_sentences([self.missed.cause, self.missed.remedy]))
         self.changed.emit()
+        self._follow_growth()
 
     def _offer_runs(self, runs: list[Run]) -> None:
         choice = RunChoice(runs)

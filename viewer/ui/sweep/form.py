@@ -35,6 +35,7 @@ class SweepForm(QTabWidget):
         self.load.fill(Load(max_tokens=MAX_TOKENS))
         self.output = OutputForm()
         self.output.show_field(self.output.all_files, False)
+        self.output.show_field(self.output.tables_only, False)
         form, levels = Form(), holding(row(self.kind, (self.levels, 1)))
         form.add(
             "SLO", self.slo, _("Limits on the time to first token (ttft), per token (tpot) or in all (e2e).")
