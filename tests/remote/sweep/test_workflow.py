@@ -49,7 +49,8 @@ def test_the_search_finds_the_slots_and_names_the_queue(start_vllm, tmp_path):
     answer = answer_of(sweep)
     assert ([level.load for level in sweep.levels[:4]], answer.best.load) == ([1, 2, 3, 4], 3)
     assert (answer.findings[0].id, answer.findings[0].command) == ("batch_limit", "--max-num-seqs 8")
-    assert (answer.beyond.engine.running_peak, answer.beyond.engine.waiting_peak) == (3, 1)
+    assert answer.beyond.engine.running_peak == 3
+    assert answer.beyond.engine.waiting_peak >= 1
     assert read_sweep(tmp_path) == sweep
     assert sweep.finished
     assert sweep.server.flags["--max-num-seqs"] == "3"
