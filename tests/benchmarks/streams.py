@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
+from viewer.analysis.sweep.queues import mean_open
 from viewer.remote.context import Context
 from viewer.remote.load.bodies import Bodies
 from viewer.remote.load.sender import allow_sockets
@@ -44,13 +45,16 @@ def main():
     with subprocess.Popen(program, stdout=subprocess.PIPE) as process:
         try:
             server = Server(url=f"http://127.0.0.1:{int(process.stdout.readline())}")
-            print("| Streams | Server, per token | Added to it | Added to TTFT | Client CPU | Failed |")
-            print("|---:|---:|---:|---:|---:|---:|")
+            print(
+                "| Streams | Open | Server, per token | Added to it | Added to TTFT | Client CPU | Failed |"
+            )
+            print("|---:|---:|---:|---:|---:|---:|---:|")
             for streams in counts:
                 level, (first, pace) = measure(server, streams)
                 serving = level.serving
                 print(
-                    f"| {streams} | {pace * 1000:.1f} ms | {serving.time_per_token.mean_s / pace - 1:+.1%} "
+                    f"| {streams} | {mean_open(level) or 0:.0f} "
+                    f"| {pace * 1000:.1f} ms | {serving.time_per_token.mean_s / pace - 1:+.1%} "
                     f"| {(serving.time_to_first_token.mean_s - first) * 1000:.1f} ms "
                     f"| {level.client_cpu_share:.0%} | {serving.failed_count} |",
                     flush=True,

@@ -78,3 +78,11 @@ def test_thin_percentiles_many_streams_and_a_warm_cache_are_warned_of():
     assert "8 requests, too few to tell ttft_p99" in few[0]
     assert "prefix cache served up to 50.0%" in few[1]
     assert ["From concurrency 257 on" in text for text in many] == [True]
+
+
+def test_a_client_that_cannot_keep_its_requests_open_is_warned_of():
+    full = level(4, token_ms=100)
+    halved = [replace(each, ended_ns=(each.sent_ns + each.ended_ns) // 2) for each in full.requests]
+
+    assert answer_of(sweep_of(full)).warnings == []
+    assert "kept only 2.0 requests open" in answer_of(sweep_of(replace(full, requests=halved))).warnings[0]

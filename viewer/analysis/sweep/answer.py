@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from viewer.analysis.findings.finding import Finding
 from viewer.analysis.provenance import format_statistic
 from viewer.analysis.sweep.limits import engine_queue_at, limit_at
-from viewer.analysis.sweep.queues import falls_behind
+from viewer.analysis.sweep.queues import falls_behind, mean_open
 from viewer.analysis.sweep.search import best_level, level_after, throughput
 from viewer.analysis.sweep.slo import keeps, meets_slo
 from viewer.analysis.sweep.times import BUSY_CORE
@@ -18,6 +18,7 @@ from viewer.support.units import format_share
 
 MOST_STREAMS = 256  # what our client times to within 5%: see docs/sweeping.md
 _FLATTERING_HITS = 0.2
+_ENOUGH_OPEN = 0.8  # of the concurrency
 _ENDINGS = {
     Interruption.CANCELLED: N_("The sweep was cancelled. The levels that had finished are kept."),
     Interruption.ERRORS: N_("The sweep was stopped, because requests were failing."),
@@ -125,6 +126,11 @@ def _warnings(sweep: Sweep, best: Level | None) -> list[str]:
             "because it held over {count} streams or kept a core busy."
         )
         warnings.append(text.format(level=level_text(strained), count=MOST_STREAMS))
+    for level in sweep.levels:
+        if level.concurrency and (held := mean_open(level)) and held < _ENOUGH_OPEN * level.concurrency:
+            text = _("At {level}, our own client kept only {count} requests open on average.")
+            warnings.append(text.format(level=level_text(level), count=f"{held:,.1f}"))
+            break
     hits = max((level.engine.prefix_cache_hit_share or 0 for level in sweep.levels), default=0)
     if hits >= _FLATTERING_HITS:
         text = _("The prefix cache served up to {share} of the prompts' tokens, which flatters the figures.")

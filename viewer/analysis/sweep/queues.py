@@ -6,6 +6,7 @@ import numpy as np
 
 from viewer.model.record import MetricsSample
 from viewer.model.sweep import Level
+from viewer.support.units import SECOND
 
 _STEADY_SHARE = 0.6
 _GROWING_BACKLOG = 0.1  # seconds of latency gained in each second
@@ -62,6 +63,14 @@ def slots(level: Level) -> int | None:
         return running_limit(level)
     # A brief level has few readings, and they may have missed its queue.
     return streaming_limit(level) if queued_samples(level) or not busy_samples(level) else None
+
+
+def mean_open(level: Level) -> float | None:
+    """How many requests were really open while more were being sent. None if that was too brief to tell."""
+    times = np.array([(r.sent_ns, r.ended_ns or r.sent_ns) for r in level.requests], np.int64).reshape(-1, 2)
+    if len(times) <= level.load or (window := int(np.ptp(times[:, 0]))) < SECOND:
+        return None
+    return float(np.diff(times.clip(max=times[:, 0].max())).sum() / window)
 
 
 def falls_behind(level: Level) -> bool:

@@ -1,5 +1,6 @@
 """One request, timed."""
 
+import asyncio
 from typing import Any
 
 import aiohttp
@@ -40,6 +41,7 @@ class Exchange:
                     self._end(self._whole(Reply.of(response.status, await response.read(), response.headers)))
                 else:
                     await self._stream(response.content)
+                    await asyncio.sleep(0)  # other streams' last tokens come before closing this one
         except (aiohttp.ClientError, OSError, ValueError) as error:
             reason = without_secrets(root_cause(error))
             self._end(_("The server did not answer: {reason}.").format(reason=reason))

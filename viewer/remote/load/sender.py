@@ -62,6 +62,7 @@ class Requests(Traffic):
         self._open: set[Exchange] = set()
         self._last_ended_ns = 0
         self._lock = threading.Lock()
+        self._turn = asyncio.Lock()
         self._closed = threading.Event()  # to new requests
         self._ended = False
 
@@ -152,6 +153,9 @@ class Requests(Traffic):
             route, content = await asyncio.to_thread(self._content, number, model)
         else:
             route, content = self._content(number, model)
+        # Many answers end at one step. Their successors go one by one, so that tokens are timed between.
+        async with self._turn:
+            await asyncio.sleep(0)
         with self._lock:
             if self._closed.is_set():
                 return
