@@ -82,7 +82,11 @@ def test_steps_and_phases_of_a_host_only_trace(load):
     assert host["waiting_for_work"] == pytest.approx(2_566_777_000, abs=1000)
     assert host["forward"] == pytest.approx(301_174_000, abs=1000)
     assert totals(profile) is None
-    assert [finding.id for finding in find(profile)] == ["waiting_for_requests", "device_data_missing"]
+    assert [finding.id for finding in find(profile)] == [
+        "waiting_for_requests",
+        "device_data_missing",
+        "small_batches",
+    ]
 
 
 def test_waiting_inside_a_moe_kernel_is_not_a_busy_npu(load):

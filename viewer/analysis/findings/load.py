@@ -99,7 +99,7 @@ def chunked_prefill(case: Case) -> Finding | None:
         return None
     full = tokens == budget
     chunks = steps[full & (np.append(full[1:], False) | np.append(False, full[:-1]))]
-    if not SMALLEST_CHUNK <= budget < EFFICIENT_CHUNK or not len(chunks) or case.server.is_pooling:
+    if budget < SMALLEST_CHUNK or not len(chunks) or case.server.is_pooling:
         return None
     if not (claim := case.steady(case.in_steps(chunks), USUAL_COST)):
         return None
@@ -114,9 +114,8 @@ def chunked_prefill(case: Case) -> Finding | None:
         "chunked_prefill",
         _("Long prompts are prefilled in many chunks"),
         [evidence, "" if known else _("This is inferred from the nearest evidence.")],
-        claim,
+        claim if known and budget < EFFICIENT_CHUNK else None,
         case.typical_span(chunks),
-        alarm=bool(known),
         gain=_("At most {time}. The prompts must still be computed, so expect much less.").format(
             time=format_duration(claim.ns)
         ),

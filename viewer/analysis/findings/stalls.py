@@ -42,7 +42,7 @@ def stall(case: Case) -> Finding | None:
         rebuilt,
         sentences.too_short(case),
     ]
-    if _is_warm_up(case, places):
+    if _is_warm_up(case, places) and 2 * case.left(rows & case.in_phase(Phase.SCHEDULE)) < case.left(rows):
         finding_id = "warm_up"
         title = _("The capture begins with a warm-up, which lost {time}").format(
             time=format_duration(claim.ns)
