@@ -114,7 +114,7 @@ def test_a_long_pause_inside_the_scheduler_is_not_waiting(sketched):
     plan = (PREFILL, DECODE, DECODE)
     profile, _run = sketched(plan=plan, frames=(*RUNNER_FRAMES, "schedule"), between_us=300_000)
     assert cause_totals(profile)[Cause.WAITING_FOR_WORK] == 0
-    assert finding_ids(profile)[0] == "stall"
+    assert finding_ids(profile)[0] == "between_steps"
 
 
 @pytest.mark.parametrize(

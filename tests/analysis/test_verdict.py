@@ -93,6 +93,14 @@ def test_ranks_that_are_alike_blame_none(tmp_path):
     assert (verdict["finding"], verdict["rank"]) == ("exposed_communication", None)
 
 
+@pytest.mark.parametrize("seed", range(1, 5))
+def test_jitter_between_host_bound_ranks_is_no_late_rank(tmp_path, seed):
+    profiles = capture(
+        tmp_path, small(seed=seed, layers=4, steps=10, requests=1, ranks=2, stacks=False, images=False)
+    )
+    assert "late_rank" not in [finding.id for finding in Diagnosis(profiles).across_ranks]
+
+
 def test_one_ranks_stall_is_a_stall_of_the_job(tmp_path):
     stall = Incident(Place.PREPARING, 500, steps=(4,), rank=1)
     late = Diagnosis(capture(tmp_path, server(5, ranks=3, steps=8, incidents=(stall,)))).verdict.finding

@@ -64,7 +64,8 @@ class Case:
         self.window_ns = int(ledger.edges[-1] - ledger.edges[0])
         serving = ~self.entered(*_WITHOUT_A_REQUEST, *_NOT_BELIEVED)
         self.serving_ns = max(self.left(serving), 1)
-        # What the typical steps take. `doubts.profiler_overhead` takes the profiler's part out of it.
+        self.tracing_ns = 0
+        # What the typical steps take, without the profiler's part once that is known.
         self.steady_ns = max(self.left(serving & ~ledger.stall), 1)
         waiting = self.left(self.entered(Entry.NO_REQUEST, Entry.FRONTEND))
         self.mostly_waiting = waiting >= MOSTLY_WAITING * self.window_ns
@@ -127,6 +128,10 @@ class Case:
             return self.claim(rows & self.ledger.stall, Pattern.STALL)
         return self.steady(rows, threshold)
 
+    def leave_out_tracing(self, ns: int) -> None:
+        self.tracing_ns = ns
+        self.steady_ns, self.serving_ns = max(self.steady_ns - ns, 1), max(self.serving_ns - ns, 1)
+
     def take(self, claim: Claim) -> None:
         left = self._left[claim.rows]
         self._left[claim.rows] = 0 if claim.share == 1 else left - (left * claim.share).astype(np.int64)
@@ -176,7 +181,9 @@ class Case:
 
     @property
     def is_busy(self) -> bool:
-        return not self.mostly_waiting and self.working.total >= BUSY_SHARE * self.steady_ns
+        return not self.mostly_waiting and self.working.total >= BUSY_SHARE * (
+            self.steady_ns + self.tracing_ns
+        )
 
     @cached_property
     def typical_step(self) -> MeasuredStep:

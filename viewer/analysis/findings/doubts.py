@@ -94,7 +94,7 @@ def profiler_overhead(case: Case) -> Finding | None:
     if not case.matters(by_the_host := case.left(rows), USUAL_COST):
         return None
     claim = case.claim(rows, share=min(case.steady_ns * overhead / (1 + overhead) / by_the_host, 1))
-    case.steady_ns, case.serving_ns = max(case.steady_ns - claim.ns, 1), max(case.serving_ns - claim.ns, 1)
+    case.leave_out_tracing(claim.ns)
     evidence = _(
         "Under the profiler a token took {factor}× as long as in the same load without it. So about {time} "
         "of the {idle} for which the {device} waits for its host does not occur in real serving (inferred). "

@@ -70,7 +70,8 @@ def _beyond_the_typical_step(ledger: Ledger, lost: Bools, steps: pd.DataFrame) -
     excess, compared = np.zeros_like(by_place), np.zeros(len(start), bool)
     for positions in steps.groupby(["kind", "mode"], observed=True).indices.values():
         rows = np.asarray(positions)
-        if len(rows) > 1:
+        # The last step lacks the pause that follows the others, so it alone is no measure for one.
+        if len(rows) > 1 + (rows[-1] == len(start) - 1):
             compared[rows] = True
             excess[rows] = _excess(by_place[rows], steps["wall_ns"].to_numpy()[rows])
     return _longest_first(time, cell, excess.ravel()), Intervals.merged(start[compared], end[compared])

@@ -16,6 +16,10 @@ from viewer.model.intervals import Intervals
 
 # With plain jitter every rank is last about as often. A late rank costs this many times the next one.
 LATE_RANK_LEAD = 2
+# A smaller lead than this must also hold from step to step, by so many standard errors.
+BEYOND_CHANCE_LEAD = 8
+BEYOND_CHANCE_ERRORS = 4
+_FEWEST_STEPS_TO_TEST = 4
 FUNCTION_SHARE = 0.25  # of the lateness, for a function to be named
 _RUN_UPS_WEIGHED = 5
 
@@ -53,6 +57,8 @@ def late_rank(profiles: Sequence[Profile], parts: pd.DataFrame) -> LateRank | No
     if not caused.sum() or caused.iloc[0] < LATE_RANK_LEAD * caused.iloc[1:].to_numpy().max(initial=0):
         return None
     rank = int(caused.index[0])
+    if len(caused) > 1 and _may_be_chance(profiles[rank], parts, caused):
+        return None
     calls = parts[parts["last"] == rank]
     own = calls[calls["rank"] == rank].set_index("call")
     traced = [number for number in calls["rank"].unique() if not is_table_only(profiles[number])]
@@ -96,6 +102,19 @@ def late_rank(profiles: Sequence[Profile], parts: pd.DataFrame) -> LateRank | No
 
 def is_table_only(profile: Profile) -> bool:
     return profile.rank.info.format == "kernel_table"
+
+
+def _may_be_chance(profile: Profile, parts: pd.DataFrame, caused: pd.Series) -> bool:
+    """Hosts speed up and slow down from step to step, so over a few steps one can lead by luck."""
+    rank, rival = caused.index[:2]
+    if caused[rank] >= BEYOND_CHANCE_LEAD * caused[rival] or len(profile.steps) < _FEWEST_STEPS_TO_TEST:
+        return False
+    own = parts[(parts["rank"] == rank) & (parts["last"] != NONE)]
+    longest = parts.groupby("call")["wait_ns"].max()[own["call"]].to_numpy()
+    sign = (own["last"] == rank).to_numpy(int) - (own["last"] == rival).to_numpy(int)
+    step = np.searchsorted(profile.steps["start_ns"].to_numpy(), own["start_ns"].to_numpy(), side="right")
+    lead = pd.Series(longest * sign).groupby(step).sum()
+    return bool(lead.mean() < BEYOND_CHANCE_ERRORS * lead.sem())
 
 
 def _ready(profile: Profile, parts: pd.DataFrame) -> Int64s:
