@@ -155,7 +155,7 @@ class Bench:
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser("python -m tests.benchmarks", description="Time Ascend Trace Viewer.")
     parser.add_argument(
-        "--inputs", nargs="+", default=DEFAULT_INPUTS, metavar="NAME", help="tiled-MB or demo-MB"
+        "--inputs", nargs="+", default=DEFAULT_INPUTS, metavar="NAME", help="tiled-MB, database-MB or demo-MB"
     )
     parser.add_argument("--only", nargs="+", default=PARTS, choices=PARTS, help="the parts to run")
     parser.add_argument("--runs", type=int, default=3, help="how often to run each part")

@@ -28,6 +28,7 @@ TABLES = {
         ("Times as fast as Perfetto", "perfetto_s/first_s", 1, "3; at 100 MB, 1"),
         ("Times as fast as 5e6c1fe", "release_s/first_s", 1, "3"),
         ("Times as fast as `json.load`", "json_s/first_s", 1, "3 or more"),
+        ("Against its text twin, share of the time", "first_s/twin_s", 2, "1 at most"),
         ("First open, CPU s", "first_cpu_s", 1, ""),
         ("Open again, s", "again_s", 1, ""),
         ("Open again, times as fast as Perfetto", "perfetto_s/again_s", 1, "20"),
@@ -63,6 +64,7 @@ TABLES = {
 
 
 def markdown(runs_by_input: dict[str, list[dict]]) -> str:
+    runs_by_input = {name: _with_twin(name, runs_by_input) for name in runs_by_input}
     lines = [_machine(max(map(len, runs_by_input.values())))]
     for title, rows in TABLES.items():
         body = []
@@ -76,6 +78,12 @@ def markdown(runs_by_input: dict[str, list[dict]]) -> str:
             width = None if any(row[-1] for row in body) else -1
             lines += ["", *(f"| {' | '.join(row[:width])} |" for row in head + body)]
     return "\n".join(lines)
+
+
+def _with_twin(name: str, runs_by_input: dict[str, list[dict]]) -> list[dict]:
+    """A database's runs get the time of the tiled text that has as many slices."""
+    twin = runs_by_input.get(name.replace("database-", "tiled-"), []) if name.startswith("database-") else []
+    return [run | {"twin_s": _figure(twin, "first_s")} for run in runs_by_input[name]]
 
 
 def _figure(runs: list[dict], key: str) -> float | None:

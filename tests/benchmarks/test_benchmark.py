@@ -2,6 +2,8 @@
 
 from tests.benchmarks import __main__ as benchmark
 from tests.benchmarks.tables import markdown
+from tests.benchmarks.tiled_database import tile_database
+from viewer.api import open_capture
 
 
 def test_it_prints_tables_for_a_small_input(tmp_path, capsys, monkeypatch, pytestconfig):
@@ -18,3 +20,22 @@ def test_it_prints_tables_for_a_small_input(tmp_path, capsys, monkeypatch, pytes
 def test_ratios_come_from_medians():
     runs = [{"first_s": seconds, "json_s": 24} for seconds in (5, 6, 60)]
     assert "| Times as fast as `json.load` | 4.0 | not run | 3 or more |" in markdown({"a": runs, "b": [{}]})
+
+
+def test_a_database_is_set_against_the_text_of_its_size():
+    seconds = {"tiled-1": 4, "tiled-2": 8, "database-2": 6, "database-3": 9}
+    tables = markdown({name: [{"first_s": value}] for name, value in seconds.items()})
+    assert "| Against its text twin, share of the time | not run | not run | 0.75 | not run |" in tables
+
+
+def test_each_repeat_of_a_database_keeps_its_kernels_and_links(tmp_path, captures):
+    source = captures / "train-db-level1/rank0_ascend_pt"
+    once = open_capture(source).load(0).rank
+    tile_database(source, tmp_path / source.name, 3 * once.slice_count)
+    thrice = open_capture(tmp_path).load(0).rank
+    for count in (
+        lambda rank: rank.slice_count,
+        lambda rank: rank.kernels["duration_ns"].sum(),
+        lambda rank: (rank.tasks.launch >= 0).sum(),
+    ):
+        assert count(thrice) == 3 * count(once) > 0

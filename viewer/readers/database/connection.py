@@ -41,7 +41,7 @@ def open_database(path: Path, progress: Progress, may_copy: bool = True) -> Iter
                 connection.execute("PRAGMA writable_schema = ON")
             connection.text_factory = lambda data: data.decode(errors="replace")
             connection.set_progress_handler(lambda: progress.cancelled, _STEPS_BETWEEN_CHECKS)
-            yield Database(connection, progress, whole_pages is not None)
+            yield Database(connection, file, progress, whole_pages is not None)
     except (sqlite3.Error, UnicodeDecodeError) as error:
         progress.check()
         raise damaged(path, error) from error

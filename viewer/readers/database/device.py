@@ -34,8 +34,9 @@ _MOST_COUNTERS = 200
 
 def positions(keys: Ints, wanted: Ints) -> Int64s:
     """Where each wanted value first occurs among the keys, or NONE."""
-    distinct, first = np.unique(keys, return_index=True)
-    return take(first, pd.Index(distinct).get_indexer(pd.Index(wanted)))
+    order = np.argsort(keys, kind="stable")  # quick, since ids are mostly in order
+    at = take(order, np.minimum(np.searchsorted(keys[order], wanted), len(keys) - 1))
+    return np.where(take(keys, at) == wanted, at, NONE)
 
 
 def add_tasks(database: Database, events: EventList, device: int | None) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -134,12 +135,13 @@ def _block_columns(database: Database) -> dict[str, str]:
 
 
 def _roles(database: Database, name_id: Int64s, type_id: Int64s) -> Int8s:
-    codes, pairs = pd.MultiIndex.from_arrays([name_id, type_id]).factorize()
+    (name_code, names), (type_code, types) = pd.factorize(name_id), pd.factorize(type_id)
+    codes, pairs = pd.factorize(name_code * len(types) + type_code)
     text = database.strings.get
-    roles: Int8s = np.array([task_role(text(name, ""), text(kind, "")) for name, kind in pairs], np.int8)[
-        codes
-    ]
-    return roles
+    named = zip(
+        *(ids.tolist() for ids in (names[pairs // len(types)], types[pairs % len(types)])), strict=True
+    )
+    return np.array([task_role(text(name, ""), text(kind, "")) for name, kind in named], np.int8)[codes]
 
 
 def _add_planes(database: Database, events: EventList, tasks: pd.DataFrame, parts: pd.DataFrame) -> None:
@@ -156,12 +158,19 @@ def _add_planes(database: Database, events: EventList, tasks: pd.DataFrame, part
 def _counters(database: Database, task_ids: Int64s) -> dict[str, np.ndarray]:
     """Under the names and in the units of kernel_details.csv."""
     samples = database.numbers("TASK_PMU_INFO", "globalTaskId", "name", "value", millionths="value")
-    counters = {}
-    for name_id in samples["name"].unique()[:_MOST_COUNTERS].tolist():
-        # A replayed task repeats its id, and nothing says which sample is of which replay.
-        rows = samples[samples["name"] == name_id].drop_duplicates("globalTaskId", keep=False)
-        values = rows["value"].where(rows["value"] >= 0).to_numpy() / 1e6
-        values = take(values, positions(rows["globalTaskId"].to_numpy(), task_ids), np.nan)
+    ids, millionths = samples["globalTaskId"].to_numpy(), samples["value"].to_numpy()
+    codes, name_ids = pd.factorize(samples["name"].to_numpy())
+    codes = np.minimum(codes, _MOST_COUNTERS).astype(np.uint8)
+    counters, sampled, own = {}, None, np.empty(0, np.int64)
+    for code, name_id in enumerate(name_ids[:_MOST_COUNTERS].tolist()):
+        rows = np.flatnonzero(codes == code)
+        if sampled is None or not np.array_equal(sampled, ids[rows]):  # most counters cover the same tasks
+            sampled = ids[rows]
+            # A replayed task repeats its id, and nothing says which sample is of which replay.
+            single = np.flatnonzero(~pd.Index(sampled).duplicated(keep=False))
+            own = take(single, positions(sampled[single], task_ids))
+        found = take(millionths[rows], own)
+        values = np.where(found >= 0, found / 1e6, np.nan)
         name = database.strings.get(name_id, "")
         if _NANOSECONDS_COUNTER.fullmatch(name):
             name, values = f"{_COUNTER_NAMES.get(name, name)}(us)", values / 1000

@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ import pandas as pd
 
 from viewer.model.arrays import NONE, Int64s, Ints
 from viewer.readers.csv.cells import categories_of, clean_text
+from viewer.readers.database.pages import ROWID, UnusualRows, read_columns
 from viewer.support.i18n import _
 from viewer.support.progress import Progress
 
@@ -29,8 +31,8 @@ class Database:
     The names given to these methods are the code's own; nothing from the file is put into a statement.
     """
 
-    def __init__(self, connection: sqlite3.Connection, progress: Progress, is_cut: bool) -> None:
-        self._connection = connection
+    def __init__(self, connection: sqlite3.Connection, file: Path, progress: Progress, is_cut: bool) -> None:
+        self._connection, self._file = connection, file
         self.progress = progress
         self.is_cut = is_cut
         self.lost: set[str] = set()  # of the tables asked for so far
@@ -75,12 +77,15 @@ class Database:
 
     def numbers(self, table: str, *columns: str, millionths: str = "") -> pd.DataFrame:
         """`rowid` and the columns as int64, with NONE for NULL. One column may be read in millionths."""
-        parts: dict[str, list[Int64s]] = {name: [np.empty(0, np.int64)] for name in ("rowid", *columns)}
+        names = ("rowid", *columns)
+        values = [np.empty(0, np.int64) for _name in names]
         with self._losing(table):
-            for batch in self._batches(table, columns, millionths) if self.has(table) else ():
-                for part, values in zip(parts.values(), batch, strict=True):
-                    part.append(values)
-        rows = pd.DataFrame({name: np.concatenate(parts.pop(name)) for name in list(parts)}, copy=False)
+            if self.has(table):
+                try:
+                    values = self._from_pages(table, columns, millionths)
+                except UnusualRows:
+                    values = self._from_queries(table, columns, millionths)
+        rows = pd.DataFrame(dict(zip(names, values, strict=True)), copy=False)
         if self._names_are_lost(rows):
             self.lost.add(table)
         return rows[:0].copy() if table in self.lost else rows
@@ -138,7 +143,37 @@ class Database:
         spellings = [(name.lower(), re.sub("(?=[A-Z])", "_", name).lower()) for name in columns]
         return [next((f"[{one}]" for one in pair if one in present), "NULL") for pair in spellings]
 
-    def _batches(self, table: str, columns: tuple[str, ...], millionths: str) -> Iterator[list[Int64s]]:
+    def _from_pages(self, table: str, columns: tuple[str, ...], millionths: str) -> list[Int64s]:
+        if self.is_cut or self.lost:
+            raise UnusualRows
+        layout = self._layout(table)
+        places = dict(zip(columns, map(layout.get, self._or_null(table, columns)), strict=True))
+        present = {"rowid": ROWID} | {name: place for name, place in places.items() if place is not None}
+        if places.get(millionths) == ROWID:
+            raise UnusualRows
+        root = f"SELECT rootpage FROM {SCHEMA} WHERE type = 'table' AND name = ? COLLATE NOCASE"
+        query = f"SELECT ({root}), (SELECT count(*) FROM {table} NOT INDEXED)"
+        page, count = self._connection.execute(query, (table,)).fetchone()
+        with self._file.open("rb", buffering=0) as file:
+            values = read_columns(
+                file, page, count, list(present.values()), places.get(millionths), self.progress
+            )
+        read = dict(zip(present, values, strict=True))
+        return [read[name] if name in read else np.full(count, NONE) for name in ("rowid", *columns)]
+
+    def _layout(self, table: str) -> dict[str, int]:
+        """Each column's place in a stored row, by its name in brackets."""
+        listing = self._connection.execute(f"PRAGMA table_xinfo({table})").fetchall()
+        if not listing or any(row[6] or row[1].lower() == "rowid" for row in listing):
+            raise UnusualRows  # generated columns shift the others
+        # A primary key that needs no index is the rowid, and is not stored a second time.
+        indexed = any(row[3] == "pk" for row in self._connection.execute(f"PRAGMA index_list({table})"))
+        return {
+            f"[{name.lower()}]": ROWID if is_key and not indexed else place
+            for place, name, *_others, is_key, _generated in listing
+        }
+
+    def _from_queries(self, table: str, columns: tuple[str, ...], millionths: str) -> list[Int64s]:
         """SQLite joins whole numbers into one text several times faster than Python can fetch their rows."""
         joined = [
             f"group_concat(ifnull(CAST({column}{' * 1e6' * (name == millionths)} AS INTEGER), {NONE}))"
@@ -146,6 +181,7 @@ class Database:
         ]
         following = f"SELECT min(rowid) FROM {table} WHERE rowid > ?"
         batch = f"SELECT group_concat(rowid), {', '.join(joined)} FROM {table} WHERE rowid BETWEEN ? AND ?"
+        parts = [[np.empty(0, np.int64)] for _column in range(len(columns) + 1)]
         last = -1
         while (first := self._connection.execute(following, (last,)).fetchone()[0]) is not None:
             self.progress.check()
@@ -153,4 +189,6 @@ class Database:
                 raise sqlite3.DatabaseError(_("its rows are out of order"))
             last = min(first + _ROWS_AT_ONCE, np.iinfo(np.int64).max)
             texts = self._connection.execute(batch, (first, last)).fetchone()
-            yield [np.fromstring(text or "", np.int64, sep=",") for text in texts]
+            for part, text in zip(parts, texts, strict=True):
+                part.append(np.fromstring(text or "", np.int64, sep=","))
+        return [np.concatenate(parts.pop(0)) for _column in range(len(parts))]
