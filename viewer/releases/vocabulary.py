@@ -5,6 +5,7 @@ Each group names its upstream source. "Seen" marks a name taken from real traces
 
 import re
 import sys
+from functools import lru_cache
 from pathlib import PureWindowsPath
 
 from viewer.model.causes import Phase, StepKind
@@ -206,6 +207,7 @@ def is_own_code(frame: str) -> bool:
     return package not in ("torch", "torch_npu") and package not in sys.stdlib_module_names
 
 
+@lru_cache(maxsize=4096)
 def package_of(frame: str) -> str:
     """A frame's top-level package or module. One outside the installed packages goes by its file's name."""
     match = _FRAME.fullmatch(frame)

@@ -60,7 +60,9 @@ class Case:
         self.server = Server.of(profile)
         self.device = profile.rank.info.device_kind
         self.steps = steps_in(profile, span)
-        self._left = np.diff(ledger.edges)
+        self.lengths = np.diff(ledger.edges)
+        self._left = self.lengths.copy()
+        self._entered: dict[tuple[Entry, ...], Bools] = {}
         self.window_ns = int(ledger.edges[-1] - ledger.edges[0])
         serving = ~self.entered(*_WITHOUT_A_REQUEST, *_NOT_BELIEVED)
         self.serving_ns = max(self.left(serving), 1)
@@ -79,7 +81,9 @@ class Case:
         return cls(profile, ledger, span) if ledger else None
 
     def entered(self, *entries: Entry) -> Bools:
-        return among(self.ledger.entry, entries)
+        if entries not in self._entered:
+            self._entered[entries] = among(self.ledger.entry, entries)
+        return self._entered[entries].copy()
 
     def in_account(self, *accounts: Account) -> Bools:
         return self.entered(*entries_of(*accounts))
@@ -103,7 +107,7 @@ class Case:
 
     def left(self, rows: Bools) -> int:
         """The time in these rows that no finding has claimed yet."""
-        return int(np.einsum("i,i", self._left, rows))  # several times as fast as a masked sum
+        return int(np.einsum("i,i", self._left, rows)) if rows.any() else 0  # quicker than a masked sum
 
     def matters(self, cost_ns: float, threshold: float) -> bool:
         noticeable = min(threshold * self.serving_ns / 2, LARGE_COST * self.steady_ns)
@@ -149,7 +153,7 @@ class Case:
 
     def largest_gap(self, rows: Bools) -> int:
         """NONE if most of these rows lie in no gap."""
-        gap, length = self.ledger.gap[rows], np.diff(self.ledger.edges)[rows]
+        gap, length = self.ledger.gap[rows], self.lengths[rows]
         if 2 * length[gap != NONE].sum() <= length.sum():
             return NONE
         return int(sum_per_group(gap[gap != NONE], length[gap != NONE], len(self.profile.gaps)).argmax())
@@ -163,9 +167,19 @@ class Case:
         kernels = self.profile.rank.kernels[["slice", "name", "type", "core", "start_ns", "duration_ns"]]
         if self.span is None:
             return kernels
-        start = kernels["start_ns"].clip(lower=self.span.start)
-        end = (kernels["start_ns"] + kernels["duration_ns"]).clip(upper=self.span.end)
+        start, duration = kernels["start_ns"].to_numpy(), kernels["duration_ns"].to_numpy()
+        start, end = np.maximum(start, self.span.start), np.minimum(start + duration, self.span.end)
         return kernels.assign(start_ns=start, duration_ns=end - start)[end > start]
+
+    @cached_property
+    def steady_idle(self) -> tuple[dict[Cause, int], int]:
+        """While requests were served, claimed or not: the time of which only the cause is known, and all."""
+        rows = (
+            self.in_account(Account.IDLE) & self._is_steady & ~self.entered(Entry.NO_REQUEST, Entry.FRONTEND)
+        )
+        plain = np.flatnonzero(rows & self._only_idle & (self.ledger.cause != NONE))
+        times = sum_per_group(self.ledger.cause[plain], self.lengths[plain], len(Cause))
+        return {cause: int(times[cause.code]) for cause in Cause}, int(np.einsum("i,i", self.lengths, rows))
 
     @cached_property
     def functions(self) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from viewer.analysis.findings.case import UNUSUAL_COST, USUAL_COST, Case
 from viewer.analysis.findings.finding import Finding
 from viewer.analysis.idle.stacks import function_at
 from viewer.analysis.lookup import count_between, named, sum_per_group, time_of
-from viewer.model.accounts import Account, Entry
+from viewer.model.accounts import Entry
 from viewer.model.arrays import NONE, Bools, take
 from viewer.model.causes import Cause, ExecutionMode, Phase
 from viewer.model.slices import LaneKind
@@ -86,7 +86,7 @@ def plugin(case: Case) -> Finding | None:
     launches = count_between(np.sort(case.profile.chains.issued), time.start, time.end).sum()
     if not inside.any() or inside.sum() < PLUGIN_TIME_PER_LAUNCH * launches:
         return None
-    claim = case.claim(inside > 0, share=min(inside.sum(), own) / np.diff(edges)[inside > 0].sum())
+    claim = case.claim(inside > 0, share=min(inside.sum(), own) / case.lengths[inside > 0].sum())
     if not case.matters(claim.ns, USUAL_COST):
         return None
     title = _("The {{device}} waits for {function}, which is not a part of vLLM").format(
@@ -150,15 +150,8 @@ RULES = (synchronisation, plugin, standstill, slow_launch, device_wait)
 
 
 def stands_alone(case: Case, cause: Cause) -> bool:
-    steady = (
-        ~case.ledger.stall & (case.ledger.entry != Entry.NO_REQUEST) & (case.ledger.entry != Entry.FRONTEND)
-    )
-    length = np.diff(case.ledger.edges)
-    cost, idle = (
-        np.einsum("i,i", length, rows & steady)
-        for rows in (case.caused_by(cause), case.in_account(Account.IDLE))
-    )
-    return bool(cost >= OWN_FINDING_SHARE_OF_IDLE * idle)
+    by_cause, idle = case.steady_idle
+    return by_cause[cause] >= OWN_FINDING_SHARE_OF_IDLE * idle
 
 
 def _costliest_package(case: Case) -> tuple[str, list[str], int]:
@@ -184,7 +177,7 @@ def _schedules_ahead(case: Case) -> bool:
 def _synchronising_call(case: Case, rows: Bools) -> tuple[str, str]:
     """The function that makes the costliest blocking call, and that call."""
     gaps, slices = case.profile.gaps, case.profile.rank.slices
-    lost = sum_per_group(case.ledger.gap[rows], np.diff(case.ledger.edges)[rows], len(gaps))
+    lost = sum_per_group(case.ledger.gap[rows], case.lengths[rows], len(gaps))
     calls = gaps["sync_slice"].to_numpy()
     gap = int((lost * (calls != NONE)).argmax())
     if calls[gap] == NONE or not lost[gap]:
@@ -198,7 +191,7 @@ def _synchronising_call(case: Case, rows: Bools) -> tuple[str, str]:
 def _long_stops_in_forward(case: Case) -> Bools:
     """Before a full graph's replay the host has long work of its own, which `graph_update` tells of."""
     in_forward = case.caused_by(Cause.HOST) & case.in_phase(Phase.FORWARD)
-    length = np.diff(case.ledger.edges)
+    length = case.lengths
     if not (rows := in_forward & (length >= SHORTEST_STANDSTILL)).any():
         return rows
     issued = np.unique(case.profile.chains.issued)

@@ -77,7 +77,7 @@ def culprit_of(case: Case, rows: Bools) -> str:
     """The function that fills most of the gaps in which these rows lie."""
     rows, culprit = rows & (case.ledger.gap != NONE), case.profile.gaps["culprit"]
     names, codes = culprit.cat.categories, culprit.cat.codes.to_numpy()[case.ledger.gap[rows]]
-    time = sum_per_group(codes, np.diff(case.ledger.edges)[rows], len(names)) * (names != "")
+    time = sum_per_group(codes, case.lengths[rows], len(names)) * (names != "")
     function = str(names[int(time.argmax())]) if time.any() else ""
     # Without stacks most host code leaves no mark, and the operator after it would take the blame.
     is_frame = function != short_function(function)

@@ -106,7 +106,7 @@ def _beside_typical(case: Case, span: Span) -> str:
 def _where(case: Case, rows: Bools) -> str:
     if 2 * case.left(rows & case.in_account(Account.WAITING)) > case.left(rows):
         return _("It was waiting for a peer, so the cause lies elsewhere.")
-    ledger, row = case.ledger, int((np.diff(case.ledger.edges) * rows).argmax())
+    ledger, row = case.ledger, int((case.lengths * rows).argmax())
     if ledger.cause[row] == NONE:
         return ""
     cause, phase = CAUSES[ledger.cause[row]], PHASES[ledger.phase[row]]

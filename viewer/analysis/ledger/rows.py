@@ -89,7 +89,8 @@ def stretches(ledger: Ledger, rows: Bools) -> Intervals:
 
 
 def time_in(ledger: Ledger, *entries: Entry) -> int:
-    return int(np.einsum("i,i", np.diff(ledger.edges), among(ledger.entry, entries)))
+    rows = among(ledger.entry, entries)
+    return int(np.einsum("i,i", np.diff(ledger.edges), rows)) if rows.any() else 0
 
 
 def account_totals(ledger: Ledger) -> dict[Account, int]:

@@ -7,7 +7,14 @@ import pandas as pd
 
 from viewer.analysis.lookup import positions
 from viewer.analysis.profile import Profile
-from viewer.analysis.replay.device import StepTasks, device_edges, kernel_rows_of, previous_in, step_tasks
+from viewer.analysis.replay.device import (
+    StepTasks,
+    device_edges,
+    kernel_rows_of,
+    last_in,
+    previous_in,
+    step_tasks,
+)
 from viewer.analysis.replay.excerpt import Excerpt, Timeline
 from viewer.analysis.replay.graph import NEVER, Edges, Network, StepGraph, Work
 from viewer.analysis.replay.host import Stretches, cut_stretches, engine_wait, step_frames, wait_edges
@@ -109,7 +116,7 @@ class GraphBuilder:
         follows = before != NONE
         was_free = take(slices.end[dequeue], before) <= enqueued
         heads = dequeue[~follows]
-        tails = pd.Series(number).groupby(chain).last()[chain[~follows]].to_numpy()
+        tails = number[last_in(chain, chain[~follows])]
         left_off = slices.end[heads - 1]
         recorded = (slices.lane_numbers(heads - 1) == chain[~follows]) & (left_off <= start[~follows])
         left_off = np.where(recorded, left_off - excerpt.span.start, NEVER)

@@ -57,7 +57,14 @@ class StepTasks:
 
 def previous_in(chain: Int64s) -> Int64s:
     """For each member of some chains, the one before it in its own, or NONE."""
-    return pd.Series(np.arange(len(chain))).groupby(chain).shift(fill_value=NONE).to_numpy(np.int64)
+    order, before = np.argsort(chain, kind="stable"), np.full(len(chain), NONE, np.int64)
+    before[order[1:]] = np.where(chain[order[1:]] == chain[order[:-1]], order[:-1], NONE)
+    return before
+
+
+def last_in(chain: Int64s, wanted: Int64s) -> Int64s:
+    """The last member of each wanted chain."""
+    return len(chain) - 1 - positions(chain[::-1], wanted)
 
 
 def step_tasks(profile: Profile, excerpt: Excerpt, waits: Waits, kernel_row: Int64s) -> StepTasks:
@@ -88,7 +95,8 @@ def step_tasks(profile: Profile, excerpt: Excerpt, waits: Waits, kernel_row: Int
     turn = pd.Series(np.maximum(released, issued))
     turn = turn.groupby(np.where(replayed, issued, NONE - np.arange(len(rows)))).cummax()
     # A task without a link takes its turn after all that started before it.
-    turn = turn.where(issued != NONE, turn.cummax().clip(lower=excerpt.host.start)).groupby(stream).cummax()
+    latest = np.maximum(np.maximum.accumulate(turn.to_numpy()), excerpt.host.start)
+    turn = pd.Series(np.where(issued != NONE, turn, latest)).groupby(stream).cummax()
     return StepTasks(
         index,
         work.astype(np.int8),
@@ -122,18 +130,19 @@ def device_edges(profile: Profile, excerpt: Excerpt, tasks: StepTasks, first: in
     hidden = (successor < len(tasks)) & ~np.isin(number, latest)
 
     earlier = profile.rank.tasks.slice[excerpt.earlier]
-    ends = pd.Series(slices.end[earlier] - excerpt.span.start, dtype=float)
+    ends = (slices.end[earlier] - excerpt.span.start).astype(float)
     heads = number[~follows]
-    tails = pd.Series(number).groupby(tasks.stream).last()[tasks.stream[heads]].to_numpy()
-    tail_end = ends.groupby(slices.lane_numbers(earlier)).max().reindex(tasks.stream[heads]).fillna(NEVER)
-    all_ended = float(ends.max()) if len(ends) else NEVER
+    tails = last_in(tasks.stream, tasks.stream[heads])
+    lane_end = np.full(len(slices.lanes), NEVER)
+    np.maximum.at(lane_end, slices.lane_numbers(earlier), ends)
+    all_ended = float(ends.max(initial=NEVER))
     after_all = heads[tasks.start[heads] - excerpt.span.start + _ROUNDING_NS >= all_ended]
     return Edges.joined(
         [
             Edges.of(first + before[follows], first + number[follows], spacing),
             Edges.of(first + latest[crosses], first + number[crosses], spacing),
             Edges.of(first + number[hidden], first + successor[hidden], 0, guessed=True),
-            Edges.of(first + tails, first + heads, spacing, 1, tail_end.to_numpy()),
+            Edges.of(first + tails, first + heads, spacing, 1, lane_end[tasks.stream[heads]]),
             Edges.of(first + by_end[-1], first + after_all, spacing, 1, all_ended),
         ]
     )

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from viewer.analysis.ledger.rows import among
 from viewer.analysis.profile import Profile
 from viewer.model.arrays import NONE, Int64s, Span
 from viewer.model.tasks import TaskRole
@@ -29,7 +30,7 @@ class Timeline:
     def __init__(self, profile: Profile) -> None:
         slices, tasks = profile.rank.slices, profile.rank.tasks
         self._profile = profile
-        self._rows = np.flatnonzero(np.isin(tasks.role, _WORKING))
+        self._rows = np.flatnonzero(among(tasks.role, _WORKING))
         self._start, self._end = slices.start[tasks.slice[self._rows]], slices.end[tasks.slice[self._rows]]
         self._reach = np.maximum.accumulate(self._end)
         issued = profile.chains.issued[self._rows]

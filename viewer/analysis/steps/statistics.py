@@ -17,7 +17,8 @@ def steps_in(profile: Profile, span: Span | None = None) -> pd.DataFrame:
     steps = profile.steps
     if span is None:
         return steps
-    middle = steps["start_ns"] + (steps["end_ns"] - steps["start_ns"]) // 2
+    start, end = steps["start_ns"].to_numpy(), steps["end_ns"].to_numpy()
+    middle = start + (end - start) // 2
     return steps[(middle >= span.start) & (middle < span.end)]
 
 

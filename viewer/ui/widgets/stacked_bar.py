@@ -112,6 +112,10 @@ class StackedBar(QWidget):
     def _share_width(self, segment: Segment) -> int:
         return self.fontMetrics().horizontalAdvance(">99.9% " if self._listed else self._share(segment)) + 7
 
+    def _entry_width(self, segment: Segment) -> int:
+        words = self.fontMetrics().horizontalAdvance(segment.label + format_duration(segment.time_ns))
+        return _TEXT_LEFT + words + 7 + self._share_width(segment)
+
     def _summary(self, segment: Segment) -> str:
         return f"{segment.label}  {format_duration(segment.time_ns)}  {self._share(segment)}"
 
@@ -128,12 +132,10 @@ class StackedBar(QWidget):
         ]
 
     def _legend_boxes(self, width: int) -> list[QRectF]:
-        metrics = self.fontMetrics()
-        line = metrics.height() + 2
+        line = self.fontMetrics().height() + 2
         boxes, x, y = [], 0, _LEGEND_TOP
         for segment in self.segments:
-            words = metrics.horizontalAdvance(segment.label + format_duration(segment.time_ns))
-            needed = width if self._listed else _TEXT_LEFT + words + 7 + self._share_width(segment)
+            needed = width if self._listed else self._entry_width(segment)
             if x and x + needed > width:
                 x, y = 0, y + line
             boxes.append(QRectF(x, y, needed, line))

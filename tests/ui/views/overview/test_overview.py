@@ -5,8 +5,9 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication
 
 from tests.ui.driving import button, click, words
-from viewer.analysis.findings import find
 from viewer.analysis.totals import headline
+from viewer.analysis.verdict import Diagnosis
+from viewer.model.accounts import Account
 from viewer.model.arrays import Span
 from viewer.present.overview import judge
 from viewer.ui.views.overview.metrics import MetricsPlot
@@ -26,6 +27,10 @@ def figures(view):
     return {figure.name.text(): figure.value.text() for figure in view.page.figures}
 
 
+def accounts(view):
+    return {Account(segment.key): segment.time_ns for segment in view.page.ledger.bar.segments}
+
+
 def test_the_first_screen_of_the_demo_gives_the_cause_and_the_flag(window, settle):
     click(window.welcome.tiles["demo"])
     settle()
@@ -33,7 +38,7 @@ def test_the_first_screen_of_the_demo_gives_the_cause_and_the_flag(window, settl
     first = view.findChild(FindingCard)
     assert float(figures(view)["Throughput"].split()[0]) == pytest.approx(20, abs=3)
     assert figures(view)["Execution mode"] == "Eager"
-    assert first.finding == find(window.document.profile)[0]
+    assert first.finding == Diagnosis([window.document.profile]).verdict.finding
     assert first.mapTo(window, first.rect().bottomLeft()).y() < 720
     click(view.page.findings.launch.copy_button)
     assert "cudagraph_mode" in QApplication.clipboard().text()
@@ -43,10 +48,11 @@ def test_the_first_screen_of_the_demo_gives_the_cause_and_the_flag(window, settl
 
 def test_the_split_is_the_vendors(overview, captures):
     view = overview(captures / "train-text-level1")
-    split, causes = view.findChildren(StackedBar)
-    times = [segment.time_ns for segment in split.segments]
-    assert times == pytest.approx([8_873_760, 101_963_200, 25_744_050], abs=500)
-    assert sum(segment.time_ns for segment in causes.segments) == times[2]
+    _ledger, causes = view.findChildren(StackedBar)
+    times, (computing, communicating, free) = accounts(view), (8_873_760, 101_963_200, 25_744_050)
+    assert sum(times.values()) == pytest.approx(computing + communicating + free, abs=1500)
+    assert times[Account.IDLE] == sum(segment.time_ns for segment in causes.segments) == free
+    assert times[Account.USEFUL] + times[Account.OVERHEAD] == pytest.approx(computing, abs=500)
     assert all(figure.value.toolTip() for figure in view.page.figures)
     assert "Serving" not in words(view)
 
@@ -75,7 +81,8 @@ def test_the_figures_do_not_wait_for_the_findings(overview, small_capture, qtbot
     assert not view.page.findChildren(FindingCard)
     release.set()
     settle()
-    assert [card.finding for card in view.page.findings.cards] == find(view.document.profile, span) != []
+    findings = Diagnosis([view.document.profile], span).findings(0)
+    assert [card.finding for card in view.page.findings.cards] == findings != []
     assert "Working out the findings" not in words(view)
     view.area.setFocus()
     qtbot.keyClick(view.area, Qt.Key.Key_Tab)
@@ -119,12 +126,40 @@ def test_a_new_range_keeps_the_cards_that_cover_the_whole_capture(overview, smal
         assert words(view).count("How the capture was made") == 1
 
 
-def test_reading_all_ranks_names_the_late_one_and_shows_its_timeline(overview, two_ranks, qtbot, settle):
+def test_the_verdict_on_all_ranks_leads_the_page(overview, two_ranks):
     view = overview(two_ranks)
+    page, verdict = view.page, Diagnosis(view.document.all_profiles).verdict
+    assert (verdict.finding.id, verdict.blamed) == ("late_rank", 1)
+    assert page.verdict.text() == verdict.title == page.findings.cards[0].finding.title
+    leading = (page.verdict, page.headline, page.figures[0], page.findings.cards[0])
+    tops = [widget.mapTo(page, QPoint()).y() for widget in leading]
+    assert tops == sorted(set(tops))
+    assert "Read all ranks" not in words(view)
+
+
+def test_the_bar_shows_the_ledger_with_what_the_other_ranks_tell(overview, two_ranks, settle):
+    view = overview(two_ranks)
+    window = view.document.profile.activity.window
+    for span in (None, Span(window.start + window.length // 2, window.end)):
+        view.document.set_range(span)
+        settle()
+        ledger = Diagnosis(view.document.all_profiles, span).accounts(0)
+        assert accounts(view) == {account: time for account, time in ledger.items() if time}
+        assert sum(accounts(view).values()) == (span or window).length
+        assert max(accounts(view), key=accounts(view).get) is Account.WAITING
+
+
+def test_large_ranks_are_read_on_request_and_lead_to_the_late_ones_timeline(
+    overview, two_ranks, qtbot, settle, monkeypatch
+):
+    monkeypatch.setattr("viewer.ui.views.overview.view.READ_UNASKED_BYTES", 0)
+    view = overview(two_ranks)
+    assert view.document.all_profiles is None
     click(button(view, "Read all ranks"))
     settle()
-    card = next(card for card in view.page.findChildren(FindingCard) if card.finding.id == "late_rank")
-    assert "rank 1" in card.finding.title
+    card = view.page.findings.cards[0]
+    assert card.finding.id == "late_rank"
+    assert "rank 1" in card.finding.title.lower()
     with qtbot.waitSignal(view.document.reveal_requested):
         click(card.evidence_button)
     assert view.document.rank_index == 1

@@ -1,7 +1,9 @@
 import numpy as np
 import pandas as pd
+import pytest
 from PySide6.QtTest import QTest
 
+from tests.analysis.findings.situations import server
 from tests.ui.views.driving import (
     LEFT,
     activate_row,
@@ -12,6 +14,9 @@ from tests.ui.views.driving import (
     shown_rows,
 )
 from viewer.analysis.steps.statistics import step_span
+from viewer.demo import generate
+from viewer.demo.incidents import Incident, Place
+from viewer.model.arrays import Span
 from viewer.ui.views.steps.chart import MOST_BARS, StepChart
 from viewer.ui.views.steps.view import StepsView
 
@@ -33,6 +38,22 @@ def test_the_slowest_step_shows_what_grew(open_view, served):
     assert shown_lines(view.figures.comparison)["Idle from: Garbage collection"] == ["0", "20.0 ms"]
     view.figures.slowest_button.click()
     assert view.revealed[0][0] in [step_span(view.document.profile, row) for row in range(3)]
+
+
+def test_the_chart_marks_the_step_that_stalled(open_view, tmp_path, settle):
+    generate(tmp_path, server(1, layers=2, steps=8, incidents=(Incident(Place.PREPARING, 500, steps=(4,)),)))
+    view = open_view(StepsView, tmp_path)
+    profile = view.document.profile
+    stalled = step_span(profile, int(profile.steps["wall_ns"].argmax()))
+    (x,), (y,) = view.chart.stall_marks.getData()
+    assert stalled.start < profile.origin_ns + x < stalled.end
+    assert y > stalled.length > 500e6
+    label, amount, unit = view.chart.describe(x, y).splitlines()[-1].split()
+    assert (label, float(amount), unit) == ("Stall:", pytest.approx(500, abs=10), "ms")
+    view.document.set_range(Span(stalled.end, profile.activity.window.end))
+    settle()
+    assert len(view.chart.drawn) > 0
+    assert view.chart.stall_marks is None
 
 
 def test_the_chart_and_the_table_jump_and_a_drag_sets_the_range(open_view, served, settle):
