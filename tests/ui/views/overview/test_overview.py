@@ -9,6 +9,7 @@ from viewer.analysis.totals import headline
 from viewer.analysis.verdict import Diagnosis
 from viewer.model.accounts import Account
 from viewer.model.arrays import Span
+from viewer.model.intervals import Intervals
 from viewer.present.overview import judge
 from viewer.ui.views.overview.metrics import MetricsPlot
 from viewer.ui.views.overview.ranking import Ranking
@@ -52,7 +53,12 @@ def test_the_split_is_the_vendors(overview, captures):
     times, (computing, communicating, free) = accounts(view), (8_873_760, 101_963_200, 25_744_050)
     assert sum(times.values()) == pytest.approx(computing + communicating + free, abs=1500)
     assert times[Account.IDLE] == sum(segment.time_ns for segment in causes.segments) == free
-    assert times[Account.USEFUL] + times[Account.OVERHEAD] == pytest.approx(computing, abs=500)
+    # The vendor counts the AI CPU kernels that drive collectives as computing; the ledger does not.
+    kernels = view.document.profile.rank.kernels
+    others = kernels[~kernels["core"].isin(["AI_CPU", "COMMUNICATION"])]
+    start = others["start_ns"].to_numpy()
+    working = Intervals.merged(start, start + others["duration_ns"].to_numpy()).total
+    assert times[Account.USEFUL] + times[Account.OVERHEAD] == pytest.approx(working, abs=500)
     assert all(figure.value.toolTip() for figure in view.page.figures)
     assert "Serving" not in words(view)
 
