@@ -1,7 +1,7 @@
 import pytest
 
 from tests.standins.fixtures import *  # noqa: F403
-from viewer.remote.fetch import delivery
+from viewer.remote.fetch import delivery, staging
 from viewer.remote.fetch.first_look import FirstLook
 
 
@@ -9,4 +9,4 @@ from viewer.remote.fetch.first_look import FirstLook
 def left_unopened(monkeypatch):
     """Reading a capture for the library is half the cost of making one, and most tests compare its bytes."""
     monkeypatch.setattr(delivery, "shelve", lambda *arguments, **options: None)
-    monkeypatch.setattr(delivery, "first_look", lambda *arguments: FirstLook())
+    monkeypatch.setattr(staging, "first_look", lambda *arguments: FirstLook())

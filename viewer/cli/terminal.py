@@ -26,6 +26,7 @@ from viewer.remote.options import CaptureResult
 from viewer.support.errors import Cancelled
 from viewer.support.i18n import _
 from viewer.support.progress import Progress
+from viewer.support.prose import join_sentences
 
 _ENDING_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 _LOG_EVERY_SECONDS = 15.0
@@ -76,7 +77,7 @@ class Terminal(Observer):
         self.arrived_in = arrival.path.absolute()
         if arrival.verdict:
             self.note(_("Verdict: {verdict}").format(verdict=arrival.verdict))
-        self.note(f"  {arrival.text}")
+        self.note("  " + join_sentences([arrival.text, arrival.outlook]))
         if arrival.verdict:
             self.note("  " + _("Ctrl+C stops here and keeps what has come. You can fetch the rest later."))
 

@@ -77,6 +77,7 @@ class Arrival:
     path: Path
     text: str  # what came
     verdict: str = ""  # the provisional one, once every rank's tables are in
+    outlook: str = ""  # the rate and the time left, for whoever shows no progress of their own
 
 
 class Observer:

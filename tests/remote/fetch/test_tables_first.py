@@ -98,6 +98,7 @@ def test_a_pull_stopped_among_the_tables_says_that_ranks_are_absent(there, tmp_p
 def test_one_trace_can_be_fetched_and_the_others_stay_pending(there, three_ranks, tmp_path):
     first = pull(*there, tmp_path, tables_only=True)
     assert (traces(tmp_path), len(first.record.unfetched)) == ([], 3)
+    assert len(list(tmp_path.rglob("communication.json"))) == 3
 
     assert pull(*there, tmp_path, ranks=[1]).pending_id == first.pending_id
     assert collect_pending(*pending_captures(), ranks=[2]).pending_id == first.pending_id

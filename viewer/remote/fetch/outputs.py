@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import Enum
 from pathlib import PurePosixPath, PureWindowsPath
+from typing import NamedTuple
 
 from viewer.remote.onserver import folders
 from viewer.remote.onserver.folders import OUTPUT
@@ -40,6 +41,14 @@ class RemoteFile:
     name: str  # within the rank's folder; empty when the output is itself a file
     size: int
     modified_ns: int
+
+
+class Portions(NamedTuple):
+    """A rank's files, in the order in which they answer."""
+
+    first: list[RemoteFile]  # the least that opens with every kernel; without a kernel table, that is all
+    tables: list[RemoteFile]  # the other small ones
+    rest: list[RemoteFile]
 
 
 @dataclass(frozen=True)
@@ -119,12 +128,16 @@ class Output:
         )
         return self._files_like(parsed)
 
-    def first_files(self) -> list[RemoteFile]:
-        """The least that opens with every kernel. Without a kernel table, that is all of it."""
-        has_more = self.has("trace_view.json") or self.has(_DATABASE)
-        if has_more and self.has("kernel_details.csv"):
-            return self._files_like(_SMALL_TABLES)
-        return self.needed_files()
+    def in_portions(self, *, everything: bool) -> Portions:
+        files = self.needed_files(everything=everything)
+        if not (self.has("kernel_details.csv") and (self.has("trace_view.json") or self.has(_DATABASE))):
+            return Portions(files, [], [])
+        first, tables = self._files_like(["kernel_details.csv"]), self._files_like(_SMALL_TABLES)
+        return Portions(
+            first,
+            [file for file in tables if file not in first],
+            [file for file in files if file not in tables],
+        )
 
     def _files_like(self, parsed: Sequence[str]) -> list[RemoteFile]:
         patterns = (*_INFO_FILES, *(f"{OUTPUT}/{name}" for name in parsed))
