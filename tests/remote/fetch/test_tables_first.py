@@ -1,8 +1,6 @@
 """The tables of all ranks come first and give a verdict. The traces follow, at once or later."""
 
 import shutil
-import sys
-import zlib
 from dataclasses import replace
 
 import pytest
@@ -162,15 +160,6 @@ def test_the_command_gives_the_verdict_and_the_way_to_the_rest(there, three_rank
     (pending,) = pending_captures()
     assert "Verdict: The other ranks wait for rank 1 (provisional)" in done.out
     assert f"ascend-viewer capture --collect {pending.id}" in done.out
-
-
-def test_a_server_without_bzip2_packs_with_zlib(tmp_path, monkeypatch):
-    (tmp_path / "table").write_bytes(b"abcdef")
-    with monkeypatch.context() as patch:
-        patch.setitem(sys.modules, "bz2", None)
-        packed = folders.read_chunk_tightly(str(tmp_path / "table"), 1, 3)
-
-    assert zlib.decompress(packed) == b"bcd"
 
 
 def test_the_time_left_follows_the_recent_rate_and_ignores_what_was_resumed():

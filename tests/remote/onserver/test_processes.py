@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from viewer.remote import onserver
-from viewer.remote.onserver.processes import container_in, is_server
+from viewer.remote.onserver.processes import container_in, describe_server, is_server
 
 
 @pytest.mark.parametrize(
@@ -37,6 +37,12 @@ def test_only_the_launching_process_counts(line, expected):
 )
 def test_a_container_is_known_by_its_cgroup(cgroup, expected):
     assert container_in(cgroup.format("a" * 64)) == expected
+
+
+def test_a_process_that_has_just_ended_is_no_failure(tmp_path, monkeypatch):
+    monkeypatch.setattr("viewer.remote.onserver.processes.PROC", tmp_path)
+
+    assert describe_server(4242, "VLLM_") is None
 
 
 def test_what_is_sent_to_servers_needs_only_python_3_7_and_its_library():

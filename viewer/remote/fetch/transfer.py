@@ -1,11 +1,9 @@
 """Downloads the files of ranks: compressed, resumable, verified, and visible only once whole."""
 
-import bz2
 import hashlib
 import re
 import shutil
 import time
-import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -13,7 +11,7 @@ from pathlib import Path
 from viewer.remote.context import Context
 from viewer.remote.fetch.outputs import Output, RemoteFile
 from viewer.remote.fetch.pace import Pace
-from viewer.remote.onserver import folders
+from viewer.remote.onserver import columns, folders
 from viewer.remote.transport.host import Host
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
@@ -24,7 +22,7 @@ PARTIAL_FOLDER = ".partial"
 
 _FIRST_CHUNK_BYTES = 1 << 20
 _CHUNK_SECONDS = 2  # what a slow link carries in this time, so that progress shows and a stop loses little
-# In bytes a second. On a faster link, bzip2 takes longer to pack a table than it saves in sending it.
+# In bytes a second. On a faster link, packing a table by column takes longer than it saves.
 _SLOW_LINK = 500_000
 _TELLING_BYTES = 64_000  # a smaller answer measures the link's delay, and not its rate
 
@@ -134,19 +132,15 @@ class Download:
     def _read(self, host: Host, output: Output, file: RemoteFile, offset: int, length: int) -> bytes:
         path, began = _remote_path(output, file), time.monotonic()
         level = 0 if host.is_local or output.name.endswith(".gz") else 3
-        if level and self._link_is_slow and file.name.endswith((".csv", "communication.json")):
-            packed = host.call(folders.read_chunk_tightly, bytes, path=path, offset=offset, length=length)
+        if level and self._link_is_slow and file.name.endswith(".csv"):
+            packed = host.call(columns.read_table_chunk, bytes, path=path, offset=offset, length=length)
         else:
             packed = host.call(
                 folders.read_chunk, bytes, path=path, offset=offset, length=length, level=level
             )
         if len(packed) >= _TELLING_BYTES:
             self._link_is_slow = len(packed) < _SLOW_LINK * (time.monotonic() - began)
-        unpacker = bz2.BZ2Decompressor() if packed.startswith(b"BZh") else zlib.decompressobj()
-        try:
-            return unpacker.decompress(packed, length)
-        except (zlib.error, OSError):
-            return b""
+        return columns.unpack(packed, length)
 
     @staticmethod
     def _matches(host: Host, output: Output, file: RemoteFile, path: Path) -> bool:

@@ -80,17 +80,6 @@ def read_chunk(path: str, offset: int, length: int, level: int) -> bytes:
         return zlib.compress(file.read(length), level)
 
 
-def read_chunk_tightly(path: str, offset: int, length: int) -> bytes:
-    """bzip2 makes a table a third smaller than zlib does. A Python that was built by hand may lack it."""
-    try:
-        import bz2
-    except ImportError:
-        return read_chunk(path, offset, length, 9)
-    with Path(path).open("rb") as file:
-        file.seek(offset)
-        return bz2.compress(file.read(length))
-
-
 def checksum(path: str) -> str:
     digest = hashlib.sha256()
     with Path(path).open("rb") as file:

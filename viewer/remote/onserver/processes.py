@@ -59,9 +59,12 @@ def _list(is_wanted: Callable[[int, list[str]], bool]) -> list[dict[str, Any]]:
     return servers
 
 
-def describe_server(pid: int, variables: str) -> dict[str, Any]:
-    """Of the environment, only names that match `variables` leave the server."""
-    arguments, folder = arguments_of(pid), working_folder(pid)
+def describe_server(pid: int, variables: str) -> dict[str, Any] | None:
+    """Of the environment, only names that match `variables` leave the server. None if it has just ended."""
+    try:
+        arguments, folder = arguments_of(pid), working_folder(pid)
+    except (FileNotFoundError, ProcessLookupError):
+        return None
     config, config_name = "", _option(arguments, "--config")
     if config_name:
         with suppress(OSError):

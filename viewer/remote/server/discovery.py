@@ -3,6 +3,8 @@
 import posixpath
 from dataclasses import dataclass, field, replace
 
+import msgspec
+
 from viewer.releases import launch
 from viewer.releases.version import VLLM, Release
 from viewer.remote.load.clock import now_ns
@@ -75,7 +77,10 @@ def choose_process(found: list[Process], port: int | None, started: float | None
 
 
 def read_launch(host: Host, process: Process, version: str | None) -> Launch:
-    found = host.call(processes.describe_server, _Description, pid=process.pid, variables=launch.VARIABLES)
+    answer = host.call(processes.describe_server, object, pid=process.pid, variables=launch.VARIABLES)
+    if answer is None:
+        return Launch()
+    found = msgspec.convert(answer, _Description)
     release = Release({VLLM: version or ""})
     flags = launch.parse_flags(found.arguments, found.config, release)
     directory = launch.profile_directory(flags, found.environment, release)

@@ -27,7 +27,7 @@ T = TypeVar("T")
 RECONNECT_SECONDS = 120.0
 RETRY_PAUSE_SECONDS = 1.0
 
-_MODULES = ("processes", "toolkit", "folders", "jobs", "serve")  # each after those that it imports
+_MODULES = ("processes", "toolkit", "folders", "columns", "jobs", "serve")  # each after those that it imports
 _READY = "ascend-viewer-ready"
 _BOOTSTRAP = f"""
 import json, sys, types
