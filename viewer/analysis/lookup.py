@@ -26,15 +26,6 @@ def longest_of(times: Intervals) -> Span:
     return Span(int(times.start[index]), int(times.end[index]))
 
 
-def innermost_on(slices: Slices, kind: LaneKind, threads: Int64s, times: Int64s) -> Int64s:
-    """For each pair of thread and time, the deepest slice on that thread's lane of this kind, or NONE."""
-    found = np.full(len(times), NONE, np.int64)
-    for lane in slices.lanes_of(kind):
-        mine = np.flatnonzero((threads == lane.thread) & (found == NONE))
-        found[mine] = slices.innermost(lane, times[mine])
-    return found
-
-
 def positions(column: Ints, wanted: Ints) -> Int64s:
     """Where each wanted value stands in the column, or NONE."""
     order = np.argsort(column, kind="stable")

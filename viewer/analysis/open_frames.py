@@ -5,6 +5,7 @@ Such a frame outlives its caller, so every later call would seem to be made from
 
 from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -27,15 +28,21 @@ _CLOSED = N_(
 
 
 def with_frames_closed(rank: Rank) -> Rank:
-    slices, names = rank.slices, []
+    slices = rank.slices
     # Threads without operators may share one lane, where frames of different threads overlap for good reason.
     working = {lane.thread for lane in slices.lanes_of(LaneKind.FRAMEWORK, LaneKind.RUNTIME, LaneKind.QUEUE)}
-    for lane in slices.lanes_of(LaneKind.PYTHON):
-        if lane.thread in working and _has_overrun(slices, lane):
-            slices, closed = _restacked(slices, lane)
-            names += closed
+    lanes = slices.lanes_of(LaneKind.PYTHON)
+    damaged = [lane for lane in lanes if lane.thread in working and _has_overrun(slices, lane)]
+    if not damaged:
+        return rank
+    columns = {name: getattr(slices, name).copy() for name in ("start", "end", "name", "origin")}
+    mended, names = {}, []
+    for lane in damaged:
+        mended[lane], closed = _restack(slices, lane, columns)
+        names += closed
     if not names:
         return rank
+    slices = replace(slices, lanes=tuple(mended.get(lane, lane) for lane in slices.lanes), **columns)
     notice = Notice(_CLOSED, count=len(names), function=short_function(names[0]))
     return replace(rank, slices=slices, notices=(*rank.notices, notice))
 
@@ -49,22 +56,20 @@ def _has_overrun(slices: Slices, lane: Lane) -> bool:
     return False
 
 
-def _restacked(slices: Slices, lane: Lane) -> tuple[Slices, list[str]]:
-    """Nothing links to a Python frame, so frames may change places within their lane."""
+def _restack(slices: Slices, lane: Lane, columns: dict[str, Any]) -> tuple[Lane, list[str]]:
+    """Rewrite the lane's part of `columns`. Nothing links to a Python frame, so frames may change places."""
     part = lane.indexes
     order = part.start + by_start(slices.start[part], slices.end[part])
     end = _within_callers(slices.start[order], slices.end[order])
     closed = [slices.name_of(index) for index in order[end != slices.end[order]]]
     depth = stack_depths(slices.start[order], end)
     by_row = by_number(depth)
-    columns = {name: getattr(slices, name).copy() for name in ("start", "end", "name", "origin")}
     for column in columns.values():
         column[part] = column[order[by_row]]
     columns["end"][part] = end[by_row]
     sizes = np.bincount(depth)
-    mended = replace(lane, row_bounds=tuple((part.start + np.cumsum([0, *sizes[sizes > 0]])).tolist()))
-    lanes = tuple(mended if one is lane else one for one in slices.lanes)
-    return replace(slices, lanes=lanes, **columns), closed
+    bounds = part.start + np.cumsum([0, *sizes[sizes > 0]])
+    return replace(lane, row_bounds=tuple(bounds.tolist())), closed
 
 
 def _within_callers(start: Int64s, end: Int64s) -> Int64s:

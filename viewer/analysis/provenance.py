@@ -2,7 +2,6 @@
 
 import shlex
 
-from viewer.analysis.idle.host import has_lane
 from viewer.analysis.profile import Profile
 from viewer.analysis.steps.table import EVIDENCE_LABELS
 from viewer.model.causes import ExecutionMode
@@ -21,7 +20,7 @@ def capture_facts(profile: Profile) -> list[Fact]:
     info, server = rank.info, record.server if record else None
     versions = info.versions | (server.versions if server else {})
     flags = server.flags if server else None
-    stacks = has_lane(rank.slices, LaneKind.PYTHON)
+    stacks = rank.slices.has_lane(LaneKind.PYTHON)
     setting = "torch_profiler_with_stack" if profile.is_vllm else "with_stack"
     facts = [
         (_("Data"), _("Simulated, not measured on hardware") if profile.simulated else None),

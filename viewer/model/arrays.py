@@ -1,5 +1,6 @@
 """Names for the column types, and the index that means "none"."""
 
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +25,15 @@ class Span(NamedTuple):
     @property
     def length(self) -> int:
         return self.end - self.start
+
+
+def rows_by(numbers: Ints, among: Bools | None = None) -> dict[int, Int64s]:
+    """The rows that hold each number, lowest number first. One sort spares a scan for each number."""
+    rows = np.arange(len(numbers)) if among is None else np.flatnonzero(among)
+    order = rows[np.argsort(numbers[rows], kind="stable")]
+    ordered = numbers[order]
+    cuts = [0, *(np.flatnonzero(ordered[1:] != ordered[:-1]) + 1).tolist(), len(order)] if len(order) else []
+    return {int(ordered[first]): order[first:stop] for first, stop in pairwise(cuts)}
 
 
 def take(column: NDArray[Any], index: Ints, missing: object = NONE) -> NDArray[Any]:

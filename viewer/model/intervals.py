@@ -1,5 +1,6 @@
 """Sets of time, and their arithmetic."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -32,6 +33,12 @@ class Intervals:
         opens = np.ones(len(start), bool)
         opens[1:] = start[1:] > reach[:-1]
         return cls(start[opens], reach[np.roll(opens, -1)])
+
+    @classmethod
+    def joined(cls, sets: Iterable["Intervals"]) -> "Intervals":
+        """The union of many sets, in one sort."""
+        starts, ends = zip(*((each.start, each.end) for each in (cls.empty(), *sets)), strict=True)
+        return cls.merged(np.concatenate(starts), np.concatenate(ends))
 
     def __len__(self) -> int:
         return len(self.start)
@@ -76,7 +83,7 @@ class Intervals:
         part = self.touching(span)
         return Intervals(np.maximum(self.start[part], span.start), np.minimum(self.end[part], span.end))
 
-    def where(self, chosen: Bools) -> "Intervals":
+    def where(self, chosen: Bools | Int64s) -> "Intervals":
         return Intervals(self.start[chosen], self.end[chosen])
 
     def contains(self, times: Int64s) -> Bools:

@@ -1,15 +1,15 @@
 """Every timed event of a rank, in lanes of rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 
-from viewer.model.arrays import NONE, Bools, Int32s, Int64s, Ints, Span
+from viewer.model.arrays import NONE, Bools, Int32s, Int64s, Ints, Span, rows_by
 from viewer.model.nesting import by_number, by_start, stack_depths
 
 _THREADS = 2
@@ -48,7 +48,7 @@ class Lane:
     def indexes(self) -> slice:
         return slice(self.row_bounds[0], self.row_bounds[-1])
 
-    @property
+    @cached_property
     def rows(self) -> list[slice]:
         return [slice(first, stop) for first, stop in pairwise(self.row_bounds)]
 
@@ -77,18 +77,41 @@ class Slices:
         return Span(int(self.start[index]), int(self.end[index]))
 
     def lanes_of(self, *kinds: LaneKind, thread: int | None = None) -> list[Lane]:
-        return [lane for lane in self.lanes if lane.kind in kinds and thread in (None, lane.thread)]
+        return self.lanes_of_threads([thread], *kinds)
+
+    def lanes_of_threads(self, threads: Iterable[int | None], *kinds: LaneKind) -> list[Lane]:
+        numbers = {number for key in product(kinds, threads) for number in self._lane_index.get(key, ())}
+        return [self.lanes[number] for number in sorted(numbers)]
+
+    def has_lane(self, kind: LaneKind, thread: int | None = None) -> bool:
+        return (kind, thread) in self._lane_index
+
+    @cached_property
+    def _lane_index(self) -> dict[tuple[LaneKind, int | None], list[int]]:
+        """The lanes' numbers by kind and thread, and by kind and None."""
+        index: dict[tuple[LaneKind, int | None], list[int]] = {}
+        for number, lane in enumerate(self.lanes):
+            for thread in (None, lane.thread):
+                index.setdefault((lane.kind, thread), []).append(number)
+        return index
+
+    @cached_property
+    def _first_of_lane(self) -> Int64s:
+        return np.array([lane.row_bounds[0] for lane in self.lanes], np.int64)
+
+    @cached_property
+    def _thread_of_lane(self) -> Int64s:
+        return np.array([*(lane.thread for lane in self.lanes), NONE], np.int64)
 
     def lane_numbers(self, indexes: Ints) -> Int64s:
-        return np.searchsorted([lane.row_bounds[0] for lane in self.lanes], indexes, side="right") - 1
+        return np.searchsorted(self._first_of_lane, indexes, side="right") - 1
 
     def lane_of(self, index: int) -> Lane:
         return self.lanes[int(self.lane_numbers(np.array([index]))[0])]
 
     def threads_of(self, indexes: Ints) -> Int64s:
         """The thread of each slice; NONE for the index NONE."""
-        threads = np.array([*(lane.thread for lane in self.lanes), NONE], np.int64)
-        return threads[self.lane_numbers(indexes)]
+        return self._thread_of_lane[self.lane_numbers(indexes)]
 
     def names_where(self, test: Callable[[str], object], *kinds: LaneKind) -> Bools:
         """For each distinct name, whether it passes and, if kinds are given, occurs on such a lane.
@@ -136,6 +159,15 @@ class Slices:
             np.maximum(found, self.covering(row, times), out=found)
         return found
 
+    def innermost_on(self, kind: LaneKind, threads: Int64s, times: Int64s) -> Int64s:
+        """For each pair of thread and time, the deepest slice on that thread's lane of this kind, or NONE."""
+        found = np.full(len(times), NONE, np.int64)
+        for thread, asked in rows_by(threads, times != NONE).items():
+            for lane in self.lanes_of(kind, thread=thread):
+                asked = asked[found[asked] == NONE]
+                found[asked] = self.innermost(lane, times[asked])
+        return found
+
     def stack_at(self, lane: Lane, time: int) -> list[int]:
         """The slices of the lane that run at a time, outermost first."""
         found = (int(self.covering(row, np.array([time]))[0]) for row in lane.rows)
@@ -148,7 +180,7 @@ class Slices:
         parents += [self.covering(above, self.start[row]).astype(np.int32) for above, row in pairwise(rows)]
         return np.concatenate(parents)
 
-    @property
+    @cached_property
     def extent(self) -> Span | None:
         rows = [row for lane in self.lanes for row in lane.rows]
         if not rows:

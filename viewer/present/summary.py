@@ -1,5 +1,6 @@
 """The object that `summary --json` prints. Its keys are a promise: add, but never rename or remove."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -58,11 +59,10 @@ def collect_warnings(profiles: Sequence[Profile], notices: Iterable[object] = ()
     if any(profile.simulated for profile in profiles):
         warnings.insert(0, _("This capture is simulated: nothing in it was measured on hardware."))
     by_rank = [[str(notice) for notice in profile.notices] for profile in profiles]
+    holders = Counter(text for texts in by_rank for text in set(texts))
     for profile, label, texts in zip(profiles, rank_labels(profiles), by_rank, strict=True):
         warnings += profile.record.warnings if profile.record else ()
-        for text in texts:
-            everywhere = all(text in others for others in by_rank)
-            warnings.append(text if everywhere else labelled(label, text))
+        warnings += [text if holders[text] == len(profiles) else labelled(label, text) for text in texts]
     return list(dict.fromkeys(warnings))
 
 

@@ -21,4 +21,4 @@ class Notice:
         return isinstance(other, Notice) and (self.template, self.values) == (other.template, other.values)
 
     def __hash__(self) -> int:
-        return hash(self.template)
+        return hash((self.template, frozenset(self.values.items())))

@@ -175,9 +175,7 @@ def engines_are_uneven(profiles: Sequence[Profile]) -> bool:
         [_time_of(p.steps[p.steps["kind"] == kind]) for p in profiles]
         for kind in (StepKind.PREFILL, StepKind.DECODE)
     ]
-    prefills = Intervals.empty()
-    for prefill in kinds[0]:
-        prefills = prefills.union(prefill)
+    prefills = Intervals.joined(kinds[0])
     return any(decode.intersection(prefills).total > WORTH_TRYING * decode.total for decode in kinds[1])
 
 

@@ -10,7 +10,7 @@ from viewer.analysis.idle.activity import time_in_role
 from viewer.analysis.lookup import commonest, named, time_of
 from viewer.analysis.profile import Activity, Chains, IdlePieces
 from viewer.analysis.steps.phases import phase_times
-from viewer.model.arrays import NONE, Bools, Int64s, take
+from viewer.model.arrays import NONE, Bools, Int64s, rows_by, take
 from viewer.model.causes import Cause, Phase
 from viewer.model.intervals import Intervals
 from viewer.model.rank import Rank
@@ -65,23 +65,27 @@ def find_idle_pieces(
     launched = np.where(has_next, take(chains.launched, sides.next), gaps.end).clip(issued, gaps.end)
     launch_thread = take(chains.launch_thread, sides.next)
 
-    def on_own_thread(threads: Int64s, finder: host.ThreadTime) -> Intervals:
-        found = Intervals.empty()
-        for thread in np.unique(threads[threads != NONE]):
-            found = found.union(gaps.where(threads == thread).intersection(finder(slices, int(thread))))
-        return found
+    compiles, syncs = host.compile_calls(slices), host.sync_calls(slices)
+
+    def on_own_thread(threads: Int64s, calls: Int64s) -> Intervals:
+        gaps_of = rows_by(threads, threads != NONE) if len(calls) else {}
+        return Intervals.joined(
+            gaps.where(gaps_of[thread]).intersection(time_of(slices, own))
+            for thread, own in host.by_thread(slices, calls).items()
+            if thread in gaps_of
+        )
 
     claims = [
         (Cause.COPY, time_in_role(rank, TaskRole.COPY), False),
         (Cause.UNKNOWN, gaps.where(~tied), False),
         (Cause.HOST, _awaiting_graph_update(rank, gaps, chains, sides, launched), True),
         (Cause.DEVICE_WAIT, Intervals.merged(launched, gaps.end), False),
-        (Cause.COMPILE, on_own_thread(sides.thread, host.compiling), False),
-        (Cause.COMPILE, on_own_thread(launch_thread, host.compiling), False),
+        (Cause.COMPILE, on_own_thread(sides.thread, compiles), False),
+        (Cause.COMPILE, on_own_thread(launch_thread, compiles), False),
         (Cause.LAUNCH, Intervals.merged(issued, launched), False),
         (Cause.GC, host.collecting_garbage(slices), False),
         (Cause.WAITING_FOR_WORK, *waits),
-        (Cause.SYNC, on_own_thread(sides.thread, host.blocked), not host.has_lane(slices, LaneKind.RUNTIME)),
+        (Cause.SYNC, on_own_thread(sides.thread, syncs), not slices.has_lane(LaneKind.RUNTIME)),
         (Cause.HOST, gaps, False),
     ]
     time, claim = _first_claims(gaps, [times for _cause, times, _inferred in claims])
@@ -101,13 +105,13 @@ def causes_not_recorded(rank: Rank, pieces: IdlePieces, chains: Chains) -> tuple
     """The causes that read 0 only for lack of data."""
     slices = rank.slices
     linked = bool((chains.issued != NONE).any())
-    has_calls = linked and host.has_lane(slices, LaneKind.RUNTIME)
+    has_calls = linked and slices.has_lane(LaneKind.RUNTIME)
     recorded = {
         Cause.COPY: rank.slice_count is not None or linked,
         Cause.UNKNOWN: True,
         Cause.COMPILE: has_calls,
         Cause.SYNC: has_calls,
-        Cause.GC: linked and (bool(rank.info.records_gc) or host.has_lane(slices, LaneKind.GC)),
+        Cause.GC: linked and (bool(rank.info.records_gc) or slices.has_lane(LaneKind.GC)),
     }
     seen = set(np.unique(pieces.cause).tolist())
     return tuple(cause for cause in Cause if not recorded.get(cause, linked) and cause.code not in seen)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from viewer.analysis.lookup import commonest, first_from, innermost_on, named, positions
+from viewer.analysis.lookup import commonest, first_from, named, positions
 from viewer.analysis.profile import Chains
-from viewer.model.arrays import NONE, Bools, Int64s, take
+from viewer.model.arrays import NONE, Bools, Int64s, rows_by, take
 from viewer.model.rank import Rank
 from viewer.model.slices import LaneKind
 from viewer.model.tasks import TaskRole
@@ -22,7 +22,7 @@ def find_chains(rank: Rank) -> Chains:
     called = _first_known(take(slices.start, launch), tasks.launch_mark, replay_time)
     launch_thread = _first_known(slices.threads_of(launch), tasks.launch_thread)
 
-    dequeue = innermost_on(slices, LaneKind.QUEUE, launch_thread, called)
+    dequeue = slices.innermost_on(LaneKind.QUEUE, launch_thread, called)
     entry = _first_known(positions(queue.dequeue, dequeue), _entry_of_operator(rank, called == NONE))
     enqueue = take(queue.enqueue, entry)
     dequeue = _first_known(take(queue.dequeue, entry), dequeue)
@@ -44,7 +44,7 @@ def find_chains(rank: Rank) -> Chains:
 
     operator = tasks.operator.astype(np.int64)
     lacking = np.flatnonzero(operator == NONE)
-    operator[lacking] = innermost_on(slices, LaneKind.FRAMEWORK, thread[lacking], issued[lacking])
+    operator[lacking] = slices.innermost_on(LaneKind.FRAMEWORK, thread[lacking], issued[lacking])
     is_replay_call = take(
         slices.names_where(vocabulary.REPLAY_CALL.search, LaneKind.RUNTIME), take(slices.name, launch), False
     )
@@ -134,9 +134,10 @@ def _entry_of_operator(rank: Rank, wanted: Bools) -> Int64s:
     slices, queue, operator = rank.slices, rank.queue, rank.tasks.operator
     entry = np.full(len(operator), NONE, np.int64)
     operator_thread = np.where(wanted, slices.threads_of(operator), NONE)
-    entry_thread = slices.threads_of(queue.enqueue)
-    for thread in np.unique(operator_thread[operator_thread != NONE]):
-        mine, entries = np.flatnonzero(operator_thread == thread), np.flatnonzero(entry_thread == thread)
+    entries_of = rows_by(slices.threads_of(queue.enqueue))
+    for thread, mine in rows_by(operator_thread, operator_thread != NONE).items():
+        if (entries := entries_of.get(thread)) is None:
+            continue
         times = slices.start[queue.enqueue[entries]]
         first = first_from(np.sort(times), slices.start[operator[mine]])
         first[first >= slices.end[operator[mine]]] = NONE

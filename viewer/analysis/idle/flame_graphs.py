@@ -6,7 +6,7 @@ import pandas as pd
 from viewer.analysis.lookup import largest_per_group, sum_per_group
 from viewer.analysis.operators.launchers import without_instance
 from viewer.analysis.profile import FlameGraph, IdleStacks
-from viewer.model.arrays import NONE
+from viewer.model.arrays import NONE, rows_by
 from viewer.support.i18n import _
 
 
@@ -34,8 +34,7 @@ def merge_layers(flame: FlameGraph) -> FlameGraph:
     """Each `nn.Module` instance has its own frame name, which cuts a decoder into slivers."""
     name, names = pd.factorize(np.array([without_instance(text) for text in flame.name], object))
     merged, count = np.zeros(len(name), np.int64), 1
-    for depth in range(1, int(flame.depth.max()) + 1):
-        nodes = np.flatnonzero(flame.depth == depth)
+    for nodes in rows_by(flame.depth, flame.depth > 0).values():
         number, paths = pd.factorize(merged[flame.parent[nodes]] << 32 | name[nodes])
         merged[nodes] = count + number
         count += len(paths)

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from viewer.analysis.idle.causes import GapSides
-from viewer.analysis.idle.host import sync_calls
+from viewer.analysis.idle.host import by_thread, sync_calls
 from viewer.analysis.lookup import positions, sum_per_group, texts
 from viewer.analysis.profile import Chains, IdlePieces
-from viewer.model.arrays import NONE, Int8s, Int64s, take
+from viewer.model.arrays import NONE, Int8s, Int64s, rows_by, take
 from viewer.model.causes import CAUSES, PHASES
 from viewer.model.intervals import Intervals
 from viewer.model.rank import Rank
@@ -76,9 +76,10 @@ def _opening_syncs(rank: Rank, gaps: Intervals, chains: Chains, sides: GapSides,
     slices = rank.slices
     opener = np.full(len(gaps), NONE, np.int64)
     issued = np.where(sides.next != NONE, take(chains.issued, sides.next), gaps.end)
-    for thread in np.unique(sides.thread[sides.thread != NONE]):
-        mine = np.flatnonzero(sides.thread == thread)
-        calls = sync_calls(slices, int(thread))
+    gaps_of = rows_by(sides.thread, sides.thread != NONE)
+    for thread, calls in by_thread(slices, sync_calls(slices)).items():
+        if (mine := gaps_of.get(thread)) is None:
+            continue
         call = take(calls, np.searchsorted(slices.start[calls], gaps.start[mine] + skew, side="right") - 1)
         returned = take(slices.end, call)
         opener[mine] = np.where((returned >= gaps.start[mine]) & (returned <= issued[mine]), call, NONE)

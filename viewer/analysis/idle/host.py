@@ -1,12 +1,10 @@
 """What the host's threads were blocked in or busy with, as sets of time."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from viewer.analysis.lookup import commonest, kernel_rows, named, time_of
 from viewer.analysis.profile import Activity, Chains
-from viewer.model.arrays import NONE, Int64s
+from viewer.model.arrays import NONE, Int64s, rows_by
 from viewer.model.intervals import Intervals
 from viewer.model.rank import Rank
 from viewer.model.slices import LaneKind, Slices
@@ -16,12 +14,6 @@ from viewer.support.units import MS, US
 LONGEST_WARM_COMPILE = 1 * MS
 # A call that only queues a copy returns within some tens of microseconds.
 LONGEST_ASYNC_CALL = 100 * US
-
-ThreadTime = Callable[[Slices, int], Intervals]
-
-
-def has_lane(slices: Slices, kind: LaneKind, thread: int | None = None) -> bool:
-    return any(slices.lanes_of(kind, thread=thread))
 
 
 def is_from_vllm(rank: Rank) -> bool:
@@ -44,9 +36,13 @@ def find_main_thread(rank: Rank, chains: Chains) -> int:
     return max(lanes, key=lambda lane: lane.indexes.stop - lane.indexes.start).thread if lanes else NONE
 
 
-def sync_calls(slices: Slices, thread: int) -> Int64s:
-    """The thread's blocking calls by start. Without runtime calls, also the frames that imply one."""
-    if not has_lane(slices, LaneKind.RUNTIME):
+def by_thread(slices: Slices, calls: Int64s) -> dict[int, Int64s]:
+    return {thread: calls[rows] for thread, rows in rows_by(slices.threads_of(calls)).items()}
+
+
+def sync_calls(slices: Slices, thread: int | None = None) -> Int64s:
+    """The blocking calls of one thread or all, by start. Without runtime calls, the frames that imply one."""
+    if not slices.has_lane(LaneKind.RUNTIME):
         return named(slices, vocabulary.IMPLIED_SYNC, LaneKind.FRAMEWORK, LaneKind.PYTHON, thread=thread)
     always = named(slices, vocabulary.SYNC_CALL, LaneKind.RUNTIME, LaneKind.FRAMEWORK, thread=thread)
     copies = named(slices, kernel_roles.MAY_BLOCK, LaneKind.RUNTIME, thread=thread)
@@ -58,11 +54,11 @@ def blocked(slices: Slices, thread: int) -> Intervals:
     return time_of(slices, sync_calls(slices, thread))
 
 
-def compiling(slices: Slices, thread: int) -> Intervals:
-    calls = named(slices, vocabulary.OPERATOR_COMPILE, LaneKind.RUNTIME, thread=thread)
+def compile_calls(slices: Slices) -> Int64s:
+    calls = named(slices, vocabulary.OPERATOR_COMPILE, LaneKind.RUNTIME)
     slow = calls[slices.end[calls] - slices.start[calls] > LONGEST_WARM_COMPILE]
-    builds = named(slices, vocabulary.BUILD, LaneKind.PYTHON, LaneKind.FRAMEWORK, thread=thread)
-    return time_of(slices, np.concatenate([slow, builds]))
+    builds = named(slices, vocabulary.BUILD, LaneKind.PYTHON, LaneKind.FRAMEWORK)
+    return np.concatenate([slow, builds])
 
 
 def collecting_garbage(slices: Slices) -> Intervals:

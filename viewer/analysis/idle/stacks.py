@@ -9,7 +9,7 @@ import pandas as pd
 
 from viewer.analysis.lookup import largest_per_group, sum_per_group
 from viewer.analysis.profile import FlameGraph, IdleStacks, Profile
-from viewer.model.arrays import NONE, Int32s, Int64s, Span, take
+from viewer.model.arrays import NONE, Int32s, Int64s, Span, rows_by, take
 from viewer.model.intervals import Intervals
 from viewer.model.slices import Lane, LaneKind, Slices
 from viewer.releases import vocabulary
@@ -47,7 +47,8 @@ def idle_stacks(profile: Profile, span: Span | None = None, progress: Progress |
         return whole
     assert isinstance(whole, WeighedStacks)
     gaps, slices, progress = profile.activity.idle, profile.rank.slices, progress or Progress()
-    threads = profile.gaps["thread"].to_numpy()
+    near, gaps_of = gaps.clipped(span), rows_by(profile.gaps["thread"].to_numpy()[gaps.touching(span)])
+    idle_of: dict[int, Intervals] = {}
     tree = _CallTree(slices)
     tree.restore(whole)
     for batch in whole.batches:
@@ -56,8 +57,9 @@ def idle_stacks(profile: Profile, span: Span | None = None, progress: Progress |
         if inside == batch.span:
             tree.add(batch)
         elif inside.length > 0 and (lane := stack_lane(slices, batch.thread)):
-            idle = gaps.clipped(inside).where(threads[gaps.touching(inside)] == batch.thread)
-            tree.weigh(lane, idle, inside)
+            if batch.thread not in idle_of:
+                idle_of[batch.thread] = near.where(gaps_of.get(batch.thread, np.empty(0, np.int64)))
+            tree.weigh(lane, idle_of[batch.thread].clipped(inside), inside)
     return tree.stacks(gaps.total_in(span))
 
 
@@ -79,14 +81,14 @@ def weigh_stacks(
     """The stacks of each gap's thread, and for each gap the name of the function that fills most of it."""
     tree = _CallTree(slices)
     shares = [np.empty((3, 0), np.int64)]
-    for thread in np.unique(threads[threads != NONE]):
-        if (lane := stack_lane(slices, int(thread))) is None:
+    for thread, numbers in rows_by(threads, threads != NONE).items():
+        if (lane := stack_lane(slices, thread)) is None:
             continue
-        numbers, idle = np.flatnonzero(threads == thread), gaps.where(threads == thread)
+        idle = gaps.where(numbers)
         for span in _batches(slices, lane, Span(int(idle.start[0]), int(idle.end[-1]))):
             progress.check()
-            gap, node, length = tree.weigh(lane, idle, span)
-            shares.append(_sum_pairs(numbers[gap], tree.function[node], length))
+            gap, function, length = tree.weigh(lane, idle, span)
+            shares.append(_sum_pairs(numbers[gap], function, length))
     gap, function, length = _sum_pairs(*np.concatenate(shares, axis=1))
     culprit = take(function, largest_per_group(gap, length, len(gaps)))
     return tree.stacks(gaps.total), culprit
@@ -132,16 +134,18 @@ class _CallTree:
         self._batches.append(batch)
 
     def weigh(self, lane: Lane, idle: Intervals, span: Span) -> tuple[Int64s, Int64s, Int64s]:
-        """Add a batch. Returns its idle time cut at every call and return: interval, node and length."""
+        """Add a batch. Returns its idle time cut at every call and return: interval, function, length."""
         stretches, node, leaf = self._innermost(lane, span)
         pieces, interval, stretch = idle.overlaps(stretches)
-        node, length = node[stretch], pieces.end - pieces.start
-        total = sum_per_group(node, length, len(self._parent))
-        used = np.flatnonzero(total).astype(np.int32)
-        longest = largest_per_group(node, length, len(total))[used]
+        (number, used), length = pd.factorize(node[stretch]), pieces.end - pieces.start
+        total, longest = (
+            sum_per_group(number, length, len(used)),
+            largest_per_group(number, length, len(used)),
+        )
         example = leaf[stretch[longest]].astype(np.int32)
-        self.add(StackBatch(lane.thread, span, used, total[used], length[longest], example))
-        return interval, node, length
+        self.add(StackBatch(lane.thread, span, used.astype(np.int32), total, length[longest], example))
+        function = np.array([self._function[each] for each in used.tolist()], np.int64)
+        return interval, function[number], length
 
     def _innermost(self, lane: Lane, span: Span) -> tuple[Intervals, Int64s, Int64s]:
         """The span cut at every call and return, with the node and the slice on top in each stretch."""
@@ -185,8 +189,8 @@ class _CallTree:
 
     def _flame_graph(self, idle: Int64s, example: Int64s, all_idle: int) -> FlameGraph:
         parent, depth, total = np.array(self._parent), np.array(self._depth), idle.copy()
-        for level in range(int(depth.max()), 0, -1):
-            np.add.at(total, parent[depth == level], total[depth == level])
+        for level in reversed([*rows_by(depth).values()][1:]):
+            np.add.at(total, parent[level], total[level])
         total[_ROOT] = all_idle
         kept = np.flatnonzero((total > 0) | (depth == 0))
         return FlameGraph(

@@ -4,7 +4,6 @@ import re
 
 import numpy as np
 
-from viewer.analysis.idle.host import has_lane
 from viewer.analysis.ledger.rows import Posting
 from viewer.analysis.lookup import count_between, named, positions, time_of
 from viewer.analysis.profile import Profile
@@ -101,7 +100,7 @@ def _gaps_after_synchronising(profile: Profile, gaps: Intervals) -> tuple[Interv
     in_model &= ~((mode == ExecutionMode.FULL_GRAPH) & (during == Phase.FORWARD.code))
     same_step = count_between(profile.steps["start_ns"].to_numpy(), opened.start, resumed + 1) == 0
     mid_step = (in_model | (same_step & (then == Phase.SAMPLE.code))) & ~for_tokens
-    has_stack = has_lane(slices, LaneKind.PYTHON, profile.main_thread)
+    has_stack = slices.has_lane(LaneKind.PYTHON, profile.main_thread)
     by_operator = _time_in(profile, waits.READ_BACK_OPERATOR, LaneKind.FRAMEWORK).contains(called)
     at_the_end = np.isin(during, [p.code for p in (Phase.SAMPLE, Phase.OUTPUT, Phase.OTHER)]) & ~mid_step
     read_back = at_the_end & ~for_tokens & (by_operator | has_stack)

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from viewer.analysis.idle.host import has_lane
 from viewer.analysis.ledger.rows import Posting, among, posted, stretches
 from viewer.analysis.ledger.stalls import MOST_STALLED_STEPS
 from viewer.analysis.lookup import count_between, first_from, named, time_of
@@ -54,7 +53,7 @@ def witnessed(profile: Profile, deployment: Deployment) -> Ledger | None:
 def waits_for_its_engine(profile: Profile, ledger: Ledger) -> Bools:
     """Without stacks, the pause between two steps is taken for that."""
     waiting = ledger.entry == Entry.NEXT_STEP
-    if not has_lane(profile.rank.slices, LaneKind.PYTHON, profile.main_thread):
+    if not profile.rank.slices.has_lane(LaneKind.PYTHON, profile.main_thread):
         waiting |= _between_steps(ledger)
     return np.asarray(waiting)
 

@@ -63,8 +63,8 @@ class HostCalls:
                 kept = self._of_kind(slices.start[part], step_kind)
                 own_ns, total_ns = calls.times(depth, part, span)
                 names = slices.name[part][kept]
-                own += sum_per_group(names, own_ns[kept], size)
-                total += sum_per_group(names, total_ns[kept], size)
+                np.add.at(own, names, own_ns[kept])
+                np.add.at(total, names, total_ns[kept])
                 chosen.append(np.arange(part.start, part.stop)[kept])
         index = np.concatenate(chosen)
         table = duration_statistics(slices.name[index], slices.end[index] - slices.start[index], index)
@@ -167,8 +167,8 @@ class _LaneCalls:
         slices, calls = self._slices, self.lane.indexes
         start, end, names = slices.start[calls], slices.end[calls], slices.name[calls]
         # Only a name that occurs in several rows can hold itself.
-        rows = sum(np.bincount(slices.name[row], minlength=len(slices.names)) > 0 for row in self.lane.rows)
-        order = np.flatnonzero(np.take(rows > 1, names))
+        by_row = pd.Series(np.concatenate([pd.unique(slices.name[row]) for row in self.lane.rows]))
+        order = np.flatnonzero(np.isin(names, by_row[by_row.duplicated()]))
         order = order[np.argsort(start[order], kind="stable")]
         reach = pd.Series(end[order]).groupby(names[order]).cummax().groupby(names[order]).shift(fill_value=0)
         unheld = end - start

@@ -8,7 +8,7 @@ import pandas as pd
 
 from viewer.analysis.lookup import positions
 from viewer.analysis.profile import Profile
-from viewer.model.arrays import NONE, Bools, Int64s, Ints, take
+from viewer.model.arrays import NONE, Bools, Int64s, Ints, rows_by, take
 from viewer.model.slices import LaneKind, Slices
 from viewer.support.i18n import _
 
@@ -65,8 +65,9 @@ def _innermost(
 ) -> Int64s:
     """For each stretch of a thread's time, the deepest slice with a wanted name that holds it, or NONE."""
     found = np.full(len(start), NONE, np.int64)
+    stretches_of = rows_by(threads)
     for lane in slices.lanes_of(kind):
-        unplaced = np.flatnonzero(threads == lane.thread)
+        unplaced = stretches_of.get(lane.thread, np.empty(0, np.int64))
         for row in reversed(lane.rows):
             if not len(unplaced):
                 break

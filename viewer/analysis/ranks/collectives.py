@@ -15,7 +15,7 @@ from viewer.analysis.ledger.device import is_collective
 from viewer.analysis.ledger.doubts import has_impossible_duration
 from viewer.analysis.lookup import matching
 from viewer.analysis.profile import Profile
-from viewer.model.arrays import NONE, Bools, Int64s, Span
+from viewer.model.arrays import NONE, Bools, Int64s, Span, rows_by
 from viewer.releases.kernel_roles import POINT_TO_POINT
 from viewer.releases.vocabulary import MOE_EXCHANGE
 from viewer.support.units import US
@@ -111,20 +111,20 @@ def _set_apart(call: ArrayLike, alone: Bools) -> Int64s:
 
 def _clock_offsets(parts: pd.DataFrame, call: Int64s, profiles: Sequence[Profile]) -> Int64s:
     """The median distance between the ends of the collectives that a rank shares with one already placed."""
-    end = pd.Series((parts["start_ns"] + parts["duration_ns"]).to_numpy(), index=call)
-    timed = (parts["start_ns"] != NONE).to_numpy()
+    end = (parts["start_ns"] + parts["duration_ns"]).to_numpy()
+    rows_of = rows_by(parts["rank"].to_numpy(), (parts["start_ns"] != NONE).to_numpy())
     offsets = np.zeros(len(profiles), np.int64)
     hosts: dict[str | None, int] = {}
-    placed = end[:0]
+    placed = np.full(call.max(initial=NONE) + 1, NONE, np.int64)  # by call, its end on the first rank's clock
     for rank, profile in enumerate(profiles):
-        own, host = end[timed & (parts["rank"] == rank).to_numpy()], profile.rank.info.host
-        shared = own.index.intersection(placed.index)
+        own, host = rows_of.get(rank, np.empty(0, np.int64)), profile.rank.info.host
+        shared, new = own[placed[call[own]] != NONE], own[placed[call[own]] == NONE]
         if host and host in hosts:
             offsets[rank] = offsets[hosts[host]]
         elif len(shared):
-            offsets[rank] = np.sort((own[shared] - placed[shared]).to_numpy())[len(shared) // 2]
+            offsets[rank] = np.sort(end[shared] - placed[call[shared]])[len(shared) // 2]
         hosts.setdefault(host, rank)
-        placed = pd.concat([placed, own.drop(shared) - offsets[rank]])
+        placed[call[new]] = end[new] - offsets[rank]
     return offsets
 
 

@@ -38,6 +38,10 @@ class RankComparison:
     missing: list[int]
     findings: list[Finding]  # costliest first; a span is by the late rank's clock
 
+    def parts_of(self, index: int) -> pd.DataFrame:
+        first, stop = self.parts["rank"].searchsorted([index, index + 1])
+        return self.parts.iloc[first:stop]
+
 
 def compare_ranks(
     profiles: Sequence[Profile], collectives: Collectives, span: Span | None = None, clock_of: int = 0

@@ -10,7 +10,7 @@ from viewer.analysis.idle.stacks import idle_stacks
 from viewer.analysis.lookup import sum_per_group
 from viewer.analysis.profile import Profile
 from viewer.analysis.steps.phases import phase_table
-from viewer.model.arrays import NONE, Int64s, Span
+from viewer.model.arrays import NONE, Int64s, Span, rows_by
 from viewer.model.causes import CAUSES, Cause, Phase
 from viewer.model.intervals import Intervals
 
@@ -69,8 +69,8 @@ def late_rank(profiles: Sequence[Profile], parts: pd.DataFrame) -> LateRank | No
     extra, span, function, late_start = pd.Series(dtype=float), None, "", 0
     if all(profiles[number].activity is not None for number in calls["rank"].unique()):
         extra = _spent(profiles[rank], own)
-        for number in waiters["rank"].unique():
-            extra = extra.sub(_spent(profiles[number], waiters[waiters["rank"] == number]), fill_value=0)
+        for number, rows in rows_by(waiters["rank"].to_numpy()).items():
+            extra = extra.sub(_spent(profiles[number], waiters.iloc[rows]), fill_value=0)
         worst = waiters["wait_ns"].nlargest(_RUN_UPS_WEIGHED).index
         run_ups = [_run_ups(profiles, own.loc[[call]], waiters.loc[[call]]) for call in worst]
         span, function = run_ups[0][0][1], _extra_function(run_ups)

@@ -36,7 +36,8 @@ _WITHOUT_WORK = (
 
 def with_measured_waits(profile: Profile, index: int, ranks: RankComparison) -> Profile:
     """Whatever a collective takes longer here than on the rank that came last is waiting, and no guess."""
-    parts = ranks.parts[(ranks.parts["rank"] == index) & (ranks.parts["wait_ns"] > 0)]
+    parts = ranks.parts_of(index)
+    parts = parts[parts["wait_ns"] > 0]
     if profile.ledger is None or not len(parts):
         return profile
     start = parts["start_ns"].to_numpy()

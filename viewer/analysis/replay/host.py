@@ -80,7 +80,7 @@ def wait_edges(
 def step_frames(profile: Profile, excerpt: Excerpt) -> Frames:
     slices, origin = profile.rank.slices, excerpt.span.start
     kinds = (LaneKind.PYTHON, LaneKind.FRAMEWORK)
-    lanes = [lane for lane in slices.lanes_of(*kinds) if lane.thread in excerpt.threads]
+    lanes = slices.lanes_of_threads(excerpt.threads, *kinds)
     index, depth = slices_in(slices, lanes, excerpt.host)
     names, number = np.unique(slices.name[index], return_inverse=True)
     texts = np.array([slices.names[name] for name in names], object)

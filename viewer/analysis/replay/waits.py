@@ -110,7 +110,7 @@ class WaitFinder:
         if not profile.is_vllm or np.isin(slices.threads_of(calls), excerpt.threads).all():
             return end
         kinds = (LaneKind.FRAMEWORK, LaneKind.QUEUE, LaneKind.RUNTIME)
-        lanes = [lane for lane in slices.lanes_of(*kinds) if lane.thread in excerpt.threads]
+        lanes = slices.lanes_of_threads(excerpt.threads, *kinds)
         busy = time_of(slices, slices_in(slices, lanes, excerpt.host)[0])
         quiet_since = np.maximum(last_before(busy.end, end + 1), start)
         waiting = ~busy.contains(end) & np.isin(phases_at(profile, end), _BETWEEN_STEPS)

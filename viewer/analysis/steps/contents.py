@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from viewer.analysis.idle.host import has_lane
 from viewer.analysis.lookup import count_between, first_from, kernel_rows, last_before, matching
 from viewer.analysis.steps.model_runs import layer_kernels, stretches
 from viewer.model.arrays import NONE, Bools, Int64s, take
@@ -64,7 +63,7 @@ def main_model(rank: Rank, steps: StepContents) -> StepContents:
 def find_modes(rank: Rank, steps: StepContents, replayed: Bools | None, replays: Int64s) -> np.ndarray:
     """The main model's mode. `replayed` is for each kernel row, or None where the capture cannot tell."""
     visible = replayed is not None or any(
-        has_lane(rank.slices, k) for k in (LaneKind.PYTHON, LaneKind.RUNTIME)
+        rank.slices.has_lane(k) for k in (LaneKind.PYTHON, LaneKind.RUNTIME)
     )
     in_graph, whole = replays > 0, replays == 1
     if replayed is not None:

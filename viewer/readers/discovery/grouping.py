@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import timedelta
+from functools import cached_property
 from pathlib import Path
 
 from viewer.model.arrays import Span
@@ -23,16 +24,27 @@ class Group:
     recorded_in: Path | None = None  # the folder of the capture record that names the members
     label: str = ""
 
+    @cached_property
+    def seats(self) -> set[object]:
+        return _seats(*self.members)
+
+    def take_in(self, other: "Group") -> None:
+        self.seats.update(other.seats)
+        self.members += other.members
+
 
 def group_processes(processes: list[Process], records: dict[Path, CaptureRecord]) -> list[Group]:
     """Those that a capture record names are one run, wherever they lie."""
-    workers, groups = [one for one in processes if not one.is_frontend], []
+    unnamed, groups = {place: one for place, one in enumerate(processes) if not one.is_frontend}, []
+    within: dict[Path, list[int]] = defaultdict(list)
+    for place, one in unnamed.items():
+        for folder in (one.files[0].path, *one.files[0].path.parents):
+            within[folder].append(place)
     for folder in sorted(records, reverse=True):
-        outputs = [folder / output for output in records[folder].outputs]
-        if named := [one for one in workers if any(map(one.files[0].path.is_relative_to, outputs))]:
-            workers = [one for one in workers if one not in named]
+        inside = {place for output in records[folder].outputs for place in within.get(folder / output, ())}
+        if named := [unnamed.pop(place) for place in sorted(inside) if place in unnamed]:
             groups.append(Group(named, recorded_in=folder, label=records[folder].label))
-    groups += _by_time(workers)
+    groups += _by_time([*unnamed.values()])
     return groups + [Group([one]) for one in processes if one.is_frontend and not _attached(one, groups)]
 
 
@@ -69,8 +81,8 @@ def _absorbed(group: Group, groups: list[Group], same_folder: bool) -> bool:
     one = group.members[0]
     for other in reversed(groups):
         alike = _alike(one, other.members[0]) and _simultaneous(one, other.members[0], same_folder)
-        if alike and _seats(*group.members).isdisjoint(_seats(*other.members)):
-            other.members += group.members
+        if alike and group.seats.isdisjoint(other.seats):
+            other.take_in(group)
             return True
     return False
 

@@ -88,7 +88,8 @@ def find_processes(contents: Contents) -> list[Process]:
     if chosen is None:
         # msprof's files inside a worker's folder are a poorer account of the same run.
         best = {one.path for one in found if one.format != Format.OPERATOR_TABLE}
-        found = [one for one in found if folders.worker_around(one.path) not in best - {one.path}]
+        around = [folders.worker_around(one.path) for one in found]
+        found = [one for one, home in zip(found, around, strict=True) if home == one.path or home not in best]
     elif chosen.kind in FORMAT_OF:
         found = [one for one in found if chosen in one.files][:1]
     else:

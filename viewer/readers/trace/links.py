@@ -124,9 +124,4 @@ class Linker:
 
     def _running(self, kind: LaneKind, threads: Int64s, times: Int64s) -> Int32s:
         """The innermost slice on each thread's lane at each time."""
-        found = np.full(len(times), NONE, np.int32)
-        for lane in self._slices.lanes_of(kind):
-            asked = np.flatnonzero((threads == lane.thread) & (times != NONE) & (found == NONE))
-            if len(asked):
-                found[asked] = self._slices.innermost(lane, times[asked])
-        return found
+        return self._slices.innermost_on(kind, threads, times).astype(np.int32)
