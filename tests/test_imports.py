@@ -16,6 +16,8 @@ ROOT = Path(__file__).parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 # For what comes from an extra that may not be installed here.
 DISTRIBUTIONS = {"PIL": ["pillow"]} | dict(packages_distributions())
+# The scripts that check us against a real vLLM run in its own environment.
+ELSEWHERE = {"tests": ["vllm"]}
 
 
 def test_no_modules_import_one_another_in_a_circle():
@@ -43,7 +45,13 @@ def test_every_imported_package_is_declared(folder, extras):
     optional = [line for extra in extras for line in PROJECT["optional-dependencies"][extra]]
     declared = {canonicalize_name(Requirement(line).name) for line in [*PROJECT["dependencies"], *optional]}
     scripts = {path.stem for path in (ROOT / "packaging").glob("*.py")} if folder != "viewer" else set()
-    foreign = set(imported_packages(folder)) - {"viewer", "tests", *scripts, *sys.stdlib_module_names}
+    foreign = set(imported_packages(folder)) - {
+        "viewer",
+        "tests",
+        *scripts,
+        *ELSEWHERE.get(folder, ()),
+        *sys.stdlib_module_names,
+    }
     undeclared = {
         package
         for package in foreign

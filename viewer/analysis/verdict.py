@@ -1,9 +1,11 @@
 """One answer for the whole job. Blame follows the wait, from rank to rank and from instance to instance."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import TypeVar
 
 import numpy as np
 
@@ -16,11 +18,14 @@ from viewer.analysis.profile import Ledger, Profile
 from viewer.analysis.ranks.collectives import match_collectives
 from viewer.analysis.ranks.comparison import RankComparison, compare_ranks
 from viewer.analysis.ranks.late_rank import is_table_only
+from viewer.analysis.ranks.outliers import typical_and_differing
 from viewer.analysis.ranks.waits import held_by_a_late_rank, late_on_the_host, with_measured_waits
 from viewer.model.accounts import Account, Entry
 from viewer.model.arrays import NONE, Span
 from viewer.support.i18n import _
+from viewer.support.progress import Progress
 from viewer.support.prose import join_sentences
+from viewer.support.workers import WorkerLost, map_in_workers, workers_for
 
 # What a rank finds on its own when it waits for others. A finding across the ranks explains these.
 _WAITS = ("exposed_communication", "moe_wait", "rank_agreement", "pipeline_wait", "kv_transfer")
@@ -28,6 +33,13 @@ _EXPLAINS = 0.5
 # These say only that the host is slow, which the comparison with the other ranks has told more exactly.
 _UNSPECIFIC = ("between_steps", "graph_update", "host_bound", "slow_launch", "unexplained")
 _GOOD_NEWS = ("device_busy", "queue", "device_data_missing")
+_RANKS_WORTH_A_WORKER = 8
+_SEARCHES_WORTH_A_WORKER = 32  # finding takes a quarter as long as predicting gains
+_MOST_SLICES_SENT = 200_000  # copying a larger rank to a worker costs more than its findings
+
+T = TypeVar("T")
+Accounts = dict[Account, int] | None
+RankFunction = Callable[[Profile, Accounts, list[Finding]], T]
 
 
 @dataclass(frozen=True)
@@ -65,7 +77,7 @@ class Diagnosis:
         """A rank's ledger within the range, with what the other ranks tell about its waits."""
         return clipped(self._settled[index].ledger, self.spans[index])
 
-    def accounts(self, index: int) -> dict[Account, int] | None:
+    def accounts(self, index: int) -> Accounts:
         """None without device times."""
         ledger = self.ledger(index)
         return account_totals(ledger) if ledger and self.profiles[index].activity else None
@@ -75,6 +87,25 @@ class Diagnosis:
         if index not in self._with_gains:
             self._with_gains[index] = with_gains(self.profiles[index], self._found(index), self.spans[index])
         return self._with_gains[index]
+
+    def of_each(self, function: RankFunction[T], indexes: Sequence[int]) -> list[T]:
+        """A module-level function of each rank's profile, accounts and findings. Many go to all cores."""
+        self._find_on_all_cores(indexes)
+        if workers := self._workers_for(indexes, _RANKS_WORTH_A_WORKER):
+            tasks = (
+                (function, self.profiles[i], self.accounts(i), self._found(i), self.spans[i]) for i in indexes
+            )
+            with suppress(WorkerLost):
+                return [result for _task, result in map_in_workers(_apply_with_gains, tasks, workers)]
+        return [function(self.profiles[i], self.accounts(i), self.findings(i)) for i in indexes]
+
+    def unlike_ranks(self) -> tuple[int, list[int]]:
+        """Of several ranks, a typical one and those that differ from it."""
+        assert self.ranks
+        named = [self.verdict.blamed, *(finding.rank for finding in self.across_ranks if finding.alarm)]
+        alarms = [frozenset(f.id for f in self._found(i) if f.alarm) for i in range(len(self.profiles))]
+        blamed = [index for index in named if index is not None and index != NONE]
+        return typical_and_differing(self.ranks.table, alarms, blamed)
 
     @cached_property
     def across_ranks(self) -> list[Finding]:
@@ -88,6 +119,7 @@ class Diagnosis:
     def verdict(self) -> Verdict:
         """The alarm that costs the ranks most, on average. Without one, the best that can be said."""
         indexes = range(len(self.profiles))
+        self._find_on_all_cores(indexes)
         windows = [int(np.ptp(ledger.edges)) if (ledger := self.ledger(i)) else 0 for i in indexes]
         counted = max(sum(map(bool, windows)), 1)
         shares: dict[str, float] = defaultdict(float)
@@ -117,6 +149,19 @@ class Diagnosis:
             self._findings[index] = find(self._settled[index], self.spans[index])
         return self._findings[index]
 
+    def _find_on_all_cores(self, indexes: Sequence[int]) -> None:
+        """Whatever this leaves undone, `_found` does here."""
+        wanted = [index for index in indexes if index not in self._findings]
+        if workers := self._workers_for(wanted, _SEARCHES_WORTH_A_WORKER):
+            tasks = ((index, self._settled[index], self.spans[index]) for index in wanted)
+            with suppress(WorkerLost):
+                for (index, _profile, _span), found in map_in_workers(_find, tasks, workers):
+                    self._findings[index] = found
+
+    def _workers_for(self, indexes: Sequence[int], worth_a_start: int) -> int:
+        small = all(len(self.profiles[index].rank.slices) <= _MOST_SLICES_SENT for index in indexes)
+        return workers_for(len(indexes), worth_a_start) if small else 0
+
     def _follow_the_waits(self, ranks: RankComparison) -> None:
         self._settled = [with_measured_waits(each, index, ranks) for index, each in enumerate(self.profiles)]
         self._across = list(ranks.findings)
@@ -141,6 +186,7 @@ class Diagnosis:
     def _followed(self, late: Finding) -> Finding:
         """With the late rank's own finding as the reason, where that costs it much more than the others."""
         others = [index for index in range(len(self.profiles)) if index != late.rank]
+        self._find_on_all_cores(others)
         late = replace(late, pattern=self._pattern_of_waits(others))
         # A table alone yields no findings about the host, so only ranks of the same kind compare.
         alike = [
@@ -197,3 +243,14 @@ class Diagnosis:
         if any(profile.ledger for profile in self.profiles):
             return _("The selected range lies outside the capture")
         return _("The capture has no times, so nothing can be said about lost time")
+
+
+def _find(task: tuple[int, Profile, Span | None], progress: Progress) -> list[Finding]:
+    return find(task[1], task[2])
+
+
+def _apply_with_gains(
+    task: tuple[RankFunction[T], Profile, Accounts, list[Finding], Span | None], progress: Progress
+) -> T:
+    function, profile, accounts, findings, span = task
+    return function(profile, accounts, with_gains(profile, findings, span))

@@ -14,7 +14,7 @@ import pandas as pd
 
 from viewer.analysis.pipeline import attach_record
 from viewer.analysis.profile import Profile
-from viewer.api.loading import load_profile, text_size
+from viewer.api.loading import load_profile, plan_reading
 from viewer.api.unfetched import with_what_it_lacks
 from viewer.model.arrays import Span
 from viewer.model.chips import chips_chosen
@@ -28,15 +28,14 @@ from viewer.releases.pasting import GivenLaunch
 from viewer.store.chips import read_chip, write_chip
 from viewer.store.records import find_record
 from viewer.support.errors import ViewerError
+from viewer.support.files import allow_open_files
 from viewer.support.i18n import N_, _
 from viewer.support.notice import Notice
 from viewer.support.progress import Progress
 from viewer.support.text import readable
-from viewer.support.workers import core_count
+from viewer.support.workers import WorkerPool
 
 _POLL_SECONDS = 0.05
-_BYTES_IN_PARALLEL = 2_000_000_000
-_MOST_RANKS_IN_PARALLEL = 8
 _RANK_LEFT_OUT = N_("{rank} is left out. {subject}: {cause} {remedy}")
 _RECORD_LEFT_OUT = N_("The serving record is left out. {subject}: {cause} {remedy}")
 _CHIP_LEFT_OUT = N_("The chip that was chosen earlier is left out. {subject}: {cause} {remedy}")
@@ -141,13 +140,15 @@ class Capture:
 
     def load(self, index: int = 0, progress: Progress | None = None) -> Profile:
         """One rank, read and analysed only once."""
-        progress = progress or Progress()
-        index = range(len(self.sources))[index]
+        return self._load(range(len(self.sources))[index], progress or Progress(), None)
+
+    def _load(self, index: int, progress: Progress, pool: WorkerPool | None) -> Profile:
         with _holding(self._locks[index], progress):
             if profile := self._loaded.get(index):
                 return profile
             try:
-                profile = attach_record(load_profile(self.sources[index], progress), self.record, progress)
+                profile = load_profile(self.sources[index], progress, pool)
+                profile = attach_record(profile, self.record, progress)
                 profile = replace(
                     profile, label=self.sources[index].label, capture_paths=self._paths, chip=self.chip
                 )
@@ -166,10 +167,11 @@ class Capture:
             return [self.load(0, progress)]
         shares = [0.0] * len(self.sources)
         parts = [Progress(partial(_note_share, shares, index)) for index in range(len(shares))]
-        largest = max(1, *map(text_size, self.sources))
-        at_once = max(1, min(core_count(), _MOST_RANKS_IN_PARALLEL, _BYTES_IN_PARALLEL // largest))
-        with ThreadPoolExecutor(at_once) as threads:
-            futures = [threads.submit(self.load, index, part) for index, part in enumerate(parts)]
+        at_once, in_workers = plan_reading(self.sources)
+        allow_open_files(len(self.sources))  # a rank's entry in the cache stays open while it is mapped
+        with WorkerPool() as workers, ThreadPoolExecutor(at_once) as threads:
+            pool = workers if in_workers else None
+            futures = [threads.submit(self._load, index, part, pool) for index, part in enumerate(parts)]
             try:
                 while waiting := wait(futures, _POLL_SECONDS).not_done:
                     text = _("Reading ranks: {done} of {count} done")

@@ -7,7 +7,7 @@ from viewer.cli.console import printable, say
 from viewer.present.cells import Cell, Table
 from viewer.present.comparison_content import comparison_content
 from viewer.support.i18n import _
-from viewer.support.prose import labelled
+from viewer.support.prose import labelled, shortened
 
 _MOST_ROWS = 12
 _LONGEST_NAME = 90
@@ -58,5 +58,4 @@ def print_table(table: Table, rows: list[list[Cell]], title: str, most: int = _M
 def _text(cell: Cell, numeric: bool) -> str:
     """A relative difference is short enough to keep; spreads and evidence are not."""
     text = f"{cell.text} ({cell.detail})" if numeric and cell.detail and ":" not in cell.detail else cell.text
-    text = " ".join(printable(text).split())
-    return text if len(text) <= _LONGEST_NAME else text[: _LONGEST_NAME - 1] + "…"
+    return shortened(printable(text[: _LONGEST_NAME + 1]), _LONGEST_NAME)

@@ -1,20 +1,15 @@
 """`ascend-viewer summary`."""
 
 import json
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from viewer.cli.console import progress_bar, say, warn
+from viewer.cli.console import progress_bar
 from viewer.cli.launch_options import LaunchLine, ReleaseName
 from viewer.present.tables import CHIP
 from viewer.support.i18n import N_, _
-
-if TYPE_CHECKING:
-    from viewer.analysis.profile import Profile
-    from viewer.api import Capture
 
 HELP = N_("Print where the time went, why the NPU was idle, and what to change.")
 
@@ -24,6 +19,9 @@ def command(
     as_json: Annotated[bool, typer.Option("--json", help=_("Print JSON for scripts."))] = False,
     run: Annotated[str | None, typer.Option(help=_("Which run to read, where PATH holds several."))] = None,
     chip: Annotated[str | None, typer.Option(help=_(CHIP.help))] = None,
+    all_ranks: Annotated[
+        bool, typer.Option("--all-ranks", help=_("Print every rank in full, not only those that differ."))
+    ] = False,
     launch_line: LaunchLine = "",
     release: ReleaseName = "",
 ) -> None:
@@ -35,6 +33,7 @@ def command(
         print_sweep(read_sweep(folder, launch_line, release), folder, as_json=as_json)
         return
     from viewer.api import open_capture
+    from viewer.cli.summary_text import print_summary
     from viewer.present.summary import summarise
 
     with progress_bar() as progress:
@@ -43,13 +42,4 @@ def command(
     if as_json:
         print(json.dumps(summarise(profiles, capture.notices), indent=2, allow_nan=False))
     else:
-        print_summary(capture, profiles)
-
-
-def print_summary(capture: "Capture", profiles: Sequence["Profile"]) -> None:
-    from viewer.present.summary import collect_warnings
-    from viewer.report.text import summary_text
-
-    say(summary_text(capture.label, profiles))
-    for warning in collect_warnings(profiles, capture.notices):
-        warn(warning)
+        print_summary(capture, profiles, all_ranks=all_ranks)

@@ -17,7 +17,7 @@ from rich.cells import set_cell_size
 from viewer.api import open_capture
 from viewer.cli.console import printable, say, warn
 from viewer.cli.server_options import ServerOptions
-from viewer.cli.summary import print_summary
+from viewer.cli.summary_text import print_summary
 from viewer.model.record import MetricsSample
 from viewer.releases.pasting import GivenLaunch
 from viewer.remote.fetch.remainder import rest_remedy

@@ -151,7 +151,7 @@ def _require(path: Path) -> None:
 
 def _print_demo(reason: ViewerError) -> None:
     from viewer import api
-    from viewer.cli.summary import print_summary
+    from viewer.cli.summary_text import print_summary
     from viewer.demo import demo_capture
     from viewer.report.html import write_report
     from viewer.store.folders import cache_folder

@@ -8,9 +8,12 @@ from typing import Any
 import pandas as pd
 
 from viewer.support.i18n import _
+from viewer.support.prose import shortened
 from viewer.support.units import MS, SECOND, format_duration, format_share, format_size
 
 MISSING = "–"
+
+_LONGEST_CELL = 10_000  # the names of templated C++ kernels reach thousands, and are copied from here
 
 
 class Kind(StrEnum):
@@ -52,7 +55,7 @@ class Column:
     def text(self, value: Any) -> str:
         """A number must count from `zero` already."""
         if self.kind is Kind.TEXT:
-            return str(self.label(value) if self.label and value else value)
+            return shortened(str(self.label(value) if self.label and value else value), _LONGEST_CELL)
         return _FORMATS[self.kind](value)
 
 

@@ -14,7 +14,7 @@ from viewer.analysis.operators.table import operator_table
 from viewer.analysis.profile import Profile
 from viewer.analysis.steps.phases import phase_table
 from viewer.analysis.totals import headline, totals
-from viewer.analysis.verdict import Diagnosis
+from viewer.analysis.verdict import Accounts, Diagnosis
 from viewer.model.causes import Phase, StepKind
 from viewer.present.labels import rank_labels
 from viewer.present.launch_line import launch_json
@@ -49,20 +49,32 @@ def summarise(profiles: Sequence[Profile], notices: Iterable[object] = ()) -> di
         "serving_unprofiled": asdict(record.unprofiled) if record and record.unprofiled else None,
         "profiler_overhead": record.profiler_overhead if record else None,
         "findings_across_ranks": [finding_json(finding) for finding in diagnosis.across_ranks],
-        "ranks": [_rank(diagnosis, index) for index in range(len(profiles))],
+        "ranks": diagnosis.of_each(_rank, range(len(profiles))),
     }
 
 
-def collect_warnings(profiles: Sequence[Profile], notices: Iterable[object] = ()) -> list[str]:
-    """Each warning once; one that holds for only some ranks says which."""
+def collect_warnings(
+    profiles: Sequence[Profile], notices: Iterable[object] = (), most_alike: int | None = None
+) -> list[str]:
+    """Each warning once; one that holds for only some ranks says which, `most_alike` times at most."""
     warnings = [str(notice) for notice in notices]
     if any(profile.simulated for profile in profiles):
         warnings.insert(0, _("This capture is simulated: nothing in it was measured on hardware."))
-    by_rank = [[str(notice) for notice in profile.notices] for profile in profiles]
-    holders = Counter(text for texts in by_rank for text in set(texts))
-    for profile, label, texts in zip(profiles, rank_labels(profiles), by_rank, strict=True):
+    holders = Counter(text for profile in profiles for text in set(map(str, profile.notices)))
+    alike, left_out = Counter[str](), 0
+    for profile, label in zip(profiles, rank_labels(profiles), strict=True):
         warnings += profile.record.warnings if profile.record else ()
-        warnings += [text if holders[text] == len(profiles) else labelled(label, text) for text in texts]
+        alike.update({notice.template for notice in profile.notices if holders[str(notice)] < len(profiles)})
+        for notice in profile.notices:
+            if holders[text := str(notice)] == len(profiles):
+                warnings.append(text)
+            elif most_alike is None or alike[notice.template] <= most_alike:
+                warnings.append(labelled(label, text))
+            else:
+                left_out += 1
+    if left_out:
+        text = _("Warnings like these about further ranks: {count}. summary --all-ranks prints them.")
+        warnings.append(text.format(count=left_out))
     return list(dict.fromkeys(warnings))
 
 
@@ -76,8 +88,7 @@ def _verdict(diagnosis: Diagnosis) -> dict[str, Any]:
     }
 
 
-def _rank(diagnosis: Diagnosis, index: int) -> dict[str, Any]:
-    profile, accounts = diagnosis.profiles[index], diagnosis.accounts(index)
+def _rank(profile: Profile, accounts: Accounts, findings: list[Finding]) -> dict[str, Any]:
     rank, split, causes = profile.rank, totals(profile), cause_totals(profile)
     operators = operator_table(profile)[["type", "core", "count", "total_ns"]]
     functions = profile.stacks.functions[["name", "idle_ns"]].head(_MOST_FUNCTIONS)
@@ -104,7 +115,7 @@ def _rank(diagnosis: Diagnosis, index: int) -> dict[str, Any]:
         "steps": _steps(profile),
         "model": model_summary(profile),
         "execution_mode": str(profile.execution_mode),
-        "findings": [finding_json(finding) for finding in diagnosis.findings(index)],
+        "findings": [finding_json(finding) for finding in findings],
     }
 
 

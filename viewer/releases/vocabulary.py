@@ -9,6 +9,7 @@ from functools import lru_cache
 from pathlib import PureWindowsPath
 
 from viewer.model.causes import Phase, StepKind
+from viewer.support.prose import LONGEST_NAME, shortened
 
 _FRAME = re.compile(r"(?P<file>.*)\(\d+\): (?P<function>.*)")
 _RUNNER = r"model_runner\w*\.py"
@@ -216,7 +217,13 @@ def package_of(frame: str) -> str:
     return first.removesuffix(".py") if first else path.rpartition("/")[2]
 
 
+def is_frame(name: str) -> bool:
+    return bool(_FRAME.fullmatch(name))
+
+
 def short_function(name: str) -> str:
     """`vllm/v1/sample/sampler.py(73): forward` reads `forward (sampler.py)`."""
-    match = _FRAME.fullmatch(name)
-    return f"{match['function']} ({PureWindowsPath(match['file']).name})" if match else name
+    if match := _FRAME.fullmatch(name):
+        file = shortened(PureWindowsPath(match["file"]).name)
+        return f"{shortened(match['function'], LONGEST_NAME)} ({file})"
+    return shortened(name, LONGEST_NAME)

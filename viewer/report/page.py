@@ -16,6 +16,7 @@ from viewer.report.references import linked
 from viewer.report.wording import script_texts
 from viewer.support.i18n import _, language, ngettext
 from viewer.support.palette import ACTIVITY_COLOURS
+from viewer.support.prose import LONGEST_TEXT
 from viewer.support.resources import resource_path
 from viewer.support.units import format_share
 
@@ -26,7 +27,6 @@ _SCRIPTS = (
     *("common.js", "address.js", "search.js", "details.js", "tables.js", "flame.js"),
     *("timeline_paint.js", "timeline_selection.js", "timeline_input.js", "timeline.js", "page.js"),
 )
-_LONGEST_TEXT = 1500
 _KEPT_WHOLE = ("command", "launch")  # cut short, they would do something else
 
 
@@ -43,7 +43,7 @@ def render_within_limit(template: str, context_at: Callable[[float], dict[str, A
 def shortened(value: Any) -> Any:
     """A copy with every text in it cut to a length that can be read."""
     if isinstance(value, str):
-        return value if len(value) <= _LONGEST_TEXT else value[:_LONGEST_TEXT] + "…"
+        return value if len(value) <= LONGEST_TEXT else value[:LONGEST_TEXT] + "…"
     if is_dataclass(value) and not isinstance(value, type):
         return replace(
             value, **{field.name: shortened(getattr(value, field.name)) for field in fields(value)}

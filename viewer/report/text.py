@@ -8,23 +8,27 @@ from viewer.analysis.findings import Finding
 from viewer.analysis.profile import Profile
 from viewer.analysis.provenance import serving_facts
 from viewer.analysis.totals import headline, totals
-from viewer.analysis.verdict import Diagnosis
-from viewer.model.accounts import Account
+from viewer.analysis.verdict import Accounts, Diagnosis
 from viewer.present.cells import Table
 from viewer.present.labels import rank_labels
 from viewer.present.launch_line import NewLine, how_to_give_the_line, new_line
 from viewer.present.overview import verdict_text
 from viewer.present.parts import main_parts_table
-from viewer.present.shown import further_tables, shown
+from viewer.present.shown import as_cells, further_tables, shown
+from viewer.present.tables.ranks import ranks_sheet
 from viewer.support.i18n import _
-from viewer.support.prose import wrap
+from viewer.support.prose import LONGEST_NAME, LONGEST_TEXT, join_sentences, shortened, wrap
 from viewer.support.units import format_duration, format_share
+
+MOST_RANKS_IN_FULL = 4
 
 _WIDTH = 100
 _TOP = 8
+_RANK_COLUMNS = ("name", "computing_ns", "communication_exposed_ns", "wait_ns", "idle_ns", "caused_wait_ns")
 
 
-def summary_text(label: str, profiles: Sequence[Profile]) -> str:
+def summary_text(label: str, profiles: Sequence[Profile], *, all_ranks: bool = False) -> str:
+    label = shortened(label, LONGEST_NAME)
     simulated = any(profile.simulated for profile in profiles)
     lines = [_("{label} (simulated)").format(label=label) if simulated else label]
     diagnosis = Diagnosis(profiles)
@@ -33,18 +37,38 @@ def summary_text(label: str, profiles: Sequence[Profile]) -> str:
     if facts := serving_facts(profiles[0].record):
         lines += table_lines([_("Serving"), ""], facts, numbers=False)
     lines += finding_lines(_("Across ranks"), diagnosis.across_ranks)
+    if diagnosis.ranks:
+        sheet = ranks_sheet(profiles, diagnosis.ranks)
+        lines += _cells(as_cells("ranks", _("Ranks"), sheet, only=_RANK_COLUMNS))
     for table in further_tables(profiles, None, _TOP, per_capture=True, brief=True):
         lines += _cells(table)
-    for index, (profile, name) in enumerate(zip(profiles, rank_labels(profiles), strict=True)):
-        if len(profiles) > 1:
-            lines += ["", f"== {name} =="]
-        lines += [
-            "",
-            *wrap(headline(profile), _WIDTH),
-            *finding_lines(_("Findings"), diagnosis.findings(index)),
-        ]
-        lines += _figures(profile, diagnosis.accounts(index))
-    return "\n".join(lines)
+    names, note = dict(enumerate(rank_labels(profiles))), ""
+    if len(profiles) > MOST_RANKS_IN_FULL and not all_ranks:
+        names, note = _telling_ranks(diagnosis, names)
+    for name, own in zip(names.values(), diagnosis.of_each(_rank_lines, [*names]), strict=True):
+        lines += ["", f"== {shortened(name, _WIDTH)} ==", *own] if len(profiles) > 1 else own
+    return "\n".join([*lines, "", *wrap(note, _WIDTH)] if note else lines)
+
+
+def _telling_ranks(diagnosis: Diagnosis, names: dict[int, str]) -> tuple[dict[int, str], str]:
+    """The headings of the ranks to print in full, and what there is to say of the others."""
+    typical, differing = diagnosis.unlike_ranks()
+    in_full, further = differing[: MOST_RANKS_IN_FULL - 1], sorted(differing[MOST_RANKS_IN_FULL - 1 :])
+    headings = {index: _("{rank}, which differs").format(rank=names[index]) for index in in_full}
+    headings[typical] = _("{rank}, which is typical").format(rank=names[typical])
+    alike = len(names) - len(differing) - 1
+    listed = _(", ").join(names[index] for index in further)
+    note = [
+        _("Ranks that are like the typical one: {count}.").format(count=alike) if alike else "",
+        _("These differ too: {ranks}.").format(ranks=listed) if further else "",
+        _("To print every rank, run summary with --all-ranks."),
+    ]
+    return headings, join_sentences(note)
+
+
+def _rank_lines(profile: Profile, accounts: Accounts, findings: list[Finding]) -> list[str]:
+    lines = ["", *wrap(headline(profile), _WIDTH), *finding_lines(_("Findings"), findings)]
+    return [*lines, *_figures(profile, accounts)]
 
 
 def _launch_lines(line: NewLine) -> Iterator[str]:
@@ -72,7 +96,7 @@ def finding_lines(heading: str, findings: Sequence[Finding]) -> Iterator[str]:
             yield f"         {finding.command}"
 
 
-def _figures(profile: Profile, accounts: dict[Account, int] | None) -> Iterator[str]:
+def _figures(profile: Profile, accounts: Accounts) -> Iterator[str]:
     if split := totals(profile):
         parts = {
             _("Computing"): split.computing_ns,
@@ -114,7 +138,14 @@ def table_lines(heading: Sequence[str], rows: Sequence[Sequence[str]], numbers: 
     """Columns are padded by their width on screen, which is two cells for a Chinese character."""
     if not rows:
         return
-    lines = [heading, *((f"  {row[0][: _WIDTH // 2]}", *row[1:]) for row in rows)]
+    longest = LONGEST_NAME if numbers else LONGEST_TEXT
+    lines = [
+        heading,
+        *(
+            [f"  {shortened(first, _WIDTH // 2)}", *(shortened(cell, longest) for cell in rest)]
+            for first, *rest in rows
+        ),
+    ]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     yield ""
     for line in lines:

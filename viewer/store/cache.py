@@ -30,6 +30,9 @@ _SUFFIX = ".columns"
 _ABANDONED_SECONDS = 3600
 _SAMPLE_BYTES = 1 << 20
 _PACKAGES_THAT_COMPUTE = ("support", "model", "releases", "store", "readers", "analysis", "api")
+_LOOKS_TO_FILL = 100  # other processes write too, so the room that was seen is trusted only a little way
+
+_room: dict[tuple[Path, int], int] = {}  # by folder and limit: what may be written before the next look
 
 
 def cache_key(files: Iterable[Path], description: str) -> str:
@@ -57,15 +60,21 @@ def store(key: str, value: object) -> bool:
     try:
         with replacing(_entry(key), read_meanwhile=True) as temporary, temporary.open("wb") as stream:
             pack(value, stream)
-    except ViewerError:
+        size = _entry(key).stat().st_size
+    except (ViewerError, OSError):
         return False
-    _trim(_limit_bytes(), spared=_entry(key))
+    # Listing the folder after each of many small ranks would take quadratic time.
+    place = _folder(), _limit_bytes()
+    _room[place] = _room.get(place, -1) - size
+    if _room[place] < 0:
+        kept = _trim(_limit_bytes(), spared=_entry(key))[1]
+        _room[place] = min(_limit_bytes() - kept, _limit_bytes() // _LOOKS_TO_FILL)
     return True
 
 
 def clear_cache() -> int:
     """Returns the bytes freed. Open captures keep working."""
-    return _trim(0)
+    return _trim(0)[0]
 
 
 def _folder() -> Path:
@@ -76,7 +85,8 @@ def _entry(key: str) -> Path:
     return _folder() / f"{key}{_SUFFIX}"
 
 
-def _trim(limit: int, spared: Path | None = None) -> int:
+def _trim(limit: int, spared: Path | None = None) -> tuple[int, int]:
+    """Returns the bytes freed and the bytes kept."""
     entries = []
     for path in _folder().glob("*"):
         with suppress(OSError):
@@ -85,13 +95,13 @@ def _trim(limit: int, spared: Path | None = None) -> int:
                 entries.append((status.st_mtime_ns, status.st_size, path))
             elif path.suffix == ".tmp" and time.time() - status.st_mtime > _ABANDONED_SECONDS:
                 path.unlink()
-    excess, freed = sum(size for _used, size, _path in entries) - limit, 0
+    total, freed = sum(size for _used, size, _path in entries), 0
     for _used, size, path in sorted(entries):
-        if freed < excess and path != spared:
+        if total - freed > limit and path != spared:
             with suppress(OSError):  # Windows keeps a file that is mapped
                 path.unlink()
                 freed += size
-    return freed
+    return freed, total - freed
 
 
 def _limit_bytes() -> int:

@@ -117,3 +117,15 @@ def _rename(source: Path, target: Path) -> None:
             return
         time.sleep(0.05)
     source.replace(target)
+
+
+def allow_open_files(more: int) -> None:
+    """Raise this process's limit, which on macOS is only 256, as far as the system lets it."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if soft != resource.RLIM_INFINITY:
+            with suppress(ValueError, OSError):
+                wanted = soft + more if hard == resource.RLIM_INFINITY else min(soft + more, hard)
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

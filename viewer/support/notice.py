@@ -1,6 +1,7 @@
 """Warnings that are stored with a result and shown later, in whichever language is then chosen."""
 
 from viewer.support.i18n import _
+from viewer.support.prose import LONGEST_TEXT, shortened
 from viewer.support.text import readable
 
 
@@ -9,7 +10,10 @@ class Notice:
 
     def __init__(self, template: str, **values: str | int | float) -> None:
         self.template = template
-        self.values = {name: readable(one) if isinstance(one, str) else one for name, one in values.items()}
+        self.values = {
+            name: shortened(readable(one), LONGEST_TEXT) if isinstance(one, str) else one
+            for name, one in values.items()
+        }
 
     def __str__(self) -> str:
         return _(self.template).format(**self.values)

@@ -1,11 +1,18 @@
 """Joining and wrapping sentences. Chinese has no spaces between them, and is twice as wide in a terminal."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from unicodedata import east_asian_width
 
 from viewer.support.i18n import _
 
+LONGEST_NAME = 200
+LONGEST_TEXT = 1500
+
+_BREAKS = re.compile(r"[\t-\r\x85\u2028\u2029]+")
+# Control characters, and the marks that would turn the rest of a line from right to left.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _CLOSING = "，。、；：？！）”"
 _OPENING = "（“"
 
@@ -23,9 +30,9 @@ def labelled(name: object, text: object) -> str:
 
 
 def shortened(name: str, most: int = 60) -> str:
-    """A name from a trace, fit to stand in a sentence."""
-    name = " ".join(name[: most + 1].split())
-    return name if len(name) <= most else f"{name[: most - 1]}…"
+    """A name from a trace, fit to stand in a sentence or a cell: on one line, and of bounded length."""
+    line = _UNPRINTABLE.sub("?", _BREAKS.sub(" ", name[:most]))
+    return line if len(name) <= most else f"{line[: most - 1]}…"
 
 
 def wrap(text: str, width: int) -> list[str]:

@@ -20,10 +20,13 @@ from typing import IO, Any, Self, TypeVar
 
 from viewer.support.errors import ViewerError, out_of_memory
 from viewer.support.i18n import LANGUAGE_VARIABLE, language
+from viewer.support.memory import available_bytes
 from viewer.support.progress import Progress
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+WORKER_BYTES = 200_000_000  # with the libraries loaded, and at work on a small rank
 
 _FLAG = "--worker-process"
 _START = "import sys; sys.path[:] = sys.argv[1:]; from viewer.support.workers import _serve; _serve()"
@@ -61,6 +64,9 @@ class Worker:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._process.kill()
         self._process.wait()
         self._listener.join()
@@ -92,6 +98,39 @@ class Worker:
                 case _:
                     self._answers.put(None)
                     raise WorkerLost(self._process.poll())
+
+
+class WorkerPool:
+    """Workers that start when a call finds none idle, and serve later calls too. Threads may share it."""
+
+    def __init__(self) -> None:
+        self._idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        while not self._idle.empty():
+            self._idle.get().close()
+
+    def call(self, function: Callable[[T, Progress], R], argument: T, progress: Progress) -> R:
+        try:
+            worker = self._idle.get_nowait()
+        except queue.Empty:
+            worker = Worker()
+        with ExitStack() as on_failure:
+            on_failure.enter_context(worker)
+            result = worker.call(function, argument, progress)
+            on_failure.pop_all()
+        self._idle.put(worker)
+        return result
+
+
+def workers_for(tasks: int, worth_a_start: int) -> int:
+    """As many as there are cores, memory and `worth_a_start` tasks for. 0 where not even two would pay."""
+    if (count := min(core_count(), tasks // worth_a_start)) > 1:
+        count = min(count, available_bytes() // WORKER_BYTES)
+    return count if count > 1 else 0
 
 
 def core_count() -> int:

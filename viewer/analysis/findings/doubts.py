@@ -8,6 +8,7 @@ from viewer.analysis.lookup import longest_of
 from viewer.model.accounts import Entry
 from viewer.model.causes import Cause, StepKind
 from viewer.support.i18n import _
+from viewer.support.prose import shortened
 from viewer.support.units import SECOND, format_count, format_duration, format_share
 
 LEAST_OVERHEAD = 0.1  # two runs of one load differ by a few percent anyway
@@ -56,7 +57,7 @@ def impossible_durations(case: Case) -> Finding | None:
         "cover."
     ).format(
         count=format_count(len(wrong)),
-        type=wrong["type"].iloc[int(wrong["duration_ns"].argmax())],
+        type=shortened(str(wrong["type"].iloc[int(wrong["duration_ns"].argmax())])),
         length=format_duration(wrong["duration_ns"].max()),
         time=format_duration(claim.ns),
         share=format_share(claim.ns / case.window_ns),

@@ -15,6 +15,7 @@ from viewer.model.tasks import TaskRole
 from viewer.releases import waits
 from viewer.releases.vocabulary import is_own_code, package_of, short_function
 from viewer.support.i18n import _
+from viewer.support.prose import shortened
 from viewer.support.units import MS, US
 
 # Every launch takes a little time in the queue and on the device. Below this share of the idle time,
@@ -138,7 +139,9 @@ def device_wait(case: Case) -> Finding | None:
     task = _wait_task(case, claim.rows)
     evidence = [
         sentences.idle(case, claim),
-        _("For most of that time a stream stands in the task {name}.").format(name=task) if task else "",
+        _("For most of that time a stream stands in the task {name}.").format(name=shortened(task))
+        if task
+        else "",
         sentences.inferred(case, claim),
     ]
     return case.finding(
@@ -164,7 +167,7 @@ def _costliest_package(case: Case) -> tuple[str, list[str], int]:
     times = packages.get(package, {})
     # A wrapper has next to no time of its own, and would bring in all that it calls.
     costly = [name for name, idle in times.items() if idle >= _PART_OF_THE_COSTLIEST * max(times.values())]
-    return package, costly, sum(times[name] for name in costly)
+    return shortened(package), costly, sum(times[name] for name in costly)
 
 
 def _schedules_ahead(case: Case) -> bool:

@@ -218,7 +218,7 @@ def _with_gain(case: Case, finding: Finding, change: str, saving: Saving) -> Fin
 
 
 def _shapes(call: "pd.Series[float]") -> str:
-    return format_shapes(";".join(str(call["input_shapes"]).split(";")[:2]))
+    return shortened(format_shapes(";".join(str(call["input_shapes"]).split(";")[:2])))
 
 
 def _rates(call: "pd.Series[float]") -> str:

@@ -9,7 +9,7 @@ from viewer.analysis.idle.stacks import function_at
 from viewer.analysis.lookup import longest_of, sum_per_group
 from viewer.model.arrays import NONE, Bools, Span
 from viewer.releases import waits
-from viewer.releases.vocabulary import is_own_code, short_function
+from viewer.releases.vocabulary import is_frame, is_own_code, short_function
 from viewer.support.i18n import _, ngettext
 from viewer.support.prose import shortened
 from viewer.support.units import format_count, format_duration, format_share
@@ -80,8 +80,7 @@ def culprit_of(case: Case, rows: Bools) -> str:
     time = sum_per_group(codes, case.lengths[rows], len(names)) * (names != "")
     function = str(names[int(time.argmax())]) if time.any() else ""
     # Without stacks most host code leaves no mark, and the operator after it would take the blame.
-    is_frame = function != short_function(function)
-    return function if is_frame or 2 * own_idle(case, function) >= time.sum() > 0 else ""
+    return function if is_frame(function) or 2 * own_idle(case, function) >= time.sum() > 0 else ""
 
 
 def is_particular(function: str) -> bool:

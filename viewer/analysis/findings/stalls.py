@@ -13,6 +13,7 @@ from viewer.model.arrays import NONE, Bools, Span
 from viewer.model.causes import CAUSES, PHASES, Cause, Phase
 from viewer.releases import kernel_roles
 from viewer.support.i18n import _, ngettext
+from viewer.support.prose import shortened
 from viewer.support.units import format_count, format_duration
 
 # A stall is one stretch if that makes up this much of it. Otherwise a whole step was slow.
@@ -123,7 +124,7 @@ def _triton_kernel(case: Case, rows: Bools, next_task: int) -> str:
     text = _(
         "The next kernel, {name}, looks like a Triton kernel that was being built for a new shape (inferred)."
     )
-    return text.format(name=name)
+    return text.format(name=shortened(name))
 
 
 def _is_warm_up(case: Case, places: list[tuple[Span, int]]) -> bool:

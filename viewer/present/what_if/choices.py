@@ -25,6 +25,7 @@ from viewer.releases.edits import apply_edit
 from viewer.releases.vocabulary import short_function
 from viewer.support.i18n import _
 from viewer.support.progress import Progress
+from viewer.support.prose import LONGEST_NAME, shortened
 from viewer.support.units import format_count, format_duration
 
 
@@ -36,7 +37,7 @@ class Scalable:
 
     @property
     def label(self) -> str:
-        return short_function(self.name) if self.is_function else self.name
+        return short_function(self.name) if self.is_function else shortened(self.name, LONGEST_NAME)
 
     @property
     def entry(self) -> str:

@@ -1,0 +1,27 @@
+"""Among many ranks: one that stands for most, and those that differ from it."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+# Of the typical rank's window. Ranks of one job lie within a few per cent of one another.
+DIFFERING_SHARE = 0.1
+
+_TIMES = ["computing_ns", "communication_exposed_ns", "idle_ns"]
+
+
+def typical_and_differing(
+    table: pd.DataFrame, alarms: Sequence[frozenset[str]], blamed: Sequence[int]
+) -> tuple[int, list[int]]:
+    """`table` is a `RankComparison`'s. The blamed ranks come first, then those furthest from the median."""
+    times, window = table[_TIMES].fillna(0), table["window_ns"].fillna(0).median()
+    distance = (times - times.median()).abs().max(axis=1).to_numpy() / max(window, 1)
+    usual = Counter(alarms).most_common(1)[0][0]
+    typical = min(range(len(table)), key=lambda rank: (rank in blamed, alarms[rank] != usual, distance[rank]))
+    furthest_first = np.argsort(-distance, kind="stable").tolist()
+    differing = [
+        rank for rank in furthest_first if alarms[rank] != alarms[typical] or distance[rank] > DIFFERING_SHARE
+    ]
+    return typical, [rank for rank in dict.fromkeys([*blamed, *differing]) if rank != typical]
