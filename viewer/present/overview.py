@@ -8,6 +8,7 @@ import pandas as pd
 
 from viewer.analysis.findings import Finding, costliest_first
 from viewer.analysis.idle.gaps import cause_totals
+from viewer.analysis.ledger.stalls import stall_times
 from viewer.analysis.operators.table import operator_table
 from viewer.analysis.profile import Profile
 from viewer.analysis.provenance import capture_facts, serving_facts
@@ -18,6 +19,7 @@ from viewer.analysis.verdict import Diagnosis
 from viewer.model.accounts import Account
 from viewer.model.arrays import NONE, Span
 from viewer.model.causes import Cause
+from viewer.model.intervals import Intervals
 from viewer.present.cells import Table, facts_table
 from viewer.present.labels import rank_labels
 from viewer.present.launch_line import NewLine, new_line
@@ -41,6 +43,7 @@ class Content:
     accounts: dict[Account, int] | None
     causes: dict[Cause, int] | None
     usage: pd.DataFrame
+    stalls: Intervals
     operators: pd.DataFrame
     phases: pd.DataFrame
     steps: pd.DataFrame
@@ -140,6 +143,7 @@ def gather(profile: Profile, span: Span | None) -> Content:
         accounts=Diagnosis([profile], span).accounts(0),
         causes=cause_totals(profile, span),
         usage=usage(profile, _USAGE_BINS, span),
+        stalls=stall_times(profile.ledger) if profile.ledger else Intervals.empty(),
         operators=operator_table(profile, span=span),
         phases=phase_table(profile, span),
         steps=step_statistics(profile, span),

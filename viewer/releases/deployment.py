@@ -126,3 +126,12 @@ def graph_sizes(line: Line) -> list[int]:
 
 def round_up(size: int, unit: int) -> int:
     return -(-size // unit) * unit
+
+
+def has_worker_processes(line: Line) -> bool:
+    """Unless told otherwise, vLLM runs the worker in the engine's process when there is only one."""
+    if backend := line.value(features.EXECUTOR):
+        return backend in ("mp", "ray")
+    return any(
+        (line.number(size) or 1) > 1 for size in (features.TENSOR_PARALLEL, features.PIPELINE_PARALLEL)
+    )

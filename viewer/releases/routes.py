@@ -1,5 +1,10 @@
 """The names in vLLM's HTTP interface, from vllm/entrypoints/ and vllm/v1/metrics/loggers.py of 0.9.1-0.35."""
 
+from dataclasses import dataclass, field
+from typing import Any
+
+Body = dict[str, Any]
+
 MODELS, START_PROFILE, STOP_PROFILE = "/v1/models", "/start_profile", "/stop_profile"
 # Reasoning streams as reasoning_content until 0.14, and as reasoning from 0.12.
 CONTENT_FIELDS = ("content", "reasoning", "reasoning_content", "tool_calls")
@@ -29,3 +34,69 @@ METRICS = {
         for part in ("sum", "count")
     },
 }
+
+
+@dataclass(frozen=True)
+class Route:
+    """A serving route. From the api_router.py and protocol.py files under vllm/entrypoints in vLLM 0.32.0."""
+
+    path: str
+    shapes: tuple[str, ...]  # it takes a body that has all the keys of any one of these
+    signs: str = ""  # keys that set it apart from the routes above it, which take the same shape
+    streaming: Body = field(default_factory=dict)  # what asks for a stream; empty where there is none
+    is_form: bool = False
+    takes_salt: bool = True
+
+    def takes(self, body: Body) -> bool:
+        return any(body.keys() >= set(shape.split()) for shape in self.shapes)
+
+
+# A chunk can hold several tokens, and a request cut by the time cap never gets its last one.
+_COUNTED = {"stream": True, "stream_options": {"include_usage": True, "continuous_usage_stats": True}}
+_COUNTED_FORM = {"stream": True, "stream_include_usage": True, "stream_continuous_usage_stats": True}
+_STREAM = {"stream": True}
+_PAIRS = ("text_1 text_2", "data_1 data_2", "queries documents", "queries items")
+_RESPONSE_SIGNS = "max_output_tokens instructions tools reasoning previous_response_id temperature store"
+
+COMPLETIONS = Route("/v1/completions", ("prompt", "prompt_embeds"), streaming=_COUNTED)
+CHAT = Route("/v1/chat/completions", ("messages",), streaming=_COUNTED)
+CHAT_BATCH = Route("/v1/chat/completions/batch", ("messages",))
+EMBEDDINGS = Route("/v1/embeddings", ("input", "messages"), "encoding_format dimensions")
+CLASSIFY = Route("/classify", ("input", "messages"))
+TRANSCRIPTIONS = Route(
+    "/v1/audio/transcriptions", ("file", "file_url"), "file file_url", _COUNTED_FORM, True, takes_salt=False
+)
+
+# Where several take a body, the first that the server has is used.
+ROUTES = (
+    CHAT,
+    COMPLETIONS,
+    EMBEDDINGS,
+    CLASSIFY,
+    Route("/v1/responses", ("input",), _RESPONSE_SIGNS, _STREAM),
+    Route("/pooling", ("input", "messages", "data"), "task"),
+    Route("/v1/messages", ("messages",), "system stop_sequences", _STREAM),
+    CHAT_BATCH,
+    Route("/score", _PAIRS),
+    Route("/v1/score", _PAIRS),
+    Route("/v1/rerank", ("query documents",)),
+    Route("/rerank", ("query documents",)),
+    Route("/v2/rerank", ("query documents",)),
+    Route("/v2/embed", ("texts", "images", "inputs"), takes_salt=False),
+    Route("/cohere/v2/chat", ("messages",), takes_salt=False),
+    Route("/generative_scoring", ("query items",)),
+    Route("/v1/systemone", ("questions",)),
+    Route("/inference/v1/generate", ("token_ids",), streaming=_COUNTED),
+    TRANSCRIPTIONS,
+    Route("/v1/audio/translations", ("file", "file_url"), "to_language", _COUNTED_FORM, True, False),
+)
+
+
+def routes_for(body: Body, named: object = None) -> list[Route]:
+    """The likeliest first. `named` is the route that a batch file gives; only a serving route is accepted."""
+    found = [route for route in ROUTES if route.takes(body) and (not named or route.path == named)]
+    messages = body.get("messages")
+    if isinstance(messages, list) and messages and isinstance(messages[0], list):  # several conversations
+        found = [route for route in found if not route.streaming]
+        return sorted(found, key=lambda route: route is not CHAT_BATCH)
+    return sorted(found, key=lambda route: -len(body.keys() & set(route.signs.split())))

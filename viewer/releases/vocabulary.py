@@ -9,6 +9,7 @@ from functools import lru_cache
 from pathlib import PureWindowsPath
 
 from viewer.model.causes import Phase, StepKind
+from viewer.model.kernel_roles import Role
 from viewer.support.prose import LONGEST_NAME, shortened
 
 _FRAME = re.compile(r"(?P<file>.*)\(\d+\): (?P<function>.*)")
@@ -18,6 +19,14 @@ _RUNNER = r"model_runner\w*\.py"
 def _frame(file: str, functions: str) -> str:
     """A Python frame by file suffix and function, never by line."""
     return rf"{file}\(\d+\): (?:{functions})$"
+
+
+def _function(names: str) -> str:
+    return _frame("", names)
+
+
+def _table(*rows: tuple[Role, str]) -> tuple[tuple[Role, re.Pattern[str]], ...]:
+    return tuple((role, re.compile(pattern)) for role, pattern in rows)
 
 
 def _any(*patterns: str) -> re.Pattern[str]:
@@ -177,7 +186,6 @@ NORM = _any(r"(?i:(rms|layer)_?norm)")
 MATRIX = _any(r"(?i:matmul|conv[23]?d|gemm|marlin)", r"^Cijk_")
 FORMAT_CONVERSION = _any(r"^(TransData|Cast)$")
 MOE_EXCHANGE = _any(r"MoeDistribute(Dispatch|Combine)|DispatchFFNCombine|DispatchGmmCombine")
-UNFUSED_EXCHANGE = _any(r"MoeDistribute(Dispatch|Combine)")
 EXPERT_PRODUCT = _any(r"GroupedMatmul")
 EXPERT_KERNEL = _any(MOE_EXCHANGE.pattern, EXPERT_PRODUCT.pattern, r"MoeGating|MoeInitRouting")
 QUANTISED_PRODUCT = _any(
@@ -198,6 +206,176 @@ MODALITY_NAMES = {
 CONVOLUTION = _any(r"(?i:conv([123]d|olution))")
 MEL_BANDS = (80, 128)
 COLOUR_CHANNELS = 3
+
+# Where a host thread waits, and for what.
+
+# vLLM, vllm/distributed/kv_transfer/kv_connector/v1/base.py: the hooks that a worker calls in each step.
+KV_CONNECTOR = _any(
+    _function("start_load_kv|wait_for_layer_load|save_kv_layer|wait_for_save"),
+    r"(^|/)(kv_transfer|kv_connector|lmcache\w*|mooncake\w*)/.*\(\d+\): ",
+)
+
+# vLLM, vllm/v1/worker/dp_utils.py, vllm/v1/worker/gpu/dp_utils.py and DPEngineCoreProc in v1/engine/core.py;
+# vllm-ascend, worker/model_runner_v1.py. Before each step the ranks agree on a batch size through the CPU.
+AGREEMENT_FRAME = _any(
+    _function(r"\w*_across_dp\w*|_synchronize_dp_ranks|_has_global_unfinished_reqs|has_unfinished_dp")
+)
+# PyTorch, torch/csrc/distributed/c10d: the operator of any backend, and Gloo's own span on its thread.
+PROCESS_GROUP_CALL = _any(r"^c10d::(allreduce_|allgather_|_allgather_base_|broadcast_|barrier)")
+GLOO_CALL = _any(r"^gloo:(all_reduce|all_gather|barrier)")
+
+# vLLM, vllm/distributed/parallel_state.py, GroupCoordinator: hidden states pass from stage to stage.
+PIPELINE_FRAME = _any(_function("i?recv_tensor_dict|i?send_tensor_dict|wait_for_comm"))
+PIPELINE_OPERATOR = _any(r"^gloo:recv")
+# Ray, python/ray/dag/compiled_dag_node.py: a worker's next input, from the engine or from the stage before.
+RAY_CHANNEL = _any(_frame(r"compiled_dag_node\.py", "_read"), r"ray/experimental/channel/.*: read$")
+
+# vLLM, vllm/v1/structured_output, and the libraries behind its backends.
+STRUCTURED_OUTPUT = _any(
+    _function(r"\w*grammar_bitmask"),
+    r"(^|/)(structured_output|guided_decoding|xgrammar|llguidance|outlines\w*|lmformatenforcer)/.*\(\d+\): ",
+)
+
+# Where a step is meant to wait for its own tokens. vLLM, vllm/v1/worker/gpu_model_runner.py.
+TOKEN_READ = _any(_function("_bookkeeping_sync|_to_list|get_output|parse_output"))
+# vLLM, vllm/v1/engine/core.py: the loop that schedules a step before the last one has ended.
+ASYNC_LOOP = _any(_frame(r"core\.py", "step_with_batch_queue"))
+# The operators of .cpu(), .item() and their like, which show even without stacks.
+READ_BACK_OPERATOR = _any(r"^aten::(_to_copy|to|copy_|item|_local_scalar_dense|nonzero)$")
+
+# A copy that should return at once, but cannot while its host memory is unpinned.
+ASYNC_COPY_CALL = _any(r"(?i:memcpy)\w*Async")
+
+BLOCKED = _any(
+    r"^<built-in function (sleep|select)>",
+    r"^<built-in method (acquire of _thread\.|poll of select\.|recv\w* of \S*socket|get of _queue\.)",
+    _frame(r"(^|/)threading\.py", "wait|join"),
+    _frame(r"zmq/sugar/\w+\.py", r"poll|recv\w*"),
+)
+
+# The API server's work on a request before the engine hears of it. vLLM 0.32, vllm/renderers; before that,
+# vllm/inputs/preprocess.py and vllm/entrypoints/chat_utils.py.
+FRONTEND_WORK = _any(
+    r"(^|/)vllm/(renderers/|multimodal/|inputs/|entrypoints/chat_utils|v1/engine/(input_)?processor)",
+    r"(^|/)(transformers|tokenizers|PIL|torchvision|librosa|soundfile|cv2|decord)[/.].*\(\d+\): ",
+    r"^aten::",
+)
+
+# Code that belongs to the serving stack itself. What it calls beyond these is a plugin or a library.
+SERVING_CODE = _any(r"(^|/)(vllm|vllm_ascend|sglang|ray|triton)/(?!.*site-packages/(?!vllm|sglang))")
+# Frames that stand for a whole part of the step, so that their own time is many small things.
+ORDINARY_FUNCTION = _any(
+    _function(r"forward\w*|__call__|step\w*|execute_model\w*|sample_tokens|_?propose\w*|prepare_inputs|build")
+)
+# These wait for one recorded point of a stream. The other blocking calls wait for all that was issued.
+EVENT_SYNC = re.compile(r"SynchronizeEvent|EventSynchronize|^Event::synchronize$")
+# With memory that is not pinned, a copy under any name returns only when it is done.
+COPY_CALL = re.compile(r"(?i:memcpy)")
+# A replayed attention kernel starts once the host has given it this step's parameters.
+ATTENTION_UPDATED = re.compile(r"aclmdlRICaptureTaskUpdateEnd$|\(\d+\): graph_task_update_end$")
+# Under asynchronous scheduling, vLLM reads a step's tokens here, after it has issued the next step.
+LATE_OUTPUT_FRAME = re.compile(r"(model_runner\w*|async_utils)\.py\(\d+\): get_output$")
+
+# Kernels that the vendor counts as computing, but that do not run the model. They match by name or type.
+
+# HCCL, hccl_aiv.cc, g_aivKernelInfoList. Inside a graph these have no hcom row, and msprof's
+# overlap_analysis_processor.cpp leaves only names that end in AivKernel or AicpuKernel out of Computing.
+BARE_COLLECTIVE = _any(
+    r"^aiv_(all_?reduce|all_?gather|reduce|all_?to_?all|broadcast|scatter|send|recv|sync)",
+    r"^(?i:hcom|hccl)_?(?i:all_?reduce|all_?gather|reduce_?scatter|all_?to_?all|broadcast)",
+)
+# HCCL, kernel_launch.cc, HcclLaunchAicpuKernel: the AI CPU task that drives a collective.
+COLLECTIVE_DRIVER = _any(r"AicpuKernel(_\d+)?$", r"^RunAicpu", r"^(?i:hccl)")
+POINT_TO_POINT = _any(r"(?i:send|recv|receive)")
+# Collectives of one communicator run in order. The name holds it: hcom_allReduce__503_14632_103.
+COMMUNICATOR = re.compile(r"^hcom_[A-Za-z]+_(?:AicpuKernel)?_(\d+)_")
+
+# vllm-ascend 0.18.0, ops/fused_moe/moe_comm_method.py. An exchange only moves tokens between experts;
+# FusedMC2CommImpl's one operator also runs the experts.
+UNFUSED_EXCHANGE = _any(r"MoeDistribute(Dispatch|Combine)")
+FUSED_MOE = _any(r"(?i:Dispatch_?(FFN|Gmm)_?Combine)|FusedDeepMoe")
+
+# Sampling, where no phase tells it. Sort and softmax do not count, since routers and attention use them too.
+SAMPLING = _any(r"(?i:top_?k_?top_?p|top_?p_|gumbel|multinomial|rejection_\w*sample)|DSARandomUniform")
+# Triton names a kernel after its Python function.
+TRITON_KERNEL = _any(r"(?i:triton)", r"^_?[a-z][a-z0-9_]*_kernel(_\w+)?$")
+
+QUEUED_OPERATOR = _any(r"^Dequeue@aclnn")
+# CANN, aclrtMemcpyAsync in docs/zh/api_ref/11-03_memory_copy_and_set.md: with unpinned host memory it
+# returns only after the copy. So these calls block whenever they take long.
+MAY_BLOCK = _any(r"(?i:memcpy|memset)", r"^(cuda|hip)Free$", r"aclrtFree(Host)?$")
+
+# A kernel's role in a language model, on Ascend, CUDA and ROCm.
+# Patterns match word stems, so that a new version or variant of an operator (V3, Quant, Custom) keeps its role.
+# Ascend names are from vllm-project/vllm-ascend 001c5b5 (csrc/build_aclnn.sh) and its vllm_ascend/ops/triton,
+# from the operator lists of Ascend/msmodeling 8a2288d (tensor_cast/performance_model/profiling_database), and
+# from the recorded rows in mindie-agent/profiler (tests/fixtures). GPU names are from traces of vLLM and SGLang
+# in AMD-AGI/TraceLens 171dd74 and ijpq/vllm 506661f, with the stems of related kernels.
+
+# Tried in order, on the name in lower case and without underscores.
+_ROLES = _table(
+    (Role.BACKWARD, r"grad(v\d)?\b|backprop|backward|bwd|applyadam|fusedadam"),
+    (Role.COLLECTIVE_DRIVER, r"aicpukernel"),
+    (Role.DRAFT_INPUT, r"eagle|prepareinputspadded"),
+    (Role.INPUT, r"computeslotmapping|prepareposseqlens|prepareprefillinputs|gatherblocktables"),
+    (Role.UNKNOWN, r"metadata|kvindices|slotmapping|ssmstates|postprocessmamba|kvcachebyblock"),
+    (Role.EXPERTS, r"dispatch(ffn|gmm)combine|megamoe|(allto?allv).*matmul|groupedmatmul"),
+    (Role.EXPERT_EXCHANGE, r"moedistribute|moe(dispatch|combine)normal|notifydispatch|deepep|::ep::"),
+    (Role.PRODUCT, r"matmul(allreduce|reducescatter|allto)|(allgather|alltoall)matmul"),
+    (Role.STAGE_TRANSFER, r"^hcom(send|receive)"),
+    (
+        Role.COLLECTIVE,
+        r"^hcom|all(reduce|gather|toall)|reducescatter|[nr]ccl|crossdevicereduce|^aivbroadcast",
+    ),
+    (Role.RESIDUAL_NORM, r"\bm?hc(pre|post)|attnres"),
+    (Role.CACHE_WRITE, r"(reshape|concat)andcache|scatterpa|scatterndupdatesk|ropecache|storekv|kvcompress"),
+    (Role.CACHE_WRITE, r"mla(preprocess|prolog)|setmlakv|kvcachescatter"),
+    (Role.LINEAR_ATTENTION, r"deltarule|recurrentkda|chunkkda|lightningatt|selective(scan|state)|chunkscan"),
+    (Role.LINEAR_ATTENTION, r"causalconv|chunkfwd(kernel)?o|fusedrecurrent|linearatt"),
+    (
+        Role.ATTENTION_HELPER,
+        r"rope(?!r)|rotary|indexer|compressor|indexscore|mqalogits|splitqkv|qk(rms)?norm",
+    ),
+    (Role.ATTENTION_HELPER, r"gdn|\bkda|l2norm|normgated|layernormfwd1pass|solvetril|recomputewu|merge16x16"),
+    (Role.ATTENTION_HELPER, r"\bchunk(local|scaled|state|cumsum)|reducesegments|gatherpakv|pagedcacheload"),
+    (Role.ATTENTION, r"attention|attn|flashfwd|fmha|(?<!m)mla|batch(decode|prefill)with|\bpa(fwd|decode)"),
+    (Role.EXPERTS, r"moe|expert|topkgating|groupedtopk|groupedgemm|groupproblemshape|matmulogs"),
+    (Role.EXPERTS, r"topkforward|bitmatrix|combinedrouting|finalizematmul"),
+    (Role.RESIDUAL_NORM, r"add(gemma)?(rms|layer)norm"),
+    (Role.PRODUCT, r"matmul|gemm(?!a)|gemv|^cijk|nvjet|marlin|machete|scaledmm|wvsplitk|\bconv[23]d"),
+    (Role.NORM, r"(rms|layer)norm|rmskernel|\blnfwd"),
+    (Role.GATED_ACTIVATION, r"swiglu|geglu|situ(mx)?quant|(act|silu|gelu|gelutanh)(and)?mul"),
+    (Role.ACTIVATION, r"gelu|silu|swish|relu"),
+    (Role.SAMPLER, r"argmax|topktopp|rejection|sampl(e|ing)(?!d)(?<!upsample)|gumbel|multinomial|penalt"),
+    (Role.NOISE, r"randomuniform|exponential"),
+    (Role.EMBEDDING, r"embedding"),
+    (Role.GATHER, r"^(gather(v\d)?|index(check)?)\b|indexselect|vectorizedgather|indexelementwise"),
+    (Role.ADD, r"^add\b|functoradd"),
+    (Role.CAST, r"^cast\b|directcopy"),
+    (Role.CONCATENATION, r"^concat(v\d)?d?\b|catarraybatched"),
+    (Role.PAD, r"^(memset|pad(v\d)?)\b"),
+)
+# torch.compile names a fused kernel after every operator near it, even those that it does not run.
+_COMPILED = re.compile(r"triton_(poi|red|per|tem|unk)_fused")
+_COMPILED_ROLES = _table(
+    (Role.PRODUCT, r"^tritontem"),
+    (Role.EMBEDDING, r"(?<!rotary)embedding"),
+    (Role.NORM, r"rsqrt|(rms|layer)norm"),
+    (Role.SAMPLER, r"argmax"),
+    (Role.ACTIVATION, r"gelu|silu|relu"),
+)
+FUSED_WITH_A_COLLECTIVE = re.compile(r"(?i)all_?(reduce|gather|to_?all)|reduce_?scatter")
+_LONGEST_KERNEL_NAME = 400
+
+
+def role_of(name: str, kernel_type: str) -> Role:
+    """`aclnnMatmul_CastAiCore_Cast` is a cast, so only the type counts where a name has that form."""
+    if name.startswith("aclnnEmbedding_Gather"):
+        return Role.EMBEDDING
+    text = kernel_type if name.startswith("aclnn") or name == kernel_type else f"{kernel_type} {name}"
+    text = text[:_LONGEST_KERNEL_NAME].lower().replace("_", "")
+    table = _COMPILED_ROLES if _COMPILED.match(name) else _ROLES
+    return next((role for role, pattern in table if pattern.search(text)), Role.UNKNOWN)
 
 
 def is_own_code(frame: str) -> bool:

@@ -11,8 +11,9 @@ from viewer.analysis.parts.times import elapsed_of, part_table
 from viewer.analysis.profile import Profile
 from viewer.model.arrays import Floats
 from viewer.model.intervals import Intervals
+from viewer.model.kernel_roles import Role
 from viewer.model.parts import PARTS, Part
-from viewer.releases.model_kernels import Role, role_of
+from viewer.releases.vocabulary import role_of
 
 _SMALL_PART = 0.1  # of the time of all parts
 

@@ -12,7 +12,7 @@ from viewer.model.arrays import NONE, Bools, take
 from viewer.model.causes import Cause, ExecutionMode, Phase
 from viewer.model.slices import LaneKind
 from viewer.model.tasks import TaskRole
-from viewer.releases import waits
+from viewer.releases import vocabulary
 from viewer.releases.vocabulary import is_own_code, package_of, short_function
 from viewer.support.i18n import _
 from viewer.support.prose import shortened
@@ -53,7 +53,7 @@ def synchronisation(case: Case) -> Finding | None:
     detail = made_in.format(call=call, function=short_function(function)) if call else ""
     evidence = [how, detail, sentences.idle(case, claim), sentences.inferred(case, claim)]
     remedy = ""
-    if waits.COPY_CALL.search(call):
+    if vocabulary.ASYNC_COPY_CALL.search(call):
         remedy = _(
             "Copy to and from pinned memory, with non_blocking=True, or make that copy on another thread."
         )
@@ -161,7 +161,7 @@ def _costliest_package(case: Case) -> tuple[str, list[str], int]:
     """Of those outside the serving stack: its name, its costly functions, and the idle time beneath them."""
     packages: dict[str, dict[str, int]] = {}
     for name, idle in case.functions[["name", "idle_ns"]].head(_FUNCTIONS_WEIGHED).itertuples(index=False):
-        if is_own_code(name) and not waits.SERVING_CODE.search(name):
+        if is_own_code(name) and not vocabulary.SERVING_CODE.search(name):
             packages.setdefault(package_of(name), {})[name] = idle
     package = max(packages, key=lambda name: sum(packages[name].values()), default="")
     times = packages.get(package, {})
@@ -174,7 +174,7 @@ def _schedules_ahead(case: Case) -> bool:
     """Without async scheduling the step waits for its tokens anyway, so a second wait there costs nothing."""
     if case.server.async_scheduling is not None:
         return case.server.async_scheduling
-    return bool(len(named(case.profile.rank.slices, waits.ASYNC_LOOP, LaneKind.PYTHON)))
+    return bool(len(named(case.profile.rank.slices, vocabulary.ASYNC_LOOP, LaneKind.PYTHON)))
 
 
 def _synchronising_call(case: Case, rows: Bools) -> tuple[str, str]:

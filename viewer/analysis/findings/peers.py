@@ -7,7 +7,7 @@ from viewer.analysis.ledger.device import is_collective, is_named
 from viewer.analysis.lookup import matching
 from viewer.model.accounts import Entry
 from viewer.model.arrays import Bools
-from viewer.releases import kernel_roles, vocabulary
+from viewer.releases import vocabulary
 from viewer.support.i18n import _
 from viewer.support.units import MS, format_count, format_duration, format_share
 
@@ -90,7 +90,7 @@ def exposed_communication(case: Case) -> Finding | None:
         return None
     calls = sentences.kernels_during(case, claim, is_collective(case.kernels))
     waited = case.left(claim.rows & waits)
-    between_stages = calls["duration_ns"][matching(calls["type"], kernel_roles.POINT_TO_POINT)].sum()
+    between_stages = calls["duration_ns"][matching(calls["type"], vocabulary.POINT_TO_POINT)].sum()
     evidence = [
         _("For {time} ({share} of the window) a collective ran and nothing was computed.").format(
             time=format_duration(claim.ns), share=format_share(claim.ns / case.window_ns)

@@ -8,7 +8,7 @@ from viewer.analysis.findings.finding import Pattern
 from viewer.analysis.idle.stacks import function_at
 from viewer.analysis.lookup import longest_of, sum_per_group
 from viewer.model.arrays import NONE, Bools, Span
-from viewer.releases import waits
+from viewer.releases import vocabulary
 from viewer.releases.vocabulary import is_frame, is_own_code, short_function
 from viewer.support.i18n import _, ngettext
 from viewer.support.prose import shortened
@@ -85,7 +85,7 @@ def culprit_of(case: Case, rows: Bools) -> str:
 
 def is_particular(function: str) -> bool:
     """Whether it does one thing, unlike a frame that stands for a whole part of the step."""
-    return is_own_code(function) and not waits.ORDINARY_FUNCTION.search(function)
+    return is_own_code(function) and not vocabulary.ORDINARY_FUNCTION.search(function)
 
 
 def own_idle(case: Case, function: str) -> int:

@@ -11,7 +11,7 @@ from viewer.analysis.steps.statistics import step_span
 from viewer.model.accounts import Account
 from viewer.model.arrays import NONE, Bools, Span
 from viewer.model.causes import CAUSES, PHASES, Cause, Phase
-from viewer.releases import kernel_roles
+from viewer.releases import vocabulary
 from viewer.support.i18n import _, ngettext
 from viewer.support.prose import shortened
 from viewer.support.units import format_count, format_duration
@@ -119,7 +119,7 @@ def _where(case: Case, rows: Bools) -> str:
 def _triton_kernel(case: Case, rows: Bools, next_task: int) -> str:
     name = case.profile.rank.slices.name_of(next_task) if next_task != NONE else ""
     on_the_host = 2 * case.left(rows & case.caused_by(Cause.HOST, Cause.LAUNCH)) > case.left(rows)
-    if not on_the_host or not kernel_roles.TRITON_KERNEL.search(name) or case.profile.rank.info.with_stack:
+    if not on_the_host or not vocabulary.TRITON_KERNEL.search(name) or case.profile.rank.info.with_stack:
         return ""
     text = _(
         "The next kernel, {name}, looks like a Triton kernel that was being built for a new shape (inferred)."

@@ -8,7 +8,7 @@ from viewer.model.arrays import NONE, Int64s, rows_by
 from viewer.model.intervals import Intervals
 from viewer.model.rank import Rank
 from viewer.model.slices import LaneKind, Slices
-from viewer.releases import kernel_roles, vocabulary
+from viewer.releases import vocabulary
 from viewer.support.units import MS, US
 
 LONGEST_WARM_COMPILE = 1 * MS
@@ -45,7 +45,7 @@ def sync_calls(slices: Slices, thread: int | None = None) -> Int64s:
     if not slices.has_lane(LaneKind.RUNTIME):
         return named(slices, vocabulary.IMPLIED_SYNC, LaneKind.FRAMEWORK, LaneKind.PYTHON, thread=thread)
     always = named(slices, vocabulary.SYNC_CALL, LaneKind.RUNTIME, LaneKind.FRAMEWORK, thread=thread)
-    copies = named(slices, kernel_roles.MAY_BLOCK, LaneKind.RUNTIME, thread=thread)
+    copies = named(slices, vocabulary.MAY_BLOCK, LaneKind.RUNTIME, thread=thread)
     calls = np.union1d(always, copies[slices.end[copies] - slices.start[copies] > LONGEST_ASYNC_CALL])
     return calls[np.argsort(slices.start[calls], kind="stable")]
 

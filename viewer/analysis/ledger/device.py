@@ -14,7 +14,7 @@ from viewer.model.arrays import NONE, Bools, Int64s, take
 from viewer.model.causes import Phase, StepKind
 from viewer.model.intervals import Intervals
 from viewer.model.rank import COMMUNICATION_CORE
-from viewer.releases import kernel_roles, vocabulary
+from viewer.releases import vocabulary
 from viewer.support.units import US
 
 # An exchange of tokens between experts takes tens of microseconds once every rank has arrived.
@@ -36,12 +36,12 @@ def is_named(kernels: pd.DataFrame, pattern: re.Pattern[str]) -> Bools:
 def is_collective(kernels: pd.DataFrame) -> Bools:
     recorded = (kernels["core"] == COMMUNICATION_CORE).to_numpy()
     on_ai_cpu = (kernels["core"] == vocabulary.AI_CPU_CORE).to_numpy()
-    return np.asarray(recorded | (is_named(kernels, kernel_roles.BARE_COLLECTIVE) & ~on_ai_cpu))
+    return np.asarray(recorded | (is_named(kernels, vocabulary.BARE_COLLECTIVE) & ~on_ai_cpu))
 
 
 def drives_collective(kernels: pd.DataFrame) -> Bools:
     on_ai_cpu = (kernels["core"] == vocabulary.AI_CPU_CORE).to_numpy()
-    return np.asarray(on_ai_cpu & is_named(kernels, kernel_roles.COLLECTIVE_DRIVER))
+    return np.asarray(on_ai_cpu & is_named(kernels, vocabulary.COLLECTIVE_DRIVER))
 
 
 def kernel_entries(profile: Profile, issued: Int64s) -> np.ndarray:
@@ -57,11 +57,11 @@ def kernel_entries(profile: Profile, issued: Int64s) -> np.ndarray:
         in_sampling &= _follows_the_logits(profile, issued)
     roles = [
         (is_collective(kernels) | drives_collective(kernels), Entry.COLLECTIVE),
-        (is_named(kernels, kernel_roles.MOE_EXCHANGE), Entry.EXCHANGE),
+        (is_named(kernels, vocabulary.UNFUSED_EXCHANGE), Entry.EXCHANGE),
         ((kernels["core"] == vocabulary.AI_CPU_CORE).to_numpy(), Entry.AI_CPU),
         (matching(kernels["type"], vocabulary.FORMAT_CONVERSION), Entry.CONVERSION),
         (time_in_phase(profile.phases, Phase.ENCODER).contains(issued), Entry.ENCODER),
-        (in_sampling | is_named(kernels, kernel_roles.SAMPLING), Entry.SAMPLING),
+        (in_sampling | is_named(kernels, vocabulary.SAMPLING), Entry.SAMPLING),
     ]
     return np.select([holds for holds, _entry in roles], [entry for _holds, entry in roles], Entry.MODEL)
 
@@ -75,13 +75,13 @@ def device_postings(profile: Profile, issued: Int64s) -> list[Posting]:
     def time(chosen: Bools, until: Int64s = end) -> Intervals:
         return Intervals.merged(start[chosen], until[chosen])
 
-    collective, fused = is_collective(kernels), is_named(kernels, kernel_roles.FUSED_MOE)
+    collective, fused = is_collective(kernels), is_named(kernels, vocabulary.FUSED_MOE)
     exchange = entry == Entry.EXCHANGE
     waits_until = start + _waits(profile, collective | exchange | fused, exchange)
     fused_waits = time(fused, waits_until)
     hiding = time((entry == Entry.MODEL) & ~fused).union(time(fused).minus(fused_waits))
     postings = [Posting(role, time(entry == role).minus(hiding), (Entry.MODEL,)) for role in _ROLES]
-    between_stages = collective & profile.is_vllm & matching(kernels["type"], kernel_roles.POINT_TO_POINT)
+    between_stages = collective & profile.is_vllm & matching(kernels["type"], vocabulary.POINT_TO_POINT)
     return [
         Posting(Entry.DUMMY_BATCH, _dummy_batches(profile), (Entry.MODEL, Entry.COLLECTIVE, Entry.IDLE)),
         *postings,

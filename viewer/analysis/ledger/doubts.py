@@ -11,7 +11,7 @@ from viewer.model.intervals import Intervals
 from viewer.model.rank import COMMUNICATION_CORE, Rank
 from viewer.model.slices import LaneKind
 from viewer.model.tasks import TaskRole
-from viewer.releases import kernel_roles, vocabulary
+from viewer.releases import vocabulary
 from viewer.support.units import MS
 
 # A few launches start no kernel even in a sound trace, so it takes a run of them, or a large share of all.
@@ -52,8 +52,8 @@ def has_impossible_duration(rank: Rank) -> Bools:
     stream = np.where(is_stream[lane] & ~on_ai_cpu, lane, NONE)
     impossible = _outlasts(stream, start + duration, _OUTLASTED_ON_A_STREAM)
     if (long & collective).any():
-        ordered = collective & ~matching(kernels["type"], kernel_roles.POINT_TO_POINT)
-        found = kernels.loc[ordered, "name"].astype(str).str.extract(kernel_roles.COMMUNICATOR.pattern)[0]
+        ordered = collective & ~matching(kernels["type"], vocabulary.POINT_TO_POINT)
+        found = kernels.loc[ordered, "name"].astype(str).str.extract(vocabulary.COMMUNICATOR.pattern)[0]
         communicator = np.full(len(kernels), NONE, np.int64)
         communicator[ordered] = found.factorize()[0]
         impossible |= _outlasts(communicator, start + duration, _OUTLASTED_ON_A_COMMUNICATOR)
@@ -64,9 +64,9 @@ def launches_without_kernels(profile: Profile) -> tuple[Int64s, Int64s]:
     """When the host launched a kernel, and when it replayed a graph, of which the device shows nothing."""
     rank, chains, slices = profile.rank, profile.chains, profile.rank.slices
     is_work = np.isin(rank.tasks.role, (TaskRole.COMPUTE, TaskRole.COMMUNICATION))
-    calls, linked = named(slices, kernel_roles.KERNEL_LAUNCH, LaneKind.RUNTIME), chains.launch
+    calls, linked = named(slices, vocabulary.LAUNCH_CALL, LaneKind.RUNTIME), chains.launch
     if not len(calls):
-        calls, linked = named(slices, kernel_roles.QUEUED_OPERATOR, LaneKind.QUEUE), chains.dequeue
+        calls, linked = named(slices, vocabulary.QUEUED_OPERATOR, LaneKind.QUEUE), chains.dequeue
     launches = _unlinked(profile, calls, linked)
     if len(launches) and chains.replayed.any():
         # Updating a graph's parameters issues operators that start no kernel.

@@ -14,7 +14,7 @@ from viewer.model.arrays import NONE, Int64s, take
 from viewer.model.causes import Cause, ExecutionMode, Phase
 from viewer.model.intervals import Intervals
 from viewer.model.slices import LaneKind
-from viewer.releases import vocabulary, waits
+from viewer.releases import vocabulary
 
 FEWEST_EMPTY_STEPS = 3
 # The share of a gap that masking must take for the copies around it to count as its own.
@@ -32,15 +32,15 @@ def host_postings(profile: Profile) -> list[Posting]:
     gaps = profile.activity.idle
     named_waits = {
         Entry.KV_TRANSFER: _empty_steps(profile),
-        Entry.KV_CONNECTOR: _time_in(profile, waits.KV_CONNECTOR),
-        Entry.AGREEMENT: _time_in(profile, waits.AGREEMENT_FRAME).union(_host_collectives(profile)),
-        Entry.PIPELINE: _time_in(profile, waits.PIPELINE_FRAME).union(
-            _on_any(profile, waits.PIPELINE_OPERATOR)
+        Entry.KV_CONNECTOR: _time_in(profile, vocabulary.KV_CONNECTOR),
+        Entry.AGREEMENT: _time_in(profile, vocabulary.AGREEMENT_FRAME).union(_host_collectives(profile)),
+        Entry.PIPELINE: _time_in(profile, vocabulary.PIPELINE_FRAME).union(
+            _on_any(profile, vocabulary.PIPELINE_OPERATOR)
         ),
     }
-    masking = _time_in(profile, waits.STRUCTURED_OUTPUT)
+    masking = _time_in(profile, vocabulary.STRUCTURED_OUTPUT)
     masked_in = gaps.where(masking.covered(gaps.start, gaps.end) > _MASKING_SHARE * (gaps.end - gaps.start))
-    for_next_step = _time_in(profile, vocabulary.WORKER_WAIT).union(_time_in(profile, waits.RAY_CHANNEL))
+    for_next_step = _time_in(profile, vocabulary.WORKER_WAIT).union(_time_in(profile, vocabulary.RAY_CHANNEL))
     mid_step, read_back = _gaps_after_synchronising(profile, gaps)
     # A long wait outside a step passes for a lack of requests until something names it.
     unnamed, causes = (Entry.IDLE, Entry.NO_REQUEST), (*_ON_THE_HOST, Cause.WAITING_FOR_WORK)
@@ -50,7 +50,7 @@ def host_postings(profile: Profile) -> list[Posting]:
         Posting(Entry.STRUCTURED_OUTPUT, masking, _IDLE, _ON_THE_HOST),
         Posting(Entry.STRUCTURED_OUTPUT, masked_in, _IDLE, (Cause.SYNC, Cause.COPY)),
         Posting(Entry.NEXT_STEP, for_next_step, _IDLE, (Cause.HOST,)),
-        Posting(Entry.BLOCKED, _time_in(profile, waits.BLOCKED), _IDLE, (Cause.HOST,)),
+        Posting(Entry.BLOCKED, _time_in(profile, vocabulary.BLOCKED), _IDLE, (Cause.HOST,)),
         Posting(Entry.SYNCHRONISATION, mid_step, _IDLE, _REFILLING),
         Posting(Entry.READ_BACK, read_back, _IDLE, _REFILLING),
     ]
@@ -67,10 +67,10 @@ def _on_any(profile: Profile, pattern: re.Pattern[str]) -> Intervals:
 
 def _host_collectives(profile: Profile) -> Intervals:
     """A collective that starts nothing on the device runs between the hosts."""
-    calls = _time_in(profile, waits.PROCESS_GROUP_CALL, LaneKind.FRAMEWORK)
+    calls = _time_in(profile, vocabulary.PROCESS_GROUP_CALL, LaneKind.FRAMEWORK)
     if len(calls):
         calls = calls.where(count_between(np.sort(profile.chains.issued), calls.start, calls.end) == 0)
-    return calls.union(_on_any(profile, waits.GLOO_CALL))
+    return calls.union(_on_any(profile, vocabulary.GLOO_CALL))
 
 
 def _empty_steps(profile: Profile) -> Intervals:
@@ -93,7 +93,7 @@ def _gaps_after_synchronising(profile: Profile, gaps: Intervals) -> tuple[Interv
     resumed = take(profile.chains.issued, positions(profile.rank.tasks.slice, table["next_slice"].to_numpy()))
     during, then = _phases_at(profile, opened.start), _phases_at(profile, resumed)
     mode = take(profile.steps["mode"].to_numpy(object), table["step"].to_numpy(), "")
-    for_tokens = _time_in(profile, waits.TOKEN_READ).contains(called)
+    for_tokens = _time_in(profile, vocabulary.TOKEN_READ).contains(called)
     in_model = np.isin(
         during, [p.code for p in (Phase.PREPARE_INPUT, Phase.ENCODER, Phase.FORWARD, Phase.DRAFT)]
     )
@@ -101,7 +101,7 @@ def _gaps_after_synchronising(profile: Profile, gaps: Intervals) -> tuple[Interv
     same_step = count_between(profile.steps["start_ns"].to_numpy(), opened.start, resumed + 1) == 0
     mid_step = (in_model | (same_step & (then == Phase.SAMPLE.code))) & ~for_tokens
     has_stack = slices.has_lane(LaneKind.PYTHON, profile.main_thread)
-    by_operator = _time_in(profile, waits.READ_BACK_OPERATOR, LaneKind.FRAMEWORK).contains(called)
+    by_operator = _time_in(profile, vocabulary.READ_BACK_OPERATOR, LaneKind.FRAMEWORK).contains(called)
     at_the_end = np.isin(during, [p.code for p in (Phase.SAMPLE, Phase.OUTPUT, Phase.OTHER)]) & ~mid_step
     read_back = at_the_end & ~for_tokens & (by_operator | has_stack)
     return opened.where(mid_step), opened.where(read_back)

@@ -14,7 +14,7 @@ from viewer.model.causes import Cause, Phase, StepKind
 from viewer.model.intervals import Intervals
 from viewer.model.record import CaptureRecord, MetricsSample
 from viewer.model.slices import LaneKind
-from viewer.releases import vocabulary, waits
+from viewer.releases import vocabulary
 from viewer.support.units import MS
 
 # An engine needs well under this between two steps of a worker. A later stage's layers do not.
@@ -96,7 +96,7 @@ def _pause_postings(profile: Profile, pauses: Intervals, deployment: Deployment)
 def _preparing_requests(profile: Profile, pauses: Intervals) -> Intervals:
     """Only some of the frontend's work is known by name. Where that lies dense, the rest lies between it."""
     slices = profile.rank.slices
-    work = time_of(slices, named(slices, waits.FRONTEND_WORK, LaneKind.FRONTEND)).intersection(pauses)
+    work = time_of(slices, named(slices, vocabulary.FRONTEND_WORK, LaneKind.FRONTEND)).intersection(pauses)
     begins = first_from(work.start, pauses.start)
     is_dense = (begins != NONE) & (work.covered(begins, pauses.end) > DENSE_WORK * (pauses.end - begins))
     return work.union(Intervals.merged(begins[is_dense], pauses.end[is_dense]))
@@ -198,7 +198,9 @@ def _looks_like_a_stage(profile: Profile, ledger: Ledger) -> bool:
     if (ledger.entry == Entry.PIPELINE).any():
         return True
     slices = profile.rank.slices
-    reads_a_channel = profile.main_thread != NONE and len(named(slices, waits.RAY_CHANNEL, LaneKind.PYTHON))
+    reads_a_channel = profile.main_thread != NONE and len(
+        named(slices, vocabulary.RAY_CHANNEL, LaneKind.PYTHON)
+    )
     return bool(reads_a_channel) and not (profile.phases["phase"] == Phase.SAMPLE).any()
 
 

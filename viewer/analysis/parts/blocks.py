@@ -13,8 +13,8 @@ import numpy as np
 from viewer.analysis.lookup import count_between, last_before
 from viewer.analysis.parts.sequence import NORMS, Sequence, covered, first_after, total_between, union
 from viewer.model.arrays import NONE, Bools, Int8s, Int64s
+from viewer.model.kernel_roles import Role
 from viewer.model.parts import Part
-from viewer.releases.model_kernels import Role
 
 ATTENTION = (Role.ATTENTION, Role.LINEAR_ATTENTION, Role.CACHE_WRITE)
 EXPERTS = (Role.EXPERTS, Role.EXPERT_EXCHANGE)

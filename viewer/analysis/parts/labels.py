@@ -8,8 +8,9 @@ from viewer.analysis.parts.blocks import ATTENTION, EXPERTS, Blocks, Side, find_
 from viewer.analysis.parts.runs import after_casts, find_runs
 from viewer.analysis.parts.sequence import COMMUNICATION, NORMS, Sequence, covered, first_after, sequence_of
 from viewer.model.arrays import NONE, Int8s, Int64s, take
+from viewer.model.kernel_roles import Role
 from viewer.model.parts import ModelParts, Part
-from viewer.releases.model_kernels import Role, role_of
+from viewer.releases.vocabulary import role_of
 
 # One rank's share of a vocabulary is rarely smaller, and the first projection of a layer rarely larger.
 SMALLEST_VOCABULARY = 16_000

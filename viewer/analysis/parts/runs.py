@@ -9,8 +9,8 @@ from viewer.analysis.lookup import count_between, last_before
 from viewer.analysis.parts.blocks import OUTSIDE, Blocks, Side
 from viewer.analysis.parts.sequence import Sequence, first_after
 from viewer.model.arrays import NONE, Bools, Int64s
+from viewer.model.kernel_roles import Role
 from viewer.model.parts import Part
-from viewer.releases.model_kernels import Role
 
 Stretches = tuple[Int64s, Int64s]  # first rows and stops
 _MOST_DRAFT_LAYERS = 3

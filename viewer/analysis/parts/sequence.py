@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from viewer.analysis.ledger.rows import among
 from viewer.model.arrays import NONE, Bools, Int8s, Int64s, Ints
+from viewer.model.kernel_roles import Role
 from viewer.model.rank import COMMUNICATION_CORE
-from viewer.releases.model_kernels import Role, role_of
+from viewer.releases.vocabulary import role_of
 
 NORMS = (Role.NORM, Role.RESIDUAL_NORM)
 COMMUNICATION = (Role.COLLECTIVE, Role.COLLECTIVE_DRIVER, Role.STAGE_TRANSFER, Role.EXPERT_EXCHANGE)

@@ -16,8 +16,7 @@ from viewer.analysis.ledger.doubts import has_impossible_duration
 from viewer.analysis.lookup import matching
 from viewer.analysis.profile import Profile
 from viewer.model.arrays import NONE, Bools, Int64s, Span, rows_by
-from viewer.releases.kernel_roles import POINT_TO_POINT
-from viewer.releases.vocabulary import MOE_EXCHANGE
+from viewer.releases.vocabulary import MOE_EXCHANGE, POINT_TO_POINT
 from viewer.support.units import US
 
 # Ends further apart than this, and than the collective is long, belong to different calls.

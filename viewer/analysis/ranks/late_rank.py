@@ -113,8 +113,8 @@ def _may_be_chance(profile: Profile, parts: pd.DataFrame, caused: pd.Series) -> 
     longest = parts.groupby("call")["wait_ns"].max()[own["call"]].to_numpy()
     sign = (own["last"] == rank).to_numpy(int) - (own["last"] == rival).to_numpy(int)
     step = np.searchsorted(profile.steps["start_ns"].to_numpy(), own["start_ns"].to_numpy(), side="right")
-    lead = pd.Series(longest * sign).groupby(step).sum()
-    return bool(lead.mean() < BEYOND_CHANCE_ERRORS * lead.sem())
+    lead = pd.Series(longest * sign).groupby(step).sum().to_numpy(float)
+    return bool(lead.mean() < BEYOND_CHANCE_ERRORS * lead.std() / np.sqrt(max(len(lead) - 1, 1)))
 
 
 def _ready(profile: Profile, parts: pd.DataFrame) -> Int64s:

@@ -16,7 +16,7 @@ from viewer.analysis.replay.waits import WAKE_NS, Waits, slices_in
 from viewer.model.arrays import NONE, Bools, Int8s, Int64s, take
 from viewer.model.slices import LaneKind
 from viewer.model.tasks import TaskRole
-from viewer.releases import dependencies, vocabulary
+from viewer.releases import vocabulary
 from viewer.support.units import US
 
 # Kernels of one stream that wait for nothing else follow one another within this time.
@@ -172,7 +172,7 @@ def _updates(profile: Profile, excerpt: Excerpt, waits: Waits, start: Int64s, id
         calls, _depths = slices_in(slices, slices.lanes_of(kind), excerpt.host)
         ends = np.sort(
             slices.end[
-                calls[slices.names_where(dependencies.ATTENTION_UPDATED.search, kind)[slices.name[calls]]]
+                calls[slices.names_where(vocabulary.ATTENTION_UPDATED.search, kind)[slices.name[calls]]]
             ]
         )
         if len(ends) == len(start) and (ends < np.minimum(start + WAKE_NS, excerpt.host.end)).all():

@@ -15,7 +15,7 @@ from viewer.analysis.replay.graph import NEVER, Edges, EngineWait, Frames
 from viewer.analysis.replay.waits import WAKE_NS, Waits, slices_in
 from viewer.model.arrays import NONE, Int64s, take
 from viewer.model.slices import LaneKind
-from viewer.releases import dependencies, vocabulary
+from viewer.releases import deployment, vocabulary
 
 
 @dataclass(frozen=True)
@@ -94,5 +94,5 @@ def engine_wait(profile: Profile, frames: Frames) -> EngineWait:
         return EngineWait.RECORDED
     line = recorded_line(profile)
     several = (profile.rank.info.world_size or 1) > 1 or bool(profile.rank.number)
-    apart = dependencies.has_worker_processes(line) if line.known else several
+    apart = deployment.has_worker_processes(line) if line.known else several
     return EngineWait.INFERRED if apart and not frames.own_code.any() else EngineWait.ABSENT

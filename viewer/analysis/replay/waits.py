@@ -14,7 +14,7 @@ from viewer.model.arrays import NONE, Bools, Int8s, Int64s, Span, take
 from viewer.model.causes import Phase
 from viewer.model.intervals import Intervals
 from viewer.model.slices import Lane, LaneKind, Slices
-from viewer.releases import dependencies, vocabulary
+from viewer.releases import vocabulary
 from viewer.releases.conflicts import schedules_async
 from viewer.support.units import US
 
@@ -51,7 +51,7 @@ class WaitFinder:
         if not self._slices.lanes_of(LaneKind.RUNTIME):
             self._kinds, pattern = (LaneKind.FRAMEWORK, LaneKind.PYTHON), vocabulary.IMPLIED_SYNC
         self._blocks = self._slices.names_where(pattern.search, *self._kinds)
-        self._copies = self._slices.names_where(dependencies.COPY_CALL.search, LaneKind.RUNTIME)
+        self._copies = self._slices.names_where(vocabulary.COPY_CALL.search, LaneKind.RUNTIME)
 
     def find(self, excerpt: Excerpt) -> Waits:
         slices, host = self._slices, excerpt.host
@@ -71,12 +71,12 @@ class WaitFinder:
         call = np.full(len(time), NONE, np.int64)
         call[np.searchsorted(time.start, start[inside], side="right")[::-1] - 1] = calls[inside][::-1]
         names = map(slices.name_of, call.tolist())
-        return Waits(time, call, np.array([bool(dependencies.EVENT_SYNC.search(n)) for n in names], bool))
+        return Waits(time, call, np.array([bool(vocabulary.EVENT_SYNC.search(n)) for n in names], bool))
 
     @cached_property
     def reads_output_late(self) -> bool:
         """Whether the server schedules asynchronously, for the waits that do not show it themselves."""
-        frames = self._slices.names_where(dependencies.LATE_OUTPUT_FRAME.search, LaneKind.PYTHON)
+        frames = self._slices.names_where(vocabulary.LATE_OUTPUT_FRAME.search, LaneKind.PYTHON)
         return bool(frames.any() or schedules_async(recorded_line(self._profile)))
 
     def _drained(self, excerpt: Excerpt, calls: Int64s) -> Bools:

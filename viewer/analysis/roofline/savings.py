@@ -11,7 +11,7 @@ from viewer.analysis.roofline.table import roof_ns
 from viewer.model.arrays import Bools, Floats
 from viewer.model.chips import Chip
 from viewer.model.parts import Part
-from viewer.releases.model_kernels import FUSED_WITH_A_COLLECTIVE
+from viewer.releases.vocabulary import FUSED_WITH_A_COLLECTIVE
 from viewer.support.units import US
 
 # Where only ratios matter, any server chip will do.

@@ -7,7 +7,8 @@ from math import prod
 
 from viewer.analysis.roofline.tensors import Tensor, total_size
 from viewer.model.chips import Precision
-from viewer.releases.model_kernels import Role, role_of
+from viewer.model.kernel_roles import Role
+from viewer.releases.vocabulary import role_of
 
 _PRODUCT = re.compile(r"matmul|gemm(?!a)|^mm$")
 _CONVOLUTION = re.compile(r"conv[23]d(v\d)?(backprop(input|filter))?(v\d|d)?")

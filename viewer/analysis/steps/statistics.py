@@ -19,7 +19,7 @@ def steps_in(profile: Profile, span: Span | None = None) -> pd.DataFrame:
         return steps
     start, end = steps["start_ns"].to_numpy(), steps["end_ns"].to_numpy()
     middle = start + (end - start) // 2
-    return steps[(middle >= span.start) & (middle < span.end)]
+    return steps.loc[(middle >= span.start) & (middle < span.end)]
 
 
 def measured(steps: pd.DataFrame) -> pd.DataFrame:

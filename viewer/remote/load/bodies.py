@@ -11,8 +11,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from viewer.releases import serving_routes as routes
-from viewer.releases.serving_routes import Body, Route, routes_for
+from viewer.releases import routes
+from viewer.releases.routes import Body, Route, routes_for
 from viewer.remote.load.media import noise_png, tone_wav
 from viewer.remote.options import DEFAULT_REQUESTS, Load, LoadKind
 from viewer.support.errors import ViewerError

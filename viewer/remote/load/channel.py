@@ -16,7 +16,7 @@ import requests
 from aiohttp.client_proto import ResponseHandler
 from urllib3.util import create_urllib3_context
 
-from viewer.releases.serving_routes import Body
+from viewer.releases.routes import Body
 from viewer.remote.server.vllm import Way
 from viewer.remote.transport.background import in_background
 from viewer.remote.transport.wire import Dial

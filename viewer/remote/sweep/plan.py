@@ -6,7 +6,7 @@ from viewer.analysis.sweep.search import MOST_LEVELS
 from viewer.analysis.sweep.slo import objective_text
 from viewer.analysis.sweep.wording import load_text, request_text
 from viewer.model.sweep import Sweep
-from viewer.releases.serving_routes import Route
+from viewer.releases.routes import Route
 from viewer.remote.options import STEADY_CAP_SECONDS
 from viewer.remote.sweep.options import LEVEL_SECONDS, SweepOptions
 from viewer.support.i18n import _

@@ -6,8 +6,7 @@ from collections.abc import Collection
 from functools import partial
 
 from viewer.model.slices import OVERLAP_EXPOSED
-from viewer.releases.vocabulary import PHASE_SCOPES, STEP_ANNOTATION
-from viewer.releases.waits import ORDINARY_FUNCTION
+from viewer.releases.vocabulary import ORDINARY_FUNCTION, PHASE_SCOPES, STEP_ANNOTATION
 from viewer.report.anonymous.removals import Removals, Removed
 from viewer.report.anonymous.words import has_public_words, holds_address, is_public_word, with_public_words
 

@@ -2,9 +2,8 @@
 
 import re
 from functools import cache
-from itertools import chain
 
-from viewer.releases import kernel_roles, model_kernels, vocabulary
+from viewer.releases import vocabulary
 from viewer.report.anonymous.removals import Removals, Removed
 from viewer.support.resources import resource_path
 
@@ -37,8 +36,7 @@ def holds_address(name: str) -> bool:
 @cache
 def _telling_terms() -> re.Pattern[str]:
     """What the analysis looks for inside names, such as the `gemm` of `s16816gemm`. Its figures need them."""
-    tables = (vars(module).values() for module in (vocabulary, model_kernels, kernel_roles))
-    patterns = " ".join(value.pattern for value in chain(*tables) if isinstance(value, re.Pattern))
+    patterns = " ".join(value.pattern for value in vars(vocabulary).values() if isinstance(value, re.Pattern))
     terms = {term.lower() for term in re.findall(r"(?<!\\)[A-Za-z][a-z]{3,}", patterns)}
     return re.compile(f"(?i)((?:{'|'.join(sorted(terms, key=len, reverse=True))})[0-9]?)")
 

@@ -10,7 +10,7 @@ from viewer.analysis.findings import Finding
 from viewer.present.figures import key_figures
 from viewer.present.overview import Content, Judgement
 from viewer.support.i18n import _
-from viewer.support.palette import ACTIVITY_COLOURS
+from viewer.support.palette import ACTIVITY_COLOURS, STALL_COLOUR
 from viewer.ui.views.document import Document
 from viewer.ui.views.jumps import reveal_slice
 from viewer.ui.views.overview.breakdown import LedgerCard, causes_card, parts_card, phases_card
@@ -116,7 +116,7 @@ class OverviewPage(QWidget):
         profile, usage = self.content.profile, self.content.usage
         if usage.empty:
             return None
-        plot = UsagePlot(usage, profile.origin_ns)
+        plot = UsagePlot(usage, profile.origin_ns, self.content.stalls)
         plot.range_dragged.connect(self._document.set_range)
         plot.bin_clicked.connect(self._document.reveal)
         card = Card(
@@ -124,10 +124,13 @@ class OverviewPage(QWidget):
             plot,
             tooltip=_("The share of each moment in which the device computed or communicated."),
         )
-        if usage["communication"].any():
-            labels = {"computing": _("Computing"), "communication": _("Exposed communication")}
+        labels = {"computing": _("Computing"), "communication": _("Exposed communication")}
+        entries = {label: ACTIVITY_COLOURS[key] for key, label in labels.items() if usage[key].any()}
+        if plot.stall_marks:
+            entries[_("Stall")] = STALL_COLOUR
+        if len(entries) > 1:
             legend = Legend()
-            legend.set_entries({label: ACTIVITY_COLOURS[key] for key, label in labels.items()})
+            legend.set_entries(entries)
             card.body.addWidget(legend)
         card.body.addWidget(
             Label(_("Drag to select a range. Click to see it on the timeline."), "caption", wrap=True)
