@@ -306,11 +306,11 @@ QUEUED_OPERATOR = _any(r"^Dequeue@aclnn")
 MAY_BLOCK = _any(r"(?i:memcpy|memset)", r"^(cuda|hip)Free$", r"aclrtFree(Host)?$")
 
 # A kernel's role in a language model, on Ascend, CUDA and ROCm.
-# Patterns match word stems, so that a new version or variant of an operator (V3, Quant, Custom) keeps its role.
+# Patterns match word stems, so that a new variant of an operator (V3, Quant, Custom) keeps its role.
 # Ascend names are from vllm-project/vllm-ascend 001c5b5 (csrc/build_aclnn.sh) and its vllm_ascend/ops/triton,
 # from the operator lists of Ascend/msmodeling 8a2288d (tensor_cast/performance_model/profiling_database), and
-# from the recorded rows in mindie-agent/profiler (tests/fixtures). GPU names are from traces of vLLM and SGLang
-# in AMD-AGI/TraceLens 171dd74 and ijpq/vllm 506661f, with the stems of related kernels.
+# from the recorded rows in mindie-agent/profiler (tests/fixtures). GPU names are from traces of vLLM and
+# SGLang in AMD-AGI/TraceLens 171dd74 and ijpq/vllm 506661f, with the stems of related kernels.
 
 # Tried in order, on the name in lower case and without underscores.
 _ROLES = _table(
@@ -390,7 +390,7 @@ def is_own_code(frame: str) -> bool:
 def package_of(frame: str) -> str:
     """A frame's top-level package or module. One outside the installed packages goes by its file's name."""
     match = _FRAME.fullmatch(frame)
-    path = re.sub(r".*(site-packages|dist-packages|/lib/python3[.\d]*)/", "", match["file"] if match else "")
+    path = re.sub(r"^.*(site-packages|dist-packages|/lib/python3[.\d]*)/", "", match["file"] if match else "")
     first = path.split("/")[0]
     return first.removesuffix(".py") if first else path.rpartition("/")[2]
 

@@ -169,7 +169,8 @@ class Case:
             return kernels
         start, duration = kernels["start_ns"].to_numpy(), kernels["duration_ns"].to_numpy()
         start, end = np.maximum(start, self.span.start), np.minimum(start + duration, self.span.end)
-        return kernels.assign(start_ns=start, duration_ns=end - start).loc[end > start]
+        inside: Bools = end > start
+        return kernels.assign(start_ns=start, duration_ns=end - start)[inside]
 
     @cached_property
     def steady_idle(self) -> tuple[dict[Cause, int], int]:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from viewer.analysis.profile import Profile
-from viewer.model.arrays import NONE, Span
+from viewer.model.arrays import NONE, Int64s, Span
 from viewer.model.causes import StepKind
 
 _MEASURES = ("wall", "device", "idle")
@@ -18,8 +18,8 @@ def steps_in(profile: Profile, span: Span | None = None) -> pd.DataFrame:
     if span is None:
         return steps
     start, end = steps["start_ns"].to_numpy(), steps["end_ns"].to_numpy()
-    middle = start + (end - start) // 2
-    return steps.loc[(middle >= span.start) & (middle < span.end)]
+    middle: Int64s = start + (end - start) // 2
+    return steps[(middle >= span.start) & (middle < span.end)]
 
 
 def measured(steps: pd.DataFrame) -> pd.DataFrame:

@@ -4,9 +4,12 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication
 
+from tests.analysis.findings.situations import server
 from tests.ui.driving import button, click, words
 from viewer.analysis.totals import headline
 from viewer.analysis.verdict import Diagnosis
+from viewer.demo import generate
+from viewer.demo.incidents import Incident, Place
 from viewer.model.accounts import Account
 from viewer.model.arrays import Span
 from viewer.model.intervals import Intervals
@@ -72,6 +75,17 @@ def test_dragging_on_the_usage_plot_rescopes_the_page(overview, small_capture, q
     document = view.document
     assert view.page.headline.text() == headline(document.profile, document.range) != whole
     assert sum(part.time_ns for part in view.page.findChild(StackedBar).segments) == document.range.length
+
+
+def test_the_usage_plot_marks_a_stall(overview, tmp_path):
+    generate(tmp_path, server(1, layers=2, steps=8, incidents=(Incident(Place.PREPARING, 500, steps=(4,)),)))
+    view = overview(tmp_path)
+    plot, profile = view.findChild(UsagePlot), view.document.profile
+    slowest = profile.steps.loc[profile.steps["wall_ns"].idxmax()]
+    marks = profile.origin_ns + plot.stall_marks.getData()[0].astype(int)
+    assert marks[-1] - marks[0] == pytest.approx(500e6, rel=0.1)
+    assert marks[0] == pytest.approx(slowest["start_ns"], abs=30e6)
+    assert "Stall:" in plot.describe(marks[1] - profile.origin_ns, 0.5)
 
 
 def test_the_figures_do_not_wait_for_the_findings(overview, small_capture, qtbot, settle, monkeypatch):
