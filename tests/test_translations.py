@@ -140,7 +140,7 @@ def test_templates_hold_no_unmarked_text():
     for path in (ROOT / "resources" / "templates").glob("*.html"):
         tree = Environment().parse(path.read_text("utf-8"))
         markup = "".join(node.data for node in tree.find_all(nodes.TemplateData))
-        text = re.sub(r"<[^>]*>|Ascend Trace Viewer", " ", markup)
+        text = re.sub(r"<[^>]*>|Ascend Trace Viewer|TFLOP/s", " ", markup)
         text += " ".join(re.findall(r'(?:title|placeholder|aria-label)="([^"]*)"', markup))
         assert re.findall("[A-Za-z]{3,}", text) == [], path.name
 
@@ -212,7 +212,7 @@ def test_help_is_chinese_and_fits_the_terminal(command):
         ("summary a b", "多余的参数：b"),
         ("summary a --jsn", "没有选项 --jsn（你要找的可能是：--json"),
         ("summary a --run", "选项 '--run' 需要一个值。"),
-        ("export a -o b --table x", "'--table' 的值无效：应为以下之一：operators, "),
+        ("export a -o b --table x", "--table 的值无效：没有名为 x 的表。请从以下选择：operators"),
         ("export a -o b --rank x", "应为整数。"),
         ("capture --requests 0", "应为整数。最小为 1。"),
         ("capture --min-free-gb x", "应为数字。范围为 0 到 1000000000。"),
@@ -240,8 +240,8 @@ def test_the_summary_is_chinese_and_aligned():
     assert "Decode 瓶颈在 Host 侧" in text
     assert english_in(text) == []
     assert "。 " not in text
-    causes = next(block for block in text.split("\n\n") if block.startswith("空闲原因")).splitlines()
-    assert len({cell_len(line) for line in causes if "未记录" not in line}) == 1
+    causes = next(block for block in text.split("\n\n") if block.startswith("各原因的空闲时间"))
+    assert len(set(map(cell_len, causes.partition("  未记录")[0].splitlines()))) == 1
 
 
 def test_the_report_is_chinese(tmp_path):

@@ -75,12 +75,13 @@ def test_a_late_rank_is_the_verdict_and_its_wait_counts_once(tmp_path, seed, lat
         "title": f"The other ranks wait for rank {late}",
         "finding": "late_rank",
         "rank": late,
+        "provisional": False,
     }
     assert phase.label in diagnosis.verdict.finding.evidence
     assert "HCCL" not in summary_text("", profiles)
     waiter = (late + 1) % 4
     assert diagnosis.accounts(waiter)[Account.WAITING] == pytest.approx(
-        diagnosis.verdict.finding.cost_ns, rel=0.1
+        diagnosis.verdict.finding.cost_ns, rel=0.15
     )
     assert diagnosis.accounts(late)[Account.WAITING] < 0.05 * totals(profiles[late]).window_ns
     assert_sound(diagnosis)

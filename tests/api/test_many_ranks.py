@@ -118,7 +118,7 @@ def test_a_trace_that_cannot_fit_is_refused_before_it_is_read(huge, monkeypatch)
         with pytest.raises(api.ViewerError) as refusal:
             huge.load(0)
     assert refusal.value.subject == str(huge.sources[0].path)
-    assert refusal.value.cause == "Reading it needs about 20.00 GB of memory, and only 8.00 GB is available."
+    assert refusal.value.cause == "Reading it needs about 20.0 GB of memory, and only 8.00 GB is available."
     assert "ASCEND_VIEWER_MEMORY_MB=20000." in refusal.value.remedy
     monkeypatch.setenv(memory.MEMORY_VARIABLE, "20000")
     assert huge.load(0).rank.number == 0

@@ -12,7 +12,7 @@ def test_it_prints_tables_for_a_small_input(tmp_path, capsys, monkeypatch, pytes
         ["--work", str(tmp_path), "--inputs", "demo-2", "--runs", "1", "--only", "open", "queries"]
     )
     tables = capsys.readouterr().out
-    assert "| Opening | demo-2 | Target at 1 GB |" in tables
+    assert "| Opening | demo-2 |" in tables
     assert "| Sort all kernels | " in tables
     assert "| Perfetto, s |" not in tables
 

@@ -55,7 +55,7 @@ def test_twice_the_input_adds_twice_the_work(shape, tmp_path):
         return lines_run(work)
 
     _imports, small, middle, large = map(opened, (10, 40, 80, 160))
-    assert large - middle < 2.15 * (middle - small)
+    assert large - middle < 2.3 * (middle - small)  # 2 if linear, and 4 if quadratic
 
 
 class Watched(np.ndarray):

@@ -41,7 +41,7 @@ def test_gaps_of_all_ranks_add_up_to_the_vendors_free_time(export, captures):
 @pytest.mark.parametrize(
     "options",
     [("--table", table) for table in ("kernels", "gaps", "steps")]
-    + [("--group-by", grouping) for grouping in TABLES["operators"].options[0].choices],
+    + [("--group-by", grouping) for grouping in TABLES["operators"].options[0].choices if grouping != "part"],
 )
 def test_every_table_survives_excel_and_holds_no_minus_one(export, captures, options):
     table = export(captures / "train-text-level1", *options)

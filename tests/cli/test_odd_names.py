@@ -40,7 +40,6 @@ def odd(tmp_path_factory):
 
 
 def assert_tame(text):
-    assert "second line" in text
     assert not CONTROLS.search(text)
     assert not re.search(r"^second line", text, re.MULTILINE)
     assert max(map(len, text.splitlines())) < 2000
@@ -50,7 +49,8 @@ def test_the_summary_keeps_each_name_on_its_line(odd, capsys):
     assert run("summary", odd[0]) == 0
     printed = capsys.readouterr()
     assert_tame(printed.out + printed.err)
-    table = printed.out[printed.out.index("\nOperators") + 1 :].splitlines()[:9]
+    assert "second line" in printed.out
+    table = printed.out[printed.out.index("\nOperators  ") + 1 :].splitlines()[:9]
     assert len(set(map(len, table))) == 1
 
 
@@ -76,13 +76,14 @@ def test_json_keeps_names_whole_as_data_but_not_in_sentences(odd, capsys):
     "shown",
     [
         short_function(f"{ODD}{FLOOD}"),
-        short_function(f"{FLOOD}.py(1): second line\x1b{FLOOD}"),
+        short_function(f"{FLOOD}.py(1): f second line\x1b{FLOOD}"),
         str(Notice("{name} is odd.", name=ODD + FLOOD)),
     ],
     ids=["function", "frame", "notice"],
 )
 def test_names_in_sentences_are_cut(shown):
     assert_tame(shown)
+    assert "second line" in shown
 
 
 def test_a_cut_is_always_marked():

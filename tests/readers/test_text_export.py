@@ -55,7 +55,7 @@ def test_rows_are_tied_to_their_slices(folder):
 
 def test_settings_describe_the_rank_and_keep_no_secret(tmp_path):
     variables = {"HCCL_ALGO": "ring", "UNSET": "", "HF_TOKEN": "x"}
-    groups = json.dumps({"g": {"global_ranks": [0, 7]}})
+    groups = json.dumps({"g": {"global_ranks": [3, 7]}})
     info = rank_of(
         worker(tmp_path / "w", simulated=True, ENV_VARIABLES=variables, parallel_group_info=groups)
     ).info

@@ -21,7 +21,8 @@ FINDING_OF = {
     Cause.WAITING_FOR_WORK: "waiting_for_requests",
     Cause.SYNC: "synchronisation",
 }
-HOST_FINDING_OF = {EAGER: "host_bound_eager", PIECEWISE: "host_bound_piecewise", FULL: "graph_update"}
+# The simulator plants host time as one long stop in each layer, or before the replay of a full graph.
+HOST_FINDING_OF = {EAGER: "host_standstill", PIECEWISE: "host_standstill", FULL: "graph_update"}
 DEPLOYMENTS = [{}, {"batch": 3, "requests": 6}, {"worker_process": True}]
 EVIDENCE = {
     "frames": {},

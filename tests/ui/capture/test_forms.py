@@ -127,7 +127,7 @@ def test_every_option_reaches_the_workflow(person, tmp_path):
     files = (tmp_path / "a b.png", tmp_path / "猫.png")
     load = Load(LoadKind.IMAGE, 7, 3, 50, 9, files, 64, 1.5, "bench", 2.5, "http://proxy", False, False)
     wanted = CaptureOptions(
-        (), tmp_path / "x", load, "", 1.5, 4.0, 2 * 10**9, (0, 2), True, False, True, 30.0, 120.0
+        (), tmp_path / "x", load, "", 1.5, 4.0, 2 * 10**9, (0, 2), True, False, False, True, 30.0, 120.0
     )
 
     form.fill(wanted)

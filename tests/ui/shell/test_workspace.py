@@ -21,6 +21,13 @@ def opened(window, settle):
     return opened
 
 
+@pytest.fixture
+def large_ranks(two_ranks, monkeypatch):
+    """The overview reads all ranks of a small capture without being asked."""
+    monkeypatch.setattr("viewer.ui.views.overview.view.READ_UNASKED_BYTES", 0)
+    return two_ranks
+
+
 def test_ranks_and_memory_have_tabs_only_where_they_have_content(opened, captures, window):
     training = opened(captures / "train-text-level1")
     assert all(map(training.offers, VIEWS))
@@ -39,8 +46,8 @@ def test_views_are_built_when_a_shortcut_first_shows_them(opened, small_capture,
     assert workspace.views["operators"].isVisible()
 
 
-def test_another_rank_is_read_on_demand(opened, two_ranks, window, settle):
-    workspace = opened(two_ranks)
+def test_another_rank_is_read_on_demand(opened, large_ranks, window, settle):
+    workspace = opened(large_ranks)
     window.document.select(5)
     press(window, "Ctrl+]")
     assert workspace.loading.isVisible()
@@ -50,8 +57,8 @@ def test_another_rank_is_read_on_demand(opened, two_ranks, window, settle):
     assert workspace.views["overview"].page.content.profile is window.document.profile
 
 
-def test_cancelling_a_rank_returns_to_the_last(opened, two_ranks, window, settle):
-    workspace = opened(two_ranks)
+def test_cancelling_a_rank_returns_to_the_last(opened, large_ranks, window, settle):
+    workspace = opened(large_ranks)
     workspace.rank_box.setCurrentIndex(1)
     click(button(workspace.loading, "Cancel"))
     settle()
@@ -60,9 +67,9 @@ def test_cancelling_a_rank_returns_to_the_last(opened, two_ranks, window, settle
 
 
 def test_a_rank_that_cannot_be_read_is_explained_and_loses_no_other(
-    opened, two_ranks, window, settle, tmp_path
+    opened, large_ranks, window, settle, tmp_path
 ):
-    copy = shutil.copytree(two_ranks, tmp_path / "copy")
+    copy = shutil.copytree(large_ranks, tmp_path / "copy")
     workspace = opened(copy)
     shutil.rmtree(next(copy.glob("rank1*")))
     workspace.rank_box.setCurrentIndex(1)

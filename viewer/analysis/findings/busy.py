@@ -58,9 +58,8 @@ def busy(case: Case) -> Finding | None:
 
 def _title(case: Case, step: MeasuredStep, part: Part) -> str:
     share = format_share(step.parts[part] / step.wall_ns)
-    costliest = _(_COSTLIEST.get(step.kind, N_("{part} takes {share} of a step"))).format(
-        part=part.label, share=share
-    )
+    text = _(_COSTLIEST[step.kind]) if step.kind in _COSTLIEST else _("{part} takes {share} of a step")
+    costliest = text.format(part=part.label, share=share)
     title = (
         _("The {{device}} is busy: {text}")
         if _is_whole(case)

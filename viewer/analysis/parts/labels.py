@@ -101,7 +101,10 @@ def _label_ends(sequence: Sequence, blocks: Blocks, part: Int8s) -> None:
     # Inputs are prepared with the same small kernels, so only those after the logits count.
     after_logits = (before == NONE) | np.isin(before, heads) | np.isin(before, samplers)
     label(np.where(after_logits, before + 1, samplers), after_casts(sequence, samplers), Part.SAMPLING)
-    label(np.where((start := last_before(earlier, heads)) != NONE, start + 1, heads), heads + 1, Part.LM_HEAD)
+    # The head begins with the choice of its rows. What runs before that could be anything.
+    start = last_before(earlier, heads)
+    choice = first_after(sequence.rows(Role.GATHER, Role.CAST), start, size)
+    label(np.where(start != NONE, np.minimum(choice, heads), heads), heads + 1, Part.LM_HEAD)
 
     # With a vocabulary spread over ranks, the rows of the others are masked before they are summed.
     embeddings = sequence.rows(Role.EMBEDDING)

@@ -60,7 +60,7 @@ def chip_sentences(hardware: Hardware) -> str:
 
 
 def step_name(step: MeasuredStep) -> str:
-    return _(_STEP_NAMES.get(step.kind, N_("A typical step")))
+    return _(_STEP_NAMES[step.kind]) if step.kind in _STEP_NAMES else _("A typical step")
 
 
 def floor_sentences(floor: Floor) -> str:

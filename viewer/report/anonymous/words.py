@@ -11,7 +11,7 @@ from viewer.support.resources import resource_path
 _WORD = re.compile(r"(?:[A-Z]+(?![a-z])|[A-Z]?[a-z]+)[0-9]*|[0-9]+|[^\x00-\x7f]+")
 _NUMBER = re.compile(r"x?[0-9]{1,8}")  # a longer one may be a telephone's or an account's
 _ADDRESS = re.compile(
-    r"\d+\.\d+\.\d+\.\d+|(?<!\d)(?:10|172|192)([_-])\d+\1\d+\1\d+"  # kernels have rows of numbers too
+    r"\d\.\d+\.\d+\.\d|(?<!\d)(?:10|172|192)([_-])\d+\1\d+\1\d+"  # kernels have rows of numbers too
     r"|://|\w@\w+\.\w|(?:[0-9a-fA-F]{1,4}::?){3}[0-9a-fA-F]{1,4}\b"
 )
 

@@ -56,12 +56,15 @@ def test_the_split_is_the_vendors(overview, captures):
     times, (computing, communicating, free) = accounts(view), (8_873_760, 101_963_200, 25_744_050)
     assert sum(times.values()) == pytest.approx(computing + communicating + free, abs=1500)
     assert times[Account.IDLE] == sum(segment.time_ns for segment in causes.segments) == free
-    # The vendor counts the AI CPU kernels that drive collectives as computing; the ledger does not.
+    # The vendor counts conversions as computing. To the ledger they cost only where nothing else runs.
     kernels = view.document.profile.rank.kernels
-    others = kernels[~kernels["core"].isin(["AI_CPU", "COMMUNICATION"])]
+    others = kernels[
+        ~kernels["core"].isin(["AI_CPU", "COMMUNICATION"]) & ~kernels["type"].isin(["TransData", "Cast"])
+    ]
     start = others["start_ns"].to_numpy()
     working = Intervals.merged(start, start + others["duration_ns"].to_numpy()).total
-    assert times[Account.USEFUL] + times[Account.OVERHEAD] == pytest.approx(working, abs=500)
+    assert times[Account.USEFUL] == pytest.approx(working, abs=500)
+    assert 0 < times[Account.OVERHEAD] < computing - working
     assert all(figure.value.toolTip() for figure in view.page.figures)
     assert "Serving" not in words(view)
 

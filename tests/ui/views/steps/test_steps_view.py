@@ -78,7 +78,7 @@ def test_among_many_steps_the_slowest_is_drawn_and_chosen(show):
     steps.loc[31_337, "wall_ns"] = 999
     chart, chosen = show(StepChart(), 1200, 200), []
     chart.step_chosen.connect(chosen.append)
-    chart.set_steps(steps, 0)
+    chart.set_steps(steps, 0, np.zeros(len(steps), np.int64))
     assert len(chart.drawn) <= MOST_BARS
     assert 31_337 in chart.drawn.index
     click_plot(chart, 31_420_000, 500)
