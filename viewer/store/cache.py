@@ -3,22 +3,20 @@
 An entry appears whole, by a rename, and is never written again, so processes share the folder without locks.
 """
 
+import gzip
 import hashlib
 import os
 import sys
 import time
-from collections.abc import Iterable
+import zlib
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
-
-import numpy as np
-import pandas as pd
+from typing import BinaryIO, TypeVar
 
 from viewer import __version__
 from viewer.store.folders import cache_folder
-from viewer.store.packing import Damaged, pack, unpack
 from viewer.support.errors import ViewerError
 from viewer.support.files import replacing
 
@@ -30,6 +28,7 @@ _SUFFIX = ".columns"
 _ABANDONED_SECONDS = 3600
 _SAMPLE_BYTES = 1 << 20
 _PACKAGES_THAT_COMPUTE = ("support", "model", "releases", "store", "readers", "analysis", "api")
+_PACKAGES_THAT_PRINT = ("present", "report", "cli")
 _LOOKS_TO_FILL = 100  # other processes write too, so the room that was seen is trusted only a little way
 
 _room: dict[tuple[Path, int], int] = {}  # by folder and limit: what may be written before the next look
@@ -45,21 +44,47 @@ def cache_key(files: Iterable[Path], description: str) -> str:
 
 def load(key: str, kind: type[T], verify: bool = True) -> T | None:
     """None if there is no sound entry. Verifying reads the file once, which a fresh entry can go without."""
+    from viewer.store.packing import Damaged, unpack  # late, as a text is loaded without pandas
+
     path = _entry(key)
     try:
         value = unpack(path, verify)
     except (OSError, Damaged):
         return None
-    with suppress(OSError):
-        os.utime(path)  # the least recently used go first
+    _mark_as_used(path)
     return value if isinstance(value, kind) else None
 
 
 def store(key: str, value: object) -> bool:
     """False when the entry could not be written, which costs only time."""
+    from viewer.store.packing import pack
+
+    return _write(key, lambda stream: pack(value, stream))
+
+
+def load_text(key: str) -> str | None:
+    try:
+        text = gzip.decompress(_entry(key).read_bytes()).decode()
+    except (OSError, EOFError, zlib.error):
+        return None
+    _mark_as_used(_entry(key))
+    return text or None
+
+
+def store_text(key: str, text: str) -> bool:
+    """gzip is there for its checksum."""
+    return _write(key, lambda stream: stream.write(gzip.compress(text.encode(), 1)))
+
+
+def _mark_as_used(path: Path) -> None:
+    with suppress(OSError):
+        os.utime(path)  # the least recently used go first
+
+
+def _write(key: str, write: Callable[[BinaryIO], object]) -> bool:
     try:
         with replacing(_entry(key), read_meanwhile=True) as temporary, temporary.open("wb") as stream:
-            pack(value, stream)
+            write(stream)
         size = _entry(key).stat().st_size
     except (ViewerError, OSError):
         return False
@@ -124,11 +149,11 @@ def _file_identity(path: Path) -> bytes:
 
 @cache
 def _code_identity() -> bytes:
-    digest = hashlib.sha256(ascii((__version__, np.__version__, pd.__version__)).encode())
+    digest = hashlib.sha256(__version__.encode())
     if getattr(sys, "frozen", False):
         digest.update(_file_identity(Path(sys.executable)))  # it holds the code
     package = Path(__file__).parent.parent
-    for name in _PACKAGES_THAT_COMPUTE:
+    for name in (*_PACKAGES_THAT_COMPUTE, *_PACKAGES_THAT_PRINT):
         for source in sorted((package / name).rglob("*.py")):
             digest.update(source.read_bytes())
     return digest.digest()

@@ -16,7 +16,7 @@ class _Choices:
 
 
 def read_chip(capture: Path) -> str:
-    return (read_document(_path(), _Choices, _VERSION) or _Choices()).chips.get(_key(capture), "")
+    return (read_document(choices_path(), _Choices, _VERSION) or _Choices()).chips.get(_key(capture), "")
 
 
 def write_chip(capture: Path, chip: str) -> None:
@@ -25,12 +25,12 @@ def write_chip(capture: Path, chip: str) -> None:
     def changed(stored: _Choices) -> _Choices:
         return _Choices({path: each for path, each in (stored.chips | {_key(capture): chip}).items() if each})
 
-    change_document(_path(), _Choices(), _VERSION, changed)
+    change_document(choices_path(), _Choices(), _VERSION, changed)
 
 
 def _key(capture: Path) -> str:
     return os.path.normcase(capture.resolve()).encode(errors="backslashreplace").decode()
 
 
-def _path() -> Path:
+def choices_path() -> Path:
     return data_folder() / "chips.json"
