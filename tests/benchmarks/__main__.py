@@ -67,13 +67,15 @@ class Bench:
     def open(self) -> dict:
         self._empty_cache()
         first, again = self._summary(), self._summary()
-        assert first.output == again.output, "the cache changed the result"
+        anew = self._python("viewer", "summary", "--json", "--all-ranks")  # not printed before
+        assert first.output == again.output == anew.output, "the cache changed the result"
         (rank,) = json.loads(first.output)["ranks"]
         return {
             "first_s": first.seconds,
             "first_cpu_s": first.cpu_seconds,
             "first_mb": first.peak_mb,
             "again_s": again.seconds,
+            "anew_s": anew.seconds,
             "cache_mb": sum(path.stat().st_size for path in self._cache.rglob("*")) / 1e6,
             "slice_count": rank["slice_count"],
             "step_count": (rank["steps"] or {}).get("count"),

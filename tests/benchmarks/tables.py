@@ -30,8 +30,9 @@ TABLES = {
         ("Times as fast as `json.load`", "json_s/first_s", 1, "3 or more"),
         ("Against its text twin, share of the time", "first_s/twin_s", 2, "1 at most"),
         ("First open, CPU s", "first_cpu_s", 1, ""),
-        ("Open again, s", "again_s", 1, ""),
+        ("Open again, s", "again_s", 2, ""),
         ("Open again, times as fast as Perfetto", "perfetto_s/again_s", 1, "20"),
+        ("Open again with other options, s", "anew_s", 1, ""),
         ("First open in the window, s", "window_s", 1, ""),
     ],
     "Memory and disk": [

@@ -1,5 +1,7 @@
 """The `ascend-viewer` command: picks the subcommand, and turns failures into messages and exit statuses."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -33,6 +35,7 @@ COMMANDS = {
     "doctor": "doctor",
 }
 _HELP_FLAGS = ("-h", "--help")
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -48,6 +51,8 @@ def main(arguments: list[str] | None = None) -> None:
         return
     if not arguments or arguments[0] not in (*COMMANDS, *_HELP_FLAGS):
         arguments = ["open", *arguments]
+    if arguments[0] != "open":  # the window collects in its own way
+        _collect_garbage_seldom()
     try:
         with _cleaning_up_when_terminated():
             status = _build_app(arguments[0])(arguments, prog_name="ascend-viewer", standalone_mode=False)
@@ -119,6 +124,13 @@ def _build_app(first_argument: str) -> typer.Typer:
         module = import_module(f"viewer.cli.{COMMANDS[name]}")
         app.command(name, cls=Command, help=_(module.HELP))(module.command)
     return app
+
+
+def _collect_garbage_seldom() -> None:
+    """Most objects belong to the imported modules, and each collection walks them, the last one too."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.unregister(gc.freeze)
+    atexit.register(gc.freeze)
 
 
 def _fit_address_limit() -> None:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from viewer.analysis.profile import Profile
 from viewer.api import Capture
 from viewer.cli.console import say, warn
-from viewer.store.summaries import Printed
 from viewer.present.summary import collect_warnings
 from viewer.report.text import MOST_RANKS_IN_FULL, summary_text
+from viewer.store.summaries import Printed
 
 
 def print_summary(capture: Capture, profiles: Sequence[Profile], *, all_ranks: bool = False) -> None:
@@ -19,4 +19,6 @@ def print_summary(capture: Capture, profiles: Sequence[Profile], *, all_ranks: b
 
 def summary_to_print(capture: Capture, profiles: Sequence[Profile], *, all_ranks: bool) -> Printed:
     text = summary_text(capture.label, profiles, all_ranks=all_ranks)
-    return Printed(text, collect_warnings(profiles, capture.notices, None if all_ranks else MOST_RANKS_IN_FULL))
+    return Printed(
+        text, collect_warnings(profiles, capture.notices, None if all_ranks else MOST_RANKS_IN_FULL)
+    )

@@ -39,10 +39,12 @@ def key_of(path: Path, options: object) -> str | None:
         outside = [file for parent in above for name in _READ_FROM_ABOVE for file in parent.glob(name)]
         if len(inside) == _MOST_ENTRIES or any(entry.is_symlink() for entry in inside):
             return None
-        states = {os.fspath(entry): entry.stat() for entry in chain(inside, outside)}
+        states = {entry.path: entry.stat() for entry in inside} | {str(file): file.stat() for file in outside}
     except (OSError, RuntimeError):
         return None  # opening it will say why
-    files = {name: (status.st_size, status.st_mtime_ns, status.st_ctime_ns) for name, status in states.items()}
+    files = {
+        name: (status.st_size, status.st_mtime_ns, status.st_ctime_ns) for name, status in states.items()
+    }
     if sum(size for size, *_times in files.values()) < SMALLEST_BYTES:
         return None
     if any(abs(time.time_ns() - changed) < SETTLED_NS for _size, changed, _status in files.values()):
@@ -56,7 +58,7 @@ def recall(key: str | None) -> Printed | None:
 
 
 def remember(key: str | None, printed: Printed) -> None:
-    """The key must have been taken before the capture was read. After a change it is never asked for again."""
+    """Take the key before reading: if the capture changes meanwhile, it is never asked for again."""
     if key:
         cache.store_text(key, json.dumps(printed))
 

@@ -1,6 +1,7 @@
 """A trace's events, arranged into the model."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -87,7 +88,9 @@ def read_trace(
 
     progress.report(stage, 0.95)
     linker = Linker(table, slices, linked)
-    tasks, type_codes, on_gpu = linker.tasks()
+    with ThreadPoolExecutor(1) as thread:
+        queue = thread.submit(linker.queue)
+        tasks, type_codes, on_gpu = linker.tasks()
     malformed, wild = table.broken + table.malformed + unpaired, wild + wild_samples
     notices += [
         Notice(text, count=count) for text, count in ((_MALFORMED, malformed), (_WILD, wild)) if count
@@ -97,7 +100,7 @@ def read_trace(
     return TraceContent(
         slices=slices,
         tasks=tasks,
-        queue=linker.queue(),
+        queue=queue.result(),
         task_types=pd.Categorical.from_codes(type_codes, pd.Index(list(table.task_types), dtype=str)),
         counters=counters,
         slice_count=len(slices),

@@ -23,6 +23,8 @@ BLOCK_BYTES = 8_000_000
 BYTES_PER_WORKER = 24_000_000
 # More would outrun the one process that joins their results, and each needs 60 MB.
 _MOST_WORKERS = 8
+# For each thread. Every seam costs milliseconds, but few blocks would leave a thread idle at the end.
+_BLOCKS_WORTH_DOUBLING = 16
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,8 @@ def _scanned_blocks(
         min(core_count(), _MOST_WORKERS, enough),
         map_in_threads if in_threads else map_in_workers,
     )
-    with closing(file.blocks(BLOCK_BYTES, start)) as blocks:
+    doubled = in_threads and enough > _BLOCKS_WORTH_DOUBLING * workers
+    with closing(file.blocks(BLOCK_BYTES * (2 if doubled else 1), start)) as blocks:
         if workers < 2:
             yield from ((block, None) for block in blocks)
             return
