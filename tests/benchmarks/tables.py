@@ -56,6 +56,7 @@ TABLES = {
         ("Search the timeline", "search_ms", 0, "under 200"),
         ("Range, on the timeline", "range_ms", 0, "under 200"),
         ("Range, in the overview", "range_overview_ms", 0, "under 200"),
+        ("The same, without waiting for its findings", "range_figures_ms", 0, ""),
         ("Range, in the operators", "range_operators_ms", 0, "under 200"),
         ("Range, in the idle gaps", "range_gaps_ms", 0, "under 200"),
         ("What if, opening the view", "what_if_open_ms", 0, ""),

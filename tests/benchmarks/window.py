@@ -50,6 +50,16 @@ def settle() -> float:
     return run_until(lambda: not jobs_running())
 
 
+def _until_the_figures(window: MainWindow, span) -> float:
+    """Milliseconds until the overview shows a range, whose findings may still be on their way."""
+    view, began = window.page.workspace.views["overview"], time.perf_counter()
+    window.document.set_range(span)
+    run_until(lambda: view.page.content.span == span)
+    elapsed = time.perf_counter() - began
+    settle()
+    return elapsed * 1000
+
+
 def timed(action, *arguments) -> float:
     """Milliseconds until the result is painted."""
     began = time.perf_counter()
@@ -103,6 +113,8 @@ def measure_queries(window: MainWindow, path: Path) -> dict:
         ranges[f"range_{view}_ms"] = max(
             timed(document.set_range, Span(extent.start + margin, extent.end - margin)) for margin in margins
         )
+        if view == "overview":
+            ranges["range_figures_ms"] = _until_the_figures(window, Span(extent.start + 1, extent.end))
         timed(document.set_range, None)
     ranges["what_if_open_ms"] = timed(window.page.show_view, "what_if")
     controls = window.findChild(Controls)

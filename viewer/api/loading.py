@@ -16,7 +16,7 @@ from viewer.readers.trace.blocks import TraceFile
 from viewer.store import cache
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
-from viewer.support.memory import MEMORY_VARIABLE, available_bytes
+from viewer.support.memory import MEMORY_VARIABLE, available_bytes, give_back_memory
 from viewer.support.progress import Progress
 from viewer.support.units import format_size
 from viewer.support.workers import WORKER_BYTES, Worker, WorkerLost, WorkerPool, core_count, workers_for
@@ -103,6 +103,7 @@ def _build_and_map(source: RankSource, progress: Progress, worker: Worker | Work
     )
     if isinstance(built, Profile):
         return built
+    give_back_memory()
     if profile := cache.load(built, Profile, verify=False):
         return profile
     # Another process has cleared the cache meanwhile.

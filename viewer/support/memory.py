@@ -1,6 +1,8 @@
-"""How much memory this program may still take."""
+"""How much memory this program may still take, and returning what it has freed."""
 
+import ctypes
 import os
+import sys
 
 MEMORY_VARIABLE = "ASCEND_VIEWER_MEMORY_MB"
 
@@ -19,3 +21,12 @@ def available_bytes() -> int:
     # A container is also charged for the files that it has just read, which give way to any process.
     sizes = (process.info["memory_info"] for process in psutil.process_iter(["memory_info"]))
     return min(free, max(budget.available, budget.limit - sum(int(size.rss) for size in sizes if size)))
+
+
+def give_back_memory() -> None:
+    """Allocators keep what was freed, each thread's apart, so the next stage would come on top of it."""
+    if pyarrow := sys.modules.get("pyarrow"):
+        pyarrow.default_memory_pool().release_unused()
+    # glibc keeps what worker threads have freed, unless it is asked to hand it back.
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

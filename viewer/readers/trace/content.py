@@ -21,6 +21,7 @@ from viewer.readers.trace.stream import FileFacts, read_file
 from viewer.readers.trace.table import EventTable
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import N_, _
+from viewer.support.memory import give_back_memory
 from viewer.support.notice import Notice
 from viewer.support.progress import Progress
 
@@ -62,6 +63,7 @@ def read_trace(
     """
     notices: list[Notice] = []
     table, facts = _read_files(paths, frontend, notices, progress.part(0, _READING_SHARE))
+    give_back_memory()
     truncated = any(fact.truncated for fact in facts)
     stage = _("Arranging the timeline")
     progress.report(stage, _READING_SHARE)

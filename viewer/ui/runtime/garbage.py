@@ -3,11 +3,11 @@
 Python collects on whichever thread happens to allocate. A Qt object that dies on a worker thread crashes.
 """
 
-import ctypes
 import gc
-import sys
 
 from PySide6.QtCore import QObject, QTimer
+
+from viewer.support.memory import give_back_memory
 
 _INTERVAL_MS = 200
 _YOUNG_OBJECTS = 5_000
@@ -43,8 +43,4 @@ def spare_from_collection() -> None:
 
 def _release_memory() -> None:
     gc.collect()
-    if pyarrow := sys.modules.get("pyarrow"):
-        pyarrow.default_memory_pool().release_unused()
-    # glibc keeps what worker threads have freed, unless it is asked to hand it back.
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
+    give_back_memory()
