@@ -1,5 +1,6 @@
 """Fixtures for every test."""
 
+import gc
 import os
 from pathlib import Path
 
@@ -15,6 +16,11 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 SHARED = Path(os.environ.get("ASCEND_VIEWER_SHARED") or Path(__file__).resolve().parents[2] / "shared")
+
+
+def pytest_collection_finish():
+    """Every full collection of garbage would otherwise walk the thousands of tests and all that they import."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

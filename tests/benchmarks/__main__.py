@@ -139,6 +139,8 @@ class Bench:
         return os.environ | folders
 
     def _peer(self, name: str, command: list, appetite: float) -> dict:
+        if self._trace.suffix == ".db":
+            return {}  # neither peer reads a database
         if appetite * self._trace.stat().st_size > psutil.virtual_memory().available:
             return {}
         cost = measure(command)
