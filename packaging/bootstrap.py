@@ -145,7 +145,8 @@ def main(arguments: list[str]) -> int:
         # Tests that lack a peer skip with a reason.
         install_system_packages(TEST_PEERS)
         workers = str(min(os.cpu_count() or 1, 4))
-        return subprocess.call([str(PYTHON), "-m", "pytest", "-q", "-n", workers, *options], cwd=ROOT)
+        pytest = [str(PYTHON), "-m", "pytest", "-q", "-n", workers, "--dist", "worksteal"]
+        return subprocess.call([*pytest, *options], cwd=ROOT)
     print(__doc__, file=sys.stderr)
     return 2
 

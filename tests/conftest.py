@@ -19,7 +19,7 @@ SHARED = Path(os.environ.get("ASCEND_VIEWER_SHARED") or Path(__file__).resolve()
 
 
 def pytest_collection_finish():
-    """Every full collection of garbage would otherwise walk the thousands of tests and all that they import."""
+    """Every full collection of garbage would otherwise walk all tests, and all that they import."""
     gc.freeze()
 
 

@@ -48,7 +48,10 @@ def analyse(rank: Rank, progress: Progress | None = None) -> Profile:
     slices = rank.slices
 
     progress.report(_("Linking kernels to their launches"), 0.0)
-    activity, chains, skew = find_activity(rank), find_chains(rank), clock_skew(rank)
+    with ThreadPoolExecutor(1) as pool:
+        aside = pool.submit(lambda: (find_activity(rank), find_parts(rank.kernels), clock_skew(rank)))
+        chains = find_chains(rank)
+    activity, parts, skew = aside.result()
     gaps = activity.idle if activity else Intervals.empty()
     sides = causes.find_gap_sides(rank, activity, chains)
 
@@ -78,7 +81,7 @@ def analyse(rank: Rank, progress: Progress | None = None) -> Profile:
 
     profile = Profile(
         rank=rank,
-        parts=find_parts(rank.kernels),
+        parts=parts,
         activity=activity,
         chains=chains,
         pieces=pieces,

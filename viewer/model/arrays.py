@@ -36,6 +36,12 @@ def rows_by(numbers: Ints, among: Bools | None = None) -> dict[int, Int64s]:
     return {int(ordered[first]): order[first:stop] for first, stop in pairwise(cuts)}
 
 
+def union(*columns: Ints) -> Int64s:
+    """Sorted, each once. For many distinct values this is far quicker than `np.unique`, which hashes."""
+    ordered = np.sort(np.concatenate(columns), kind="stable").astype(np.int64)
+    return ordered[np.flatnonzero(np.diff(ordered, prepend=ordered[:1] - 1))]
+
+
 def take(column: NDArray[Any], index: Ints, missing: object = NONE) -> NDArray[Any]:
     """`column[index]`, with `missing` wherever the index is NONE."""
     if len(column) == 0:

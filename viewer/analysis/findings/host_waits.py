@@ -8,7 +8,7 @@ from viewer.analysis.findings.finding import Finding
 from viewer.analysis.idle.stacks import function_at
 from viewer.analysis.lookup import count_between, named, sum_per_group, time_of
 from viewer.model.accounts import Entry
-from viewer.model.arrays import NONE, Bools, take
+from viewer.model.arrays import NONE, Bools, take, union
 from viewer.model.causes import Cause, ExecutionMode, Phase
 from viewer.model.slices import LaneKind
 from viewer.model.tasks import TaskRole
@@ -197,7 +197,7 @@ def _long_stops_in_forward(case: Case) -> Bools:
     length = case.lengths
     if not (rows := in_forward & (length >= SHORTEST_STANDSTILL)).any():
         return rows
-    issued = np.unique(case.profile.chains.issued)
+    issued = union(case.profile.chains.issued)
     pace = np.median(np.diff(issued[issued != NONE]))
     launching = case.steps[case.steps["mode"].isin((ExecutionMode.EAGER, ExecutionMode.PIECEWISE))]
     return np.asarray(rows & (length >= STANDSTILL_IN_LAUNCHES * pace) & case.in_steps(launching))

@@ -1,5 +1,7 @@
 """Drawing up the ledger from the trace alone."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 
 from viewer.analysis.ledger.device import device_postings
@@ -18,9 +20,11 @@ def build_ledger(profile: Profile, issued: Int64s) -> Ledger | None:
     """`issued` is the host's time for each kernel row. None for a capture without any times."""
     if profile.activity is None:
         return _of_the_host(profile)
-    ledger = _by_the_vendors_split(profile.activity, profile.pieces)
-    postings = [*doubt_postings(profile), *device_postings(profile, issued), *host_postings(profile)]
-    return with_stalls(posted(ledger, postings), profile.steps)
+    with ThreadPoolExecutor(1) as pool:
+        doubts = pool.submit(doubt_postings, profile)
+        ledger = _by_the_vendors_split(profile.activity, profile.pieces)
+        postings = [*device_postings(profile, issued), *host_postings(profile)]
+    return with_stalls(posted(ledger, [*doubts.result(), *postings]), profile.steps)
 
 
 def _by_the_vendors_split(activity: Activity, pieces: IdlePieces) -> Ledger:

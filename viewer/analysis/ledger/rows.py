@@ -8,7 +8,7 @@ import numpy as np
 from viewer.analysis.lookup import sum_per_group
 from viewer.analysis.profile import Ledger
 from viewer.model.accounts import ACCOUNTS, ENTRIES_PER_ACCOUNT, Account, Entry
-from viewer.model.arrays import Bools, Int8s, Int64s, Span
+from viewer.model.arrays import Bools, Int8s, Int64s, Span, union
 from viewer.model.causes import Cause
 from viewer.model.intervals import Intervals
 
@@ -42,7 +42,7 @@ def posted(ledger: Ledger, postings: Sequence[Posting]) -> Ledger:
 def cut(ledger: Ledger, times: Sequence[Intervals]) -> Ledger:
     """The same ledger with a row's edge at each edge of these times."""
     old = ledger.edges
-    new = np.unique(np.concatenate([edge for part in times for edge in (part.start, part.end)]))
+    new = union(*(edge for part in times for edge in (part.start, part.end)))
     new = new[(new > old[0]) & (new < old[-1])]
     place = np.searchsorted(old, new)
     missing = old[place] != new

@@ -11,8 +11,8 @@ from enum import IntEnum
 import numpy as np
 
 from viewer.analysis.lookup import count_between, last_before
-from viewer.analysis.parts.sequence import NORMS, Sequence, covered, first_after, total_between, union
-from viewer.model.arrays import NONE, Bools, Int8s, Int64s
+from viewer.analysis.parts.sequence import NORMS, Sequence, covered, first_after, total_between
+from viewer.model.arrays import NONE, Bools, Int8s, Int64s, union
 from viewer.model.kernel_roles import Role
 from viewer.model.parts import Part
 

@@ -62,12 +62,6 @@ def first_after(ordered: Ints, rows: Ints, otherwise: int) -> Int64s:
     return np.append(ordered, otherwise)[np.searchsorted(ordered, rows, side="right")].astype(np.int64)
 
 
-def union(*rows: Ints) -> Int64s:
-    """Sorted, each once. For many distinct values this is far quicker than `np.union1d`, which hashes."""
-    ordered = np.sort(np.concatenate(rows), kind="stable").astype(np.int64)
-    return ordered[np.flatnonzero(np.diff(ordered, prepend=ordered[:1] - 1))]
-
-
 def covered(size: int, first: Ints, stop: Ints) -> Bools:
     """For each of `size` rows, whether some stretch holds it."""
     real = stop > first

@@ -9,7 +9,7 @@ from viewer.analysis.lookup import sum_per_group
 from viewer.analysis.profile import Profile
 from viewer.analysis.steps.bounds import StepBounds
 from viewer.analysis.steps.kernel_sequence import Landmarks
-from viewer.model.arrays import NONE, Int8s, Int64s, Span, take
+from viewer.model.arrays import NONE, Int8s, Int64s, Span, take, union
 from viewer.model.causes import PHASES, Phase
 from viewer.model.intervals import Intervals
 from viewer.model.nesting import stack_depths
@@ -121,7 +121,7 @@ def _layer(start: Int64s, end: Int64s, phase: Phase) -> _Layer:
 def _flatten(layers: list[_Layer], extent: Span) -> pd.DataFrame:
     """Each layer paints over those before it."""
     edges = np.concatenate([extent, *(edge for times, _codes in layers for edge in (times.start, times.end))])
-    edges = np.unique(edges.clip(extent.start, extent.end))
+    edges = union(edges.clip(extent.start, extent.end))
     phase = np.full(len(edges) - 1, Phase.OTHER.code, np.int8)
     for times, codes in layers:
         inside = times.contains(edges[:-1])

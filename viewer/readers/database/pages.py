@@ -12,12 +12,14 @@ import numpy as np
 
 from viewer.model.arrays import NONE, Int64s
 from viewer.support.progress import Progress
+from viewer.support.workers import core_count, map_in_threads
 
 ROWID = -1  # in place of a column's number
 
 _INTERIOR, _LEAF = 5, 13
 _HEADER_BYTES = {_INTERIOR: 12, _LEAF: 8}
-_BYTES_AT_ONCE = 1 << 19
+_BYTES_AT_ONCE = 1 << 21
+_MOST_THREADS = 4
 _MOST_LEVELS = 20
 # A row with more than a page's usable size less this goes on in other pages.
 _OVERFLOW_MARGIN = 35
@@ -42,11 +44,14 @@ def read_columns(
 ) -> list[Int64s]:
     """These columns of a table with `count` rows, as SQLite would cast them, and with NONE for NULL."""
     whole = [np.empty(count, np.int64) for _column in columns]
-    done, last = 0, -1
+    done, last, threads = 0, -1, min(core_count(), _MOST_THREADS)
+
+    def decoded(pages: "_Pages", running: Progress) -> dict[int, Int64s]:
+        return pages.records(columns, millionths)
+
     try:
-        for pages in _Tree(file, root).leaves():
+        for _pages, values in map_in_threads(decoded, _Tree(file, root).leaves(), threads):
             progress.check()
-            values = pages.records(columns, millionths)
             rowid = values[ROWID]
             _require(done + len(rowid) <= count and rowid[0] > last and (rowid[1:] > rowid[:-1]).all())
             for target, column in zip(whole, columns, strict=True):
