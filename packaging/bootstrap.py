@@ -16,6 +16,7 @@ import subprocess
 import sys
 import venv
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -138,12 +139,15 @@ def main(arguments: list[str]) -> int:
         return subprocess.call([str(PYTHON), "-m", "viewer", "--demo", *options])
     if action == "test":
         install_system_packages((COMPILER,))
-        install_project("[dev]")
+        install_system_packages((VENV_MODULE,))
+        with ThreadPoolExecutor(1) as thread:  # pip and the system's package manager each take a minute
+            installing = thread.submit(install_project, "[dev]")
+            # Tests that lack a peer skip with a reason.
+            has_qt = install_system_packages(QT + TEST_PEERS) or install_system_packages(QT)
+        installing.result()
         compile_source()
-        if not install_system_packages(QT):
+        if not has_qt:
             return 1
-        # Tests that lack a peer skip with a reason.
-        install_system_packages(TEST_PEERS)
         workers = str(min(os.cpu_count() or 1, 4))
         pytest = [str(PYTHON), "-m", "pytest", "-q", "-n", workers, "--dist", "worksteal"]
         return subprocess.call([*pytest, *options], cwd=ROOT)

@@ -74,11 +74,11 @@ def among_examples(examples, monkeypatch):
 
 @pytest.mark.parametrize(
     "words",
-    [
-        pytest.param(words, id=f"{page.name} {shlex.join(words)}")
+    {
+        tuple(words): pytest.param(words, id=f"{page.name} {shlex.join(words)}")
         for page in PAGES
         for words in command_lines(page)
-    ],
+    }.values(),
 )
 def test_a_command_line_works(words, among_examples):
     if "--help" not in words and "--version" not in words:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -81,10 +82,11 @@ def commonest(values: Ints) -> int:
 
 def matching(column: "pd.Series[str]", pattern: re.Pattern[str], among: Bools | slice = slice(None)) -> Bools:
     """For a categorical column, whether each row's text matches. Only texts `among` some rows are tried."""
-    categories, codes = column.cat.categories, column.cat.codes.to_numpy()
+    values = cast("pd.Categorical[str]", column.array)
+    categories, codes = values.categories, values.codes
     tried = np.flatnonzero(np.bincount(codes[among], minlength=len(categories)))
     hits = np.zeros(len(categories), bool)
-    hits[tried] = [bool(pattern.search(text)) for text in categories[tried]]
+    hits[tried] = [bool(pattern.search(text)) for text in categories.take(tried).to_numpy(object)]
     return hits[codes]
 
 

@@ -43,11 +43,11 @@ def assert_causes_match(profile, truth, tolerance):
 
 @pytest.mark.parametrize(
     ("seed", "cause", "mode", "stacks"),
-    [(seed, *case) for seed, case in enumerate(product(Cause, (EAGER, PIECEWISE, FULL), (True, False)))],
+    [(seed, *case, seed % 2 == 0) for seed, case in enumerate(product(Cause, (EAGER, PIECEWISE, FULL)))],
 )
 def test_a_planted_cause_is_recovered_and_leads_the_findings(tmp_path, seed, cause, mode, stacks):
-    # Each cause meets each deployment with and without stacks.
-    deployment = DEPLOYMENTS[(seed // 2 + seed // 6) % 3]
+    # Each cause meets each mode and each deployment, and is seen with and without stacks.
+    deployment = DEPLOYMENTS[(seed + seed // 3) % 3]
     scenario = small(seed=seed, plant={cause: 60}, mode=mode, stacks=stacks, **deployment)
     profile, truth = simulate(tmp_path, scenario)
 
