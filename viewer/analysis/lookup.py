@@ -87,7 +87,7 @@ def matching(column: "pd.Series[str]", pattern: re.Pattern[str], among: Bools | 
     tried = np.flatnonzero(np.bincount(codes[among], minlength=len(categories)))
     hits = np.zeros(len(categories), bool)
     hits[tried] = [bool(pattern.search(text)) for text in categories.take(tried).to_numpy(object)]
-    return hits[codes]
+    return np.asarray(hits[codes])
 
 
 def kernel_rows(rank: Rank, pattern: re.Pattern[str]) -> Int64s:
