@@ -56,6 +56,7 @@ IMPLIED_SYNC = _any(
     r"^aten::_local_scalar_dense$",
     r"\(\d+\): synchronize$",
     r"^<built-in (function|method) \w*synchronize",
+    r"^<built-in method cpu of Tensor",
 )
 OPERATOR_COMPILE = _any(r"(^|@)opCompile$")  # seen
 # Triton and PyTorch 2, in the files that the frames name.

@@ -1,5 +1,7 @@
 """Waiting is not slow host code, and a running kernel is not always useful work."""
 
+from dataclasses import replace
+
 import pytest
 
 from tests.analysis.findings.situations import alarms, pins_cpus, server, words
@@ -73,6 +75,32 @@ def test_a_stage_waits_between_its_steps_for_the_other_stages(tmp_path, stages, 
     scenario = server(23, stacks=stacks, worker_process=True, async_scheduling=False, plant={"step_gap": 30})
     top = alarms(tmp_path, scenario, flags={"--pipeline-parallel-size": stages})[0]
     assert top.id == expected
+
+
+def test_a_stage_that_reads_its_output_back_still_waits_for_the_others(tmp_path):
+    read_back = Incident(Place.END, 0.1, (), "aten::_to_copy", "aclrtMemcpy")
+    options = {"worker_process": True, "async_scheduling": False, "plant": {"step_gap": 40}}
+    scenario = server(25, stacks=False, incidents=(read_back,), **options)
+    assert alarms(tmp_path, scenario, flags={"--pipeline-parallel-size": "2"})[0].id == "pipeline_wait"
+
+
+@pytest.mark.parametrize(("ms", "pins"), [(6, True), (45, False)])
+def test_without_stacks_a_phase_too_long_for_ordinary_code_is_not_told_to_pin_cpus(tmp_path, ms, pins):
+    scenario = server(26, stacks=False, layers=2, incidents=(Incident(Place.PREPARING, ms + 4),))
+    top = next(finding for finding in alarms(tmp_path, scenario) if finding.id == "between_steps")
+    assert pins_cpus(top) == pins
+    assert ("Capture with stacks" in top.evidence) != pins
+
+
+@pytest.mark.parametrize(("flags", "waits"), [(CONSUMER, True), ({}, False)])
+def test_without_stacks_a_decode_nodes_pauses_are_waits_for_the_prefill_node(tmp_path, flags, waits):
+    pauses = Incident(Place.ENGINE, 90, steps=(4, 8))
+    scenario = server(
+        27, stacks=False, scopes=False, annotations=False, worker_process=True, incidents=(pauses,)
+    )
+    top = alarms(tmp_path, scenario, flags=flags, record=lambda r: replace(r, requests=(), metrics=()))[0]
+    assert (top.id == "kv_transfer") == waits
+    assert not pins_cpus(top)
 
 
 @pytest.mark.parametrize(("flags", "expected"), [(CONSUMER, "kv_transfer"), ({}, "frontend")])

@@ -63,6 +63,8 @@ def waiting(case: Case) -> Finding | None:
     unwitnessed = not (record and record.requests) and not case.profile.rank.slices.lanes_of(
         LaneKind.FRONTEND
     )
+    if unwitnessed and case.server.kv_role == "kv_consumer" and case.profile.step_evidence == "kernels":
+        return _waiting_decode_node(case, claim)
     evidence = [
         _filled(_("The engine had no request for {time}, which is {share} of the time."), case, claim),
         _while_serving(case),
@@ -73,6 +75,20 @@ def waiting(case: Case) -> Finding | None:
     ]
     title = _("The server is under-loaded: it waited for requests")
     return case.finding("waiting_for_requests", title, evidence, claim)
+
+
+def _waiting_decode_node(case: Case, claim: Claim) -> Finding:
+    """Only frames and scopes show the empty steps that an engine runs while a cache is on its way."""
+    return case.finding(
+        "kv_transfer",
+        _("This node waits for the prefill node: for a KV transfer, or for its next request"),
+        [_filled(_("It ran no step for {time}, which is {share} of the time."), case, claim)],
+        claim,
+        remedy=_(
+            "Capture with stacks to tell which, and capture the prefill node at the same time. If that node "
+            "is busy, add prefill capacity; if not, check the load and the KV connector's log."
+        ),
+    )
 
 
 def dummy_batches(case: Case) -> Finding | None:

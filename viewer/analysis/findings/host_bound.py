@@ -14,13 +14,15 @@ from viewer.model.accounts import Entry
 from viewer.model.arrays import NONE, Bools
 from viewer.model.causes import Cause, ExecutionMode, Phase, StepKind
 from viewer.support.i18n import _
-from viewer.support.units import SECOND, format_count, format_duration, format_share
+from viewer.support.units import MS, SECOND, format_count, format_duration, format_share
 
 _AROUND_FORWARD = (Phase.SCHEDULE, Phase.PREPARE_INPUT, Phase.SAMPLE, Phase.OUTPUT, Phase.OTHER)
 # The encoder's share of the steady time, busy or idle, from which it is worth a finding.
 ENCODER_COST = 0.15
 # Host time is spread thinly unless one particular function holds this share of it.
 ONE_FUNCTION = 0.5
+# Without stacks, a phase between steps that takes this long is not taken for thinly spread either.
+LONGEST_ORDINARY_PHASE = 20 * MS
 
 
 def encoder(case: Case) -> Finding | None:
@@ -153,6 +155,9 @@ def between_steps(case: Case) -> Finding | None:
     if 2 * case.left(claim.rows & case.entered(Entry.NEXT_STEP)) > claim.ns:
         waiting = _("For most of it this worker waits for its engine, whose process the trace does not show.")
         return case.finding("between_steps", title, [evidence, waiting], claim, thinly_spread=False)
+    if times[phase] / steps >= LONGEST_ORDINARY_PHASE and not case.profile.rank.info.with_stack:
+        too_long = _("Ordinary host code is quicker than that. Capture with stacks to see what it is.")
+        return case.finding("between_steps", title, [evidence, guessed, too_long], claim, thinly_spread=False)
     return _by_function(case, "between_steps", title, [evidence, guessed], claim, None, case.in_phase(phase))
 
 

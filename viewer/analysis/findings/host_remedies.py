@@ -8,6 +8,11 @@ from viewer.releases.edits import Edit
 from viewer.support.i18n import N_
 
 
+def _may_be_full(server: Server) -> bool:
+    limit = server.number("--max-num-seqs")
+    return bool(limit and server.graph_sizes and not server.signs.decode_sizes and server.misses_graph(limit))
+
+
 def _sizes(server: Server, values: Values) -> tuple[int, ...]:
     return tuple(values.get("sizes") or server.signs.decode_sizes)
 
@@ -175,6 +180,14 @@ HOST_REMEDIES: dict[str, tuple[Remedy, ...]] = {
         _LAUNCH_BLOCKING,
         *_WITHOUT_DECODE,
         _UPGRADE_FOR_GRAPHS,
+        Remedy(
+            N_(
+                "No graph was replayed, and the batch sizes are not recorded. The likeliest cause is that a "
+                "full batch, at --max-num-seqs, is larger than any captured size (inferred). Add that size "
+                "to cudagraph_capture_sizes. If the batch was not full, look in the server's start-up log."
+            ),
+            when=lambda server: _decodes(server) and _asks_for_full_graphs(server) and _may_be_full(server),
+        ),
         Remedy(
             N_(
                 "The launch line asks for graphs, but none was replayed. Look in the server's start-up log "

@@ -40,6 +40,10 @@ def host_postings(profile: Profile) -> list[Posting]:
     }
     masking = _time_in(profile, vocabulary.STRUCTURED_OUTPUT)
     masked_in = gaps.where(masking.covered(gaps.start, gaps.end) > _MASKING_SHARE * (gaps.end - gaps.start))
+    # Below Level1, only the operator shows that the logits are copied.
+    copying = (
+        _time_in(profile, vocabulary.READ_BACK_OPERATOR, LaneKind.FRAMEWORK) if len(masked_in) else masked_in
+    )
     for_next_step = _time_in(profile, vocabulary.WORKER_WAIT).union(_time_in(profile, vocabulary.RAY_CHANNEL))
     mid_step, read_back = _gaps_after_synchronising(profile, gaps)
     # A long wait outside a step passes for a lack of requests until something names it.
@@ -47,7 +51,7 @@ def host_postings(profile: Profile) -> list[Posting]:
     for_requests = _time_in(profile, vocabulary.ENGINE_WAIT)
     return [
         *(Posting(entry, time.minus(for_requests), unnamed, causes) for entry, time in named_waits.items()),
-        Posting(Entry.STRUCTURED_OUTPUT, masking, _IDLE, _ON_THE_HOST),
+        Posting(Entry.STRUCTURED_OUTPUT, masking.union(masked_in.intersection(copying)), _IDLE, _ON_THE_HOST),
         Posting(Entry.STRUCTURED_OUTPUT, masked_in, _IDLE, (Cause.SYNC, Cause.COPY)),
         Posting(Entry.NEXT_STEP, for_next_step, _IDLE, (Cause.HOST,)),
         Posting(Entry.BLOCKED, _time_in(profile, vocabulary.BLOCKED), _IDLE, (Cause.HOST,)),

@@ -26,6 +26,8 @@ NEWS_DELAY = 30 * MS
 DENSE_WORK = 1 / 3
 
 _UNEXPLAINED = (Entry.NO_REQUEST,)
+# A read-back opens the gap that follows a step, but does not say what keeps it open.
+_ON_THE_HOST = (Entry.IDLE, Entry.READ_BACK)
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ def witnessed(profile: Profile, deployment: Deployment) -> Ledger | None:
     if (ledger := profile.ledger) is None or not profile.is_vllm:
         return ledger
     is_stage = deployment.has_stages or _looks_like_a_stage(profile, ledger)
-    ledger = _with_doubtful_pauses(profile, ledger, is_stage)
+    ledger = _with_doubtful_pauses(profile, ledger, is_stage, deployment.receives_caches)
     pauses = stretches(ledger, ledger.entry == Entry.NO_REQUEST)
     ledger = posted(ledger, _pause_postings(profile, pauses, deployment))
     paused = ledger.entry == Entry.ENGINE_PAUSE
@@ -58,7 +60,7 @@ def waits_for_its_engine(profile: Profile, ledger: Ledger) -> Bools:
     return np.asarray(waiting)
 
 
-def _with_doubtful_pauses(profile: Profile, ledger: Ledger, is_stage: bool) -> Ledger:
+def _with_doubtful_pauses(profile: Profile, ledger: Ledger, is_stage: bool, receives_caches: bool) -> Ledger:
     """A worker that waits unusually long for a step cannot tell a short lull from a frozen engine."""
     waiting = waits_for_its_engine(profile, ledger)
     pauses, stalls = stretches(ledger, waiting), stretches(ledger, waiting & ledger.stall)
@@ -68,9 +70,11 @@ def _with_doubtful_pauses(profile: Profile, ledger: Ledger, is_stage: bool) -> L
     before_prefill = _kinds_around(profile, pauses)[1] == StepKind.PREFILL
     usual = np.median(length[~before_prefill]) if not before_prefill.all() else 0
     is_long = (length >= max(SHORTEST_LULL, 2 * usual)) & (not is_stage)
-    lulls = pauses.where(before_prefill & (is_long | (stalls.covered(pauses.start, pauses.end) > 0)))
+    # On a decode node a request begins with a decode step.
+    before_request = before_prefill | (is_long & receives_caches)
+    lulls = pauses.where(before_request & (is_long | (stalls.covered(pauses.start, pauses.end) > 0)))
     postings = [
-        Posting(Entry.NO_REQUEST, lulls, (Entry.NEXT_STEP, Entry.IDLE), inferred=True),
+        Posting(Entry.NO_REQUEST, lulls, (Entry.NEXT_STEP, *_ON_THE_HOST), inferred=True),
         Posting(Entry.ENGINE_PAUSE, stalls, (Entry.NEXT_STEP,), inferred=True),
     ]
     ledger = posted(ledger, postings)
@@ -189,7 +193,7 @@ def _waits_for_caches(profile: Profile) -> bool:
 
 
 def _between_steps(ledger: Ledger) -> Bools:
-    on_the_host = (ledger.entry == Entry.IDLE) & (ledger.cause == Cause.HOST.code)
+    on_the_host = among(ledger.entry, _ON_THE_HOST) & (ledger.cause == Cause.HOST.code)
     return np.asarray(on_the_host & (ledger.phase == Phase.SCHEDULE.code))
 
 
@@ -209,5 +213,5 @@ def _as_a_stage(ledger: Ledger) -> Ledger:
     steady_pauses = (ledger.entry == Entry.ENGINE_PAUSE) & ~ledger.stall
     pauses = stretches(ledger, (ledger.entry == Entry.NEXT_STEP) | _between_steps(ledger) | steady_pauses)
     long = pauses.where(pauses.end - pauses.start >= SHORTEST_STAGE_WAIT)
-    over = (Entry.NEXT_STEP, Entry.IDLE, Entry.ENGINE_PAUSE)
+    over = (Entry.NEXT_STEP, Entry.ENGINE_PAUSE, *_ON_THE_HOST)
     return posted(ledger, [Posting(Entry.PIPELINE, long, over, inferred=True)])
