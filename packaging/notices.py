@@ -12,7 +12,7 @@ from importlib import metadata
 from pathlib import Path
 
 from contents import Entry
-from layout import DISTRIBUTION, HERE, TITLE
+from layout import DISTRIBUTION, HERE, ROOT, TITLE
 
 Notice = tuple[str, str]  # heading, text
 
@@ -32,7 +32,7 @@ class MissingNotice(Exception):
 
 def write_notices(path: Path, binaries: Iterable[Entry], others: Iterable[Entry]) -> None:
     owners = _owners()
-    libraries = _sources(binaries)
+    libraries = {source for source in _sources(binaries) if not source.is_relative_to(ROOT / "viewer")}
     used = {owners[source] for source in libraries | _sources(others) if source in owners}
     used |= {"pyinstaller"}  # its loader starts the app
     notices = [
