@@ -49,8 +49,10 @@ def keep_score(before: Side, after: Side, alarms: Sequence[Finding]) -> Score | 
         return None
     if edits := list(dict.fromkeys(_changes(first, Replay(after.profile, later), alarms))):
         prediction = first.predict(edits)
-    else:
+    elif any(alarm.id == "late_rank" for alarm in alarms):
         prediction = _with_late_rank_gone(before.captures[0], after.captures[0])
+    else:
+        return None
     if prediction is None:
         return None
     steps = [
