@@ -28,10 +28,11 @@ def test_one_stall_has_a_time_and_a_length_and_no_flag(tmp_path, seed, place, ms
     assert list(stall_per_step(profile).nonzero()[0]) in ([5], [6])
 
 
-def test_the_same_time_in_every_step_is_steady(tmp_path):
-    top = alarms(tmp_path, server(4, incidents=(Incident(Place.PREPARING, 25),)))[0]
+@pytest.mark.parametrize(("ms", "is_ordinary_code"), [(12, True), (25, False)])
+def test_the_same_time_in_every_step_is_steady(tmp_path, ms, is_ordinary_code):
+    top = alarms(tmp_path, server(4, incidents=(Incident(Place.PREPARING, ms),)))[0]
     assert (top.id, top.pattern) == ("between_steps", "steady")
-    assert pins_cpus(top)
+    assert bool(pins_cpus(top)) == is_ordinary_code
 
 
 def test_a_stall_before_a_triton_kernel_is_taken_for_its_build(tmp_path):
