@@ -1,5 +1,7 @@
 """The verdict on each case and real capture, with what it must say and what no alarm may."""
 
+import re
+
 import pytest
 
 from tests.analysis.findings.situations import words
@@ -66,3 +68,29 @@ def test_the_verdict_is_right(shared, name):
     assert [text for text in said if text not in words(lead)] == []
     assert [text for text in never_said if text in alarms] == []
     assert_sound(diagnosis)
+
+
+def finding_of(path, finding_id):
+    return next(f for f in Diagnosis(open_capture(path).load_all()).findings(0) if f.id == finding_id)
+
+
+def test_a_stall_does_not_dilute_the_parts_of_its_step(captures):
+    title = finding_of(captures / "sglang-rocm-one-stall", "device_busy").title
+    assert 40 < float(re.search(r"Attention takes ([\d.]+)%", title)[1]) < 48  # 4.68 of 9.76 ms of kernels
+
+
+@pytest.mark.parametrize(("case", "is_a_rest"), [("sampler-dominates", True), ("fused-moe", False)])
+def test_a_share_of_what_other_findings_leave_says_so(shared, case, is_a_rest):
+    assert (
+        "remaining operator time" in finding_of(shared / "cases" / case, "device_busy").evidence
+    ) == is_a_rest
+
+
+def test_a_scope_is_not_called_a_function(shared):
+    assert "function" not in finding_of(shared / "cases/pooling", "between_steps").evidence
+
+
+def test_a_stage_that_waits_for_others_is_not_limited_by_its_host(shared):
+    line = open_capture(shared / "cases/ray-pp-rank0").summary()["launch_line_gain"]
+    assert (line["limit"], line["speedup"]) == (None, None)
+    assert "host's code" not in line["text"]

@@ -168,5 +168,6 @@ def _line_gain(line: LineGain | None) -> dict[str, Any] | None:
         "text": line.text,
         "speedup": _speedup(speedup_of(line.prediction)),
         "not_modelled": list(line.not_modelled),
-        "limit": {"resource": str(limit.resource), "share": limit.share, "part": limit.part or None},
+        "limit": limit
+        and {"resource": str(limit.resource), "share": limit.share, "part": limit.part or None},
     }

@@ -53,6 +53,15 @@ def test_a_second_wait_costs_nothing_without_async_scheduling(tmp_path):
     assert "synchronisation" not in [finding.id for finding in alarms(tmp_path, scenario)]
 
 
+@pytest.mark.parametrize(("file", "is_the_users"), [("vllm_ascend/x.py", False), ("my_rules/x.py", True)])
+def test_only_the_users_own_synchronisation_is_theirs_to_rewrite(tmp_path, file, is_the_users):
+    read = Incident(Place.END, 8, (f"{file}(3): count_kept",), "aten::item", "aclrtSynchronizeStream")
+    top = alarms(tmp_path, server(20, stacks=True, incidents=(read,)))[0]
+    assert top.id == "synchronisation"
+    assert (".item()" in top.remedy, "newer release" in top.remedy) == (is_the_users, not is_the_users)
+    assert "ASCEND_LAUNCH_BLOCKING" not in top.remedy
+
+
 def test_a_long_stop_in_an_eager_forward_pass_is_not_launch_bound(tmp_path):
     scenario = server(21, mode=EAGER, incidents=(Incident(Place.AFTER_FORWARD, 90),))
     top = alarms(tmp_path, scenario, flags=CONSUMER)[0]

@@ -80,7 +80,7 @@ def test_the_critical_path_fills_the_step_and_names_its_limit(host_bound, device
     for replay, resource in ((host_bound, Resource.HOST), (device_bound, Resource.KERNELS)):
         path = path_table(replay.graph, replay.run([]))
         assert path["time_ns"].sum() == pytest.approx(replay.step_ns, rel=0.01)
-        assert limit_of(path).resource is resource
+        assert limit_of(replay, path).resource is resource
 
 
 def test_a_wide_range_is_no_prediction():

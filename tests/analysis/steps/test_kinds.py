@@ -103,6 +103,20 @@ def test_what_nothing_tells_is_not_called_decode(opened):
     assert set(opened((Batch(PREFILL, 200),) * 5, last_stage=False).steps["kind"]) == {"other"}
 
 
+@pytest.mark.parametrize(
+    ("sizes", "kind"),
+    [
+        ((700, 340, 910, 420, 655, 380), PREFILL),
+        ((400, 401, 399, 397, 398, 402), "other"),
+        ((300, 420) * 3, "other"),
+    ],
+    ids=["prompts", "a large batch", "two batches in turn"],
+)
+def test_without_logits_or_a_record_only_sizes_that_keep_changing_are_prompts(opened, sizes, kind):
+    steps = opened(tuple(Batch(PREFILL, size) for size in sizes), last_stage=False).steps
+    assert set(zip(steps["kind"], steps["inferred"], strict=True)) == {(kind, kind == PREFILL)}
+
+
 def test_uneven_steps_without_shapes_are_not_called_decode(opened):
     plan = tuple(Batch(PREFILL, 200, 1, slower) for slower in (9, 12, 8, 11, 13, 10))
     assert DECODE not in set(opened(plan, shapes=False).steps["kind"])

@@ -13,6 +13,7 @@ from viewer.analysis.operators.pipes import bound_of
 from viewer.analysis.roofline.floor import MeasuredStep, floor_of, why_no_floor
 from viewer.analysis.roofline.savings import has_narrow_weights
 from viewer.analysis.roofline.wording import distance_sentence, floor_sentences
+from viewer.model.arrays import Bools
 from viewer.model.causes import StepKind
 from viewer.model.parts import Part
 from viewer.support.i18n import N_, _
@@ -25,6 +26,7 @@ _COSTLIEST = {
     StepKind.DECODE: N_("{part} takes {share} of a decode step"),
 }
 _TOP = 3
+_NEARLY_ALL = 0.99
 # From this share of a step, the attention kernels leave little to gain from the weights.
 _MOSTLY_ATTENTION = 0.4
 
@@ -32,8 +34,7 @@ _MOSTLY_ATTENTION = 0.4
 def busy(case: Case) -> Finding | None:
     if not case.is_busy:
         return None
-    computing = ~is_collective(case.kernels) & ~drives_collective(case.kernels)
-    kernels = sentences.kernels_during(case, case.claim(case.during(case.working)), computing)
+    kernels = sentences.kernels_during(case, case.claim(case.during(case.working)), _computes(case.kernels))
     if not len(kernels):
         return None
     times, step = sentences.time_by_type(kernels), case.typical_step
@@ -81,18 +82,26 @@ def _is_whole(case: Case) -> bool:
 
 
 def _operator_sentences(case: Case, kernels: pd.DataFrame, times: "pd.Series[int]", count: int) -> list[str]:
+    """Other findings may have claimed some kernels, and the shares then differ from the operator table's."""
+    all_ns = case.kernels.loc[_computes(case.kernels), "duration_ns"].sum()
+    whole = (
+        _("the operator time") if times.sum() >= _NEARLY_ALL * all_ns else _("the remaining operator time")
+    )
     found = []
     for name, time in times.head(count).items():
         bound = bound_of(case.profile.rank.kernels.loc[kernels.index[kernels["type"] == name]])
         sentence = (
-            _("{type} takes {share} of the operator time and is bound by {bound}.")
+            _("{type} takes {share} of {whole} and is bound by {bound}.")
             if bound
-            else _("{type} takes {share} of the operator time.")
+            else _("{type} takes {share} of {whole}.")
         )
-        found.append(
-            sentence.format(type=shortened(str(name)), share=format_share(time / times.sum()), bound=bound)
-        )
+        share = format_share(time / times.sum())
+        found.append(sentence.format(type=shortened(str(name)), share=share, whole=whole, bound=bound))
     return found
+
+
+def _computes(kernels: pd.DataFrame) -> Bools:
+    return ~is_collective(kernels) & ~drives_collective(kernels)
 
 
 def _what_is_left(case: Case, step: MeasuredStep, costliest: Part) -> dict[str, Any]:

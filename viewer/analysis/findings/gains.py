@@ -7,9 +7,10 @@ from viewer.analysis.findings.finding import Finding, Pattern, Speedup
 from viewer.analysis.findings.fixes import fix_of, steps_of
 from viewer.analysis.profile import Profile
 from viewer.analysis.ranks.comparison import RankComparison
+from viewer.analysis.replay.edits import Edit
 from viewer.analysis.replay.late_rank import predict_on_time
 from viewer.analysis.replay.path import limit_after
-from viewer.analysis.replay.prediction import Prediction, Replay
+from viewer.analysis.replay.prediction import Gain, Prediction, Replay
 from viewer.analysis.replay.wording import edit_name, gain_sentences, is_negligible, limit_sentence
 from viewer.model.arrays import Span
 from viewer.support.i18n import _
@@ -17,14 +18,27 @@ from viewer.support.prose import join_sentences
 
 
 def with_gains(profile: Profile, findings: Sequence[Finding], span: Span | None = None) -> list[Finding]:
-    def with_gain(finding: Finding) -> Finding:
-        if (fix := fix_of(profile, finding)) is None:
+    fixes = [fix_of(profile, finding) for finding in findings]
+
+    def with_gain(place: int, finding: Finding) -> Finding:
+        if (fix := fixes[place]) is None:
             return finding
         replay = Replay(profile, steps_of(profile, finding, span))
         prediction = replay.predict([fix]) if replay.possible and fix.suits(replay.graph) else None
-        return _predicted(finding, edit_name(fix), prediction, replay)
+        finding = _predicted(finding, edit_name(fix), prediction, replay)
+        if prediction and is_negligible(prediction.leading) and _pays_later(replay, fixes[:place], fix):
+            later = _("It pays once the costlier findings are cured.")
+            return replace(finding, gain=join_sentences([finding.gain, later]))
+        return finding
 
-    return [*map(with_gain, findings)]
+    return [with_gain(place, finding) for place, finding in enumerate(findings)]
+
+
+def _pays_later(replay: Replay, before: Sequence[Edit | None], fix: Edit) -> bool:
+    if not (earlier := [edit for edit in dict.fromkeys(before) if edit and edit != fix]):
+        return False
+    ratio = replay.run(earlier, unprofiled=True).period_ns / replay.run([*earlier, fix], True).period_ns
+    return not is_negligible(Gain(replay.step_ns, 1, ratio))
 
 
 def with_rank_on_time(profiles: Sequence[Profile], ranks: RankComparison | None, finding: Finding) -> Finding:

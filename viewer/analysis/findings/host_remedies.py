@@ -292,10 +292,17 @@ HOST_REMEDIES: dict[str, tuple[Remedy, ...]] = {
         _LAUNCH_BLOCKING,
         Remedy(
             N_(
+                "That function is the server's own. Try a newer release, or run without the feature that "
+                "calls it. A patch must keep the value on the device."
+            ),
+            needs=("in_the_server",),
+        ),
+        Remedy(
+            N_(
                 "Keep values on the device there: .item(), .tolist(), .cpu(), nonzero() and a tensor in an "
                 "if each make the host wait. If a wait follows every kernel, unset ASCEND_LAUNCH_BLOCKING."
             ),
-            when=lambda server: server.is_ascend,
+            when=lambda server: server.is_ascend and not server.launch.known,
         ),
         Remedy(
             N_(

@@ -57,7 +57,10 @@ def synchronisation(case: Case) -> Finding | None:
         remedy = _(
             "Copy to and from pinned memory, with non_blocking=True, or make that copy on another thread."
         )
-    return case.finding("synchronisation", title, evidence, claim, function=function, remedy=remedy)
+    own = bool(vocabulary.SERVING_CODE.search(function))
+    return case.finding(
+        "synchronisation", title, evidence, claim, function=function, remedy=remedy, in_the_server=own
+    )
 
 
 def plugin(case: Case) -> Finding | None:

@@ -19,7 +19,7 @@ from viewer.support.prose import join_sentences
 class LineGain:
     replay: Replay
     prediction: Prediction
-    limit: Limit
+    limit: Limit | None
     not_modelled: tuple[str, ...]  # the names of the line's other edits
 
     @property
@@ -29,7 +29,7 @@ class LineGain:
 
     @property
     def left_out(self) -> str:
-        if not self.not_modelled:
+        if not self.not_modelled or not self.prediction.leading.narrow:
             return ""
         counted = _(", ").join(map(wording.edit_name, self.prediction.edits))
         return _("Its other changes cannot be replayed, so only this is counted: {changes}.").format(

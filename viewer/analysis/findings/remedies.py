@@ -23,6 +23,7 @@ def choose_remedy(finding_id: str, server: Server, **given: Any) -> Advice:
     - `sizes`: the tokens of the decode steps that ran without a graph;
     - `limit`: the batch size or token budget that would be enough;
     - `modality` ("image" or "audio"), `quantised`, `function` and `uneven_engines`;
+    - `in_the_server`: the function is a part of vLLM, and none of the user's;
     - `thinly_spread`: False where a faster host would not help.
     """
     values = _values(server, given)

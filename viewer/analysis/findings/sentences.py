@@ -94,7 +94,8 @@ def own_idle(case: Case, function: str) -> int:
 
 def culprit(function: str) -> str:
     text = _("The function with the most of this time is {function}.")
-    return text.format(function=short_function(function)) if function else ""
+    is_a_phase = any(scope.search(function) for scope in vocabulary.PHASE_SCOPES.values())
+    return text.format(function=short_function(function)) if function and not is_a_phase else ""
 
 
 def function_in(case: Case, rows: Bools) -> str:

@@ -60,12 +60,15 @@ def path_table(graph: StepGraph, steady: Steady) -> pd.DataFrame:
     return table.sort_values("time_ns", ascending=False, ignore_index=True)
 
 
-def limit_of(path: pd.DataFrame) -> Limit:
+def limit_of(replay: Replay, path: pd.DataFrame) -> Limit | None:
+    """None where another rank or stage sets the pace, which this rank's path cannot show."""
+    if replay.host_waits_for_a_peer:
+        return None
     shares = path.groupby("resource")["share"].sum()
     resource = Resource(str(shares.idxmax()))
     return Limit(resource, float(shares.max()), str(path.loc[path["resource"] == resource, "part"].iloc[0]))
 
 
-def limit_after(replay: Replay, prediction: Prediction) -> Limit:
+def limit_after(replay: Replay, prediction: Prediction) -> Limit | None:
     """In real serving, where that is known."""
-    return limit_of(path_table(replay.graph, replay.run(prediction.edits, unprofiled=True)))
+    return limit_of(replay, path_table(replay.graph, replay.run(prediction.edits, unprofiled=True)))

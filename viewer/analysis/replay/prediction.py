@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from viewer.analysis.ledger.rows import among, clipped
+from viewer.analysis.ledger.rows import clipped, time_in
 from viewer.analysis.profile import Profile
 from viewer.analysis.replay.edits import Edit, PeersOnTime
 from viewer.analysis.replay.graph import Network, StepGraph
@@ -115,6 +115,11 @@ class Replay:
     def waits_for_a_peer(self) -> bool:
         return self._peer_share > _PACED_BY_A_PEER
 
+    @property
+    def host_waits_for_a_peer(self) -> bool:
+        """The graph holds such a wait as host code, so its critical path names the wrong limit."""
+        return self._peer_share_on_host > _PACED_BY_A_PEER
+
     def predict(self, edits: Iterable[Edit]) -> Prediction | None:
         """None if no typical step can be replayed."""
         if not self.possible:
@@ -145,11 +150,13 @@ class Replay:
     def _peer_share(self) -> float:
         """How much of the step passes in waiting for other ranks: in collectives, or on the host."""
         nodes, time = critical_path(self.run([]))
-        share = float(np.minimum(self.graph.peer_wait[nodes], time).sum() / time.sum())
-        if ledger := clipped(self.profile.ledger, self.graph.span):
-            on_host = np.diff(ledger.edges)[among(ledger.entry, (Entry.AGREEMENT, Entry.PIPELINE))]
-            share += on_host.sum() / self.graph.span.length
-        return share
+        in_collectives = float(np.minimum(self.graph.peer_wait[nodes], time).sum() / time.sum())
+        return in_collectives + self._peer_share_on_host
+
+    @cached_property
+    def _peer_share_on_host(self) -> float:
+        ledger = clipped(self.profile.ledger, self.graph.span)
+        return time_in(ledger, Entry.AGREEMENT, Entry.PIPELINE) / self.graph.span.length if ledger else 0
 
     @property
     def _token_a_step(self) -> bool:

@@ -83,7 +83,9 @@ def is_negligible(gain: Gain) -> bool:
     return gain.low > _NEGLIGIBLE[0] and gain.high < _NEGLIGIBLE[1]
 
 
-def limit_sentence(limit: Limit, changed: bool = True) -> str:
+def limit_sentence(limit: Limit | None, changed: bool = True) -> str:
+    if limit is None:
+        return _("The limit is not known: much of the step is a wait for another rank or stage.")
     if changed:
         text = _("The step would then be limited by {resource}, with {share} of its critical path.")
     else:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from viewer.analysis.absences import why_no_kernels
+from viewer.analysis.ledger.rows import clipped, stretches
 from viewer.analysis.lookup import sum_per_group
 from viewer.analysis.operators.pipes import SMALL_KERNEL_NS
 from viewer.analysis.parts.times import elapsed_of, not_recorded, rows_in
@@ -15,8 +16,8 @@ from viewer.analysis.roofline.calls import Calls, calls_of
 from viewer.analysis.roofline.chip import Hardware, find_hardware
 from viewer.analysis.roofline.table import peak_factors, roof_ns
 from viewer.analysis.steps.statistics import served, step_span, steps_in, typical_row
-from viewer.model.arrays import Int8s, Int64s, Span
-from viewer.model.causes import StepKind
+from viewer.model.arrays import NONE, Int8s, Int64s, Span
+from viewer.model.causes import Phase, StepKind
 from viewer.model.parts import PARTS, Part
 from viewer.support.i18n import N_, _
 
@@ -55,7 +56,7 @@ _TEXTS = {
 
 @dataclass(frozen=True)
 class MeasuredStep:
-    """A typical step. Where no steps are known it is all the kernels, and `kind` and `row` are None."""
+    """A typical step, without stalls. Where no steps are known it is all the kernels, of no kind or row."""
 
     kind: StepKind | None
     row: int | None  # of `Profile.steps`
@@ -103,10 +104,18 @@ def measure_step(profile: Profile, kind: StepKind | None, span: Span | None = No
     elif profile.activity:
         window = profile.activity.window
         wall = (Span(*np.clip(span, *window).tolist()) if span else window).length
-    rows, wall = rows_in(profile, span), wall - not_recorded(profile, span).total
+    rows, wall = rows_in(profile, span), wall - not_recorded(profile, span).total - _stalled_ns(profile, span)
     elapsed = elapsed_of(profile, rows, span)
     calls, part = calls_of(profile.rank.kernels, rows), profile.parts.part[rows]
     return MeasuredStep(kind, row, span, max(wall, int(elapsed.sum())), calls, part, elapsed)
+
+
+def _stalled_ns(profile: Profile, span: Span | None) -> int:
+    """Idle time that is no steady cost. The only step of its kind may be the one that stalled."""
+    if (ledger := clipped(profile.ledger, span)) is None or not ledger.stall.any():
+        return 0
+    stalled = ledger.stall & (ledger.gap != NONE) & (ledger.phase != Phase.WAITING_FOR_WORK.code)
+    return stretches(ledger, stalled).total
 
 
 def floor_of(step: MeasuredStep, hardware: Hardware) -> Floor | None:

@@ -22,6 +22,9 @@ LARGEST_DECODE_BATCH = 1024
 LARGEST_LIKELY_DECODE_BATCH = 64
 _FEWEST_STEADY_STEPS = 3
 _STEADY_WORK = 0.05
+_STEADY_BATCH = 0.02
+_USUAL_BATCH_LIMIT = 256  # requests
+_MANY_STEPS = 32
 _MOST_PADDING = 4  # times the default
 
 
@@ -95,7 +98,8 @@ def guess_from_tokens(tokens: Int64s, largest_decode_batch: int) -> np.ndarray:
         (tokens != NONE) & (tokens <= largest_decode_batch) & ((run_lengths(tokens) > 1) | (tokens == 1))
     )
     if not repeats.any():
-        return np.full(len(tokens), StepKind.OTHER)
+        are_prompts = _vary_like_prompts(tokens, largest_decode_batch)
+        return np.full(len(tokens), StepKind.PREFILL if are_prompts else StepKind.OTHER)
     kind = np.where(tokens > PREFILL_WORK_FACTOR * tokens[repeats].max(), StepKind.PREFILL, StepKind.DECODE)
     return np.where(tokens != NONE, kind, StepKind.OTHER)
 
@@ -114,6 +118,14 @@ def run_lengths(values: Int64s) -> Int64s:
     """For each value, how many equal ones stand together with it."""
     run = np.cumsum(np.diff(values, prepend=values[:1]) != 0)
     return np.asarray(np.bincount(run)[run])
+
+
+def _vary_like_prompts(tokens: Int64s, largest_decode_batch: int) -> bool:
+    """A large decode batch gains or loses only a few requests a step, or takes turns with a few others."""
+    if len(tokens) <= _FEWEST_STEADY_STEPS or tokens.min() <= max(largest_decode_batch, _USUAL_BATCH_LIMIT):
+        return False
+    change = np.median(np.abs(np.diff(tokens)) / tokens[1:])
+    return bool(change > _STEADY_BATCH and 2 * len(np.unique(tokens)) > min(len(tokens), _MANY_STEPS))
 
 
 def _beyond_padding(rank: Rank, full: Bools, tokens: Int64s, sampled: Int64s) -> Bools:

@@ -49,7 +49,7 @@ def answer(replay: Replay, edits: Sequence[Edit]) -> Answer | None:
     ]
     path = path_table(graph, after)
     gain = wording.gain_sentences(_("These changes"), prediction, replay) if edits else ""
-    text = join_sentences([gain, wording.limit_sentence(limit_of(path), changed=bool(edits))])
+    text = join_sentences([gain, wording.limit_sentence(limit_of(replay, path), changed=bool(edits))])
     tiles = _tiles(replay, prediction)
     return Answer(prediction, tiles, text, pictures, legend(pictures), _path_sheet(path))
 
