@@ -121,3 +121,20 @@ def test_blame_follows_a_wait_on_the_host_to_the_instance_that_never_waits(tmp_p
     assert (verdict.finding.id, verdict.blamed) == ("late_rank", 1)
     assert "record (log.py)" in verdict.finding.evidence
     assert Diagnosis(profiles[::2]).verdict.finding.id == "rank_agreement"
+
+
+@pytest.mark.parametrize(("place", "late"), [(Place.END, 0), (Place.ENGINE, None)])
+def test_an_engine_that_waits_for_a_stalled_worker_is_not_frozen(tmp_path, place, late):
+    incident = Incident(place, 600, ("vllm/x.py(3): grow",), steps=(4,), rank=late)
+    scenario = server(40, ranks=3, layers=3, steps=7, stacks=True, incidents=(incident,))
+    diagnosis = Diagnosis(capture(tmp_path, scenario))
+    lead = diagnosis.verdict.finding
+
+    assert (lead.id, diagnosis.verdict.blamed) == ("engine_pause" if late is None else "late_rank", late)
+    assert lead.pattern == "stall"
+    assert ("grow" in lead.evidence) == (late is not None)
+    assert ("engine_pause" in [finding.id for finding in diagnosis.findings(1)]) == (late is None)
+    assert not any(
+        "a step." in finding.evidence for finding in diagnosis.findings(1) if finding.id == "late_peer"
+    )
+    assert_sound(diagnosis)

@@ -19,7 +19,12 @@ from viewer.analysis.ranks.collectives import match_collectives
 from viewer.analysis.ranks.comparison import RankComparison, compare_ranks
 from viewer.analysis.ranks.late_rank import is_table_only
 from viewer.analysis.ranks.outliers import typical_and_differing
-from viewer.analysis.ranks.waits import held_by_a_late_rank, late_on_the_host, with_measured_waits
+from viewer.analysis.ranks.waits import (
+    behind_a_stalled_rank,
+    held_by_a_late_rank,
+    late_on_the_host,
+    with_measured_waits,
+)
 from viewer.model.accounts import Account, Entry
 from viewer.model.arrays import NONE, Span
 from viewer.support.i18n import _
@@ -66,7 +71,7 @@ class Diagnosis:
             self.ranks = compare_ranks(profiles, collectives, span, clock_of)
             offsets = (collectives.clock_offsets_ns - collectives.clock_offsets_ns[clock_of]).tolist()
             self.spans = [span and Span(span.start + offset, span.end + offset) for offset in offsets]
-            self._follow_the_waits(self.ranks)
+            self._follow_the_waits(self.ranks, offsets)
 
     @property
     def is_provisional(self) -> bool:
@@ -141,7 +146,7 @@ class Diagnosis:
     def line_gain(self) -> LineGain | None:
         """What the recommended launch line gains, replayed on the rank that the verdict is about."""
         scene = self.verdict.scene
-        findings = costliest_first([*self.across_ranks, *self._found(scene)])
+        findings = costliest_first([*self.across_ranks, *self.findings(scene)])
         return predict_line(self.profiles[scene], findings, self.spans[scene])
 
     def _found(self, index: int) -> list[Finding]:
@@ -162,7 +167,7 @@ class Diagnosis:
         small = all(len(self.profiles[index].rank.slices) <= _MOST_SLICES_SENT for index in indexes)
         return workers_for(len(indexes), worth_a_start) if small else 0
 
-    def _follow_the_waits(self, ranks: RankComparison) -> None:
+    def _follow_the_waits(self, ranks: RankComparison, offsets: list[int]) -> None:
         self._settled = [with_measured_waits(each, index, ranks) for index, each in enumerate(self.profiles)]
         self._across = list(ranks.findings)
         in_collectives = max((f.cost_ns for f in self._across if f.id == "late_rank"), default=0)
@@ -172,6 +177,11 @@ class Diagnosis:
                 each if index == late.rank else held_by_a_late_rank(each)
                 for index, each in enumerate(self._settled)
             ]
+        elif stalled := behind_a_stalled_rank(self._settled, offsets, self.spans):
+            settled, late = stalled
+            if late.cost_ns > in_collectives:
+                self._across = [late, *(finding for finding in self._across if finding.id != late.id)]
+                self._settled = settled
 
     def _of_the_ranks(self, name: str) -> Verdict | None:
         having = {i: f for i in range(len(self.profiles)) for f in self._found(i) if f.id == name}

@@ -266,7 +266,9 @@ FRONTEND_WORK = _any(
 SERVING_CODE = _any(r"(^|/)(vllm|vllm_ascend|sglang|ray|triton)/(?!.*site-packages/(?!vllm|sglang))")
 # Frames that stand for a whole part of the step, so that their own time is many small things.
 ORDINARY_FUNCTION = _any(
-    _function(r"forward\w*|__call__|step\w*|execute_model\w*|sample_tokens|_?propose\w*|prepare_inputs|build")
+    _function(
+        r"forward\w*|__call__|step\w*|execute_model\w*|sample_tokens|_?propose\w*|_?prepare_inputs|build"
+    )
 )
 # These wait for one recorded point of a stream. The other blocking calls wait for all that was issued.
 EVENT_SYNC = re.compile(r"SynchronizeEvent|EventSynchronize|^Event::synchronize$")

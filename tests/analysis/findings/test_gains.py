@@ -44,9 +44,21 @@ def test_graphs_and_the_whole_line_gain_what_is_predicted(eager, tmp_path):
     assert finding["speedup"]["unprofiled"] is None
     assert "under the profiler" in finding["gain"]
     assert "At most" not in finding["gain"]
+    assert "--async-scheduling" in summary["launch_line"].split()
     both = generate(tmp_path / "b", replace(scenario, mode=FULL, async_scheduling=True))
     assert holds(line["speedup"], before, both)
     assert line["limit"]["resource"] in ("host", "kernels")
+
+
+def test_overlap_that_gains_nothing_gives_way_to_a_faster_host(tmp_path):
+    scenario = small(mode=FULL, **STEADY)
+    before = generate(tmp_path / "a", scenario)
+    after = generate(tmp_path / "b", replace(scenario, async_scheduling=True))
+    summary = summary_of(before.folder)
+
+    assert true_step_ns(before) / true_step_ns(after) < 1.06
+    assert "Make the host faster" in findings_of(summary)["between_steps"]["remedy"]
+    assert "--async-scheduling" not in summary["launch_line"].split()
 
 
 def test_the_report_draws_the_step_of_the_recommended_line(eager, tmp_path):

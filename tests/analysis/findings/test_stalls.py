@@ -35,6 +35,40 @@ def test_the_same_time_in_every_step_is_steady(tmp_path, ms, is_ordinary_code):
     assert bool(pins_cpus(top)) == is_ordinary_code
 
 
+@pytest.mark.parametrize(
+    ("kernel", "core", "expected"),
+    [("Sort", "AI_VECTOR_CORE", "sampling"), ("Unique", "AI_CPU", "ai_cpu")],
+)
+def test_one_long_kernel_is_a_stall_and_promises_no_faster_step(tmp_path, kernel, core, expected):
+    incident = Incident(Place.SAMPLING, 350, kernel=kernel, core=core, on_device=True, steps=(5,))
+    (stall,) = alarms(tmp_path, server(8, incidents=(incident,)))
+    assert (stall.id, stall.pattern) == (expected, "stall")
+    assert stall.cost_ns == pytest.approx(350 * MS, rel=0.15)
+    assert kernel in stall.evidence
+    assert "×" not in stall.gain
+
+
+@pytest.mark.parametrize(("steps", "is_even"), [((3, 7, 11, 15), True), ((3, 5, 13, 16), False)])
+def test_stalls_that_recur_give_their_interval_if_it_is_even(tmp_path, steps, is_even):
+    incident = Incident(Place.PREPARING, 70, steps=steps)
+    (stall,) = alarms(tmp_path, server(9, steps=18, incidents=(incident,)))
+    assert ("regularly" in stall.evidence) == is_even
+    assert "whether it recurs" not in stall.remedy
+
+
+def test_a_stall_in_the_only_step_does_not_hide_what_its_kernels_would_gain(tmp_path):
+    incident = Incident(Place.PREPARING, 500, steps=(1,))
+    (profile,) = capture(tmp_path, server(10, steps=1, incidents=(incident,)))
+    (weights,) = [finding for finding in find(profile) if finding.id == "unquantised_weights"]
+    assert "would save at most" in weights.gain
+
+
+def test_one_pause_of_the_engine_counts_once(tmp_path):
+    incident = Incident(Place.ENGINE, 900, steps=(5,))
+    (pause,) = alarms(tmp_path, server(11, worker_process=True, stacks=True, incidents=(incident,)))
+    assert pause.evidence.startswith("This rank was given no step for ")
+
+
 def test_a_stall_before_a_triton_kernel_is_taken_for_its_build(tmp_path):
     incident = Incident(Place.SAMPLING, 700, kernel="_expand_logits_kernel", steps=(4,))
     (stall,) = alarms(tmp_path, server(5, incidents=(incident,)))

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from viewer.analysis.findings.finding import Finding, Pattern
+from viewer.analysis.findings.finding import Advice, Finding, Pattern
 from viewer.analysis.findings.remedies import choose_remedy
-from viewer.analysis.findings.remedy import Advice
 from viewer.analysis.findings.server import Server
 from viewer.analysis.idle.stacks import idle_stacks
 from viewer.analysis.ledger.rows import among, clipped, entries_of, rows_in, stretches
@@ -158,6 +157,12 @@ class Case:
             return NONE
         return int(sum_per_group(gap[gap != NONE], length[gap != NONE], len(self.profile.gaps)).argmax())
 
+    def claimed_gaps(self) -> Bools:
+        """Whether each gap is mostly another finding's, and so has that finding's culprit."""
+        taken = np.flatnonzero((self._left == 0) & (self.ledger.gap != NONE))
+        gaps = self.profile.gaps["duration_ns"].to_numpy()
+        return np.asarray(2 * sum_per_group(self.ledger.gap[taken], self.lengths[taken], len(gaps)) > gaps)
+
     def typical_span(self, steps: pd.DataFrame) -> Span | None:
         return step_span(self.profile, typical_row(steps)) if len(steps) else None
 
@@ -189,10 +194,9 @@ class Case:
 
     @cached_property
     def working(self) -> Intervals:
-        """When kernels ran that do not wait for another rank."""
-        return self.time(
-            self.in_account(Account.USEFUL) | self.entered(Entry.CONVERSION, Entry.AI_CPU, Entry.EXCHANGE)
-        )
+        """When kernels ran that neither wait for another rank nor stall."""
+        rows = self.in_account(Account.USEFUL) | self.entered(Entry.CONVERSION, Entry.AI_CPU, Entry.EXCHANGE)
+        return self.time(rows & self._is_steady)
 
     @property
     def is_busy(self) -> bool:
@@ -250,6 +254,7 @@ class Case:
             advice.edits,
             claim.pattern if claim else Pattern.STEADY,
             function,
+            instead=advice.instead,
         )
 
     def _gain(self, claim: Claim) -> str:

@@ -2,7 +2,7 @@
 
 from viewer.analysis.findings import sentences
 from viewer.analysis.findings.case import UNUSUAL_COST, Case, Claim
-from viewer.analysis.findings.finding import Finding
+from viewer.analysis.findings.finding import Finding, Pattern
 from viewer.analysis.ledger.device import drives_collective, is_collective
 from viewer.analysis.lookup import matching
 from viewer.model.accounts import Entry
@@ -15,7 +15,7 @@ SAMPLING_COST = 0.15
 
 
 def ai_cpu(case: Case) -> Finding | None:
-    if not (claim := case.steady(case.entered(Entry.AI_CPU), UNUSUAL_COST)):
+    if not (claim := case.steady_or_stall(case.entered(Entry.AI_CPU), UNUSUAL_COST)):
         return None
     chosen = (case.kernels["core"] == vocabulary.AI_CPU_CORE).to_numpy() & ~drives_collective(case.kernels)
     title = _("Some operators run on the slow AI CPU, not on the AI Core")
@@ -23,7 +23,7 @@ def ai_cpu(case: Case) -> Finding | None:
 
 
 def format_conversion(case: Case) -> Finding | None:
-    if not (claim := case.steady(case.entered(Entry.CONVERSION), UNUSUAL_COST)):
+    if not (claim := case.steady_or_stall(case.entered(Entry.CONVERSION), UNUSUAL_COST)):
         return None
     chosen = matching(case.kernels["type"], vocabulary.FORMAT_CONVERSION)
     return _costly_kernels(
@@ -32,7 +32,7 @@ def format_conversion(case: Case) -> Finding | None:
 
 
 def sampling(case: Case) -> Finding | None:
-    if not (claim := case.steady(case.entered(Entry.SAMPLING), SAMPLING_COST)):
+    if not (claim := case.steady_or_stall(case.entered(Entry.SAMPLING), SAMPLING_COST)):
         return None
     title = _("Sampling takes {share} of the time, and none of that runs the model").format(
         share=format_share(min(claim.ns / case.steady_ns, 1))
@@ -56,6 +56,15 @@ def _costly_kernels(
         "These kernels take {time} in which nothing else is computed; their count is {count}."
     ).format(time=format_duration(claim.ns), count=format_count(len(kernels)))
     span, index = sentences.longest_kernel(case, kernels)
+    if claim.pattern is Pattern.STALL:
+        title = _("A stall of {time} lies in kernels that the typical step hardly runs").format(
+            time=format_duration(claim.ns)
+        )
+        evidence = sentences.stalled(case, claim)
+        remedy = _(
+            "An operator may be loaded at its first use, so warm up with the same requests. If it happens "
+            "again, find the requests that need this operator, for instance by their sampling parameters."
+        )
     return case.finding(
         finding_id,
         title,

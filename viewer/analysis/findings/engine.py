@@ -5,11 +5,13 @@ import numpy as np
 from viewer.analysis.findings import sentences
 from viewer.analysis.findings.case import UNUSUAL_COST, USUAL_COST, Case, Claim
 from viewer.analysis.findings.finding import Finding
+from viewer.analysis.ledger.stalls import SHORTEST_STALL
 from viewer.analysis.lookup import longest_of
 from viewer.analysis.totals import totals
 from viewer.model.accounts import Account, Entry
 from viewer.model.slices import LaneKind
 from viewer.support.i18n import _, ngettext
+from viewer.support.prose import join_sentences
 from viewer.support.units import format_count, format_duration, format_share
 
 
@@ -18,28 +20,29 @@ def engine_pause(case: Case) -> Finding | None:
         return None
     pauses = case.time(claim.rows)
     longest = longest_of(pauses)
+    count = max(int((pauses.end - pauses.start >= SHORTEST_STALL).sum()), 1)
     evidence = ngettext(
         "This rank was given no step for {length}, {when}.",
         "This rank was given no step {count} times, for {time} in all. The longest pause lasted {length}, "
         "{when}.",
-        len(pauses),
+        count,
     ).format(
-        count=format_count(len(pauses)),
+        count=format_count(count),
         time=format_duration(claim.ns),
         length=format_duration(longest.length),
         when=sentences.when(case, longest),
     )
+    remedy = _(
+        "The cause lies in the engine's own process, which this trace does not show. Watch it with "
+        "py-spy during a pause. Garbage collection, compiling a grammar, a KV connector's lookups and a "
+        "container's CPU limit can each freeze it."
+    )
+    if (case.server.tensor_parallel or 1) > 1:
+        other = _("The engine also waits for a worker that has stalled, which shows in that rank's stacks.")
+        remedy = join_sentences([remedy, other])
+    title = _("The engine pauses while requests are running")
     return case.finding(
-        "engine_pause",
-        _("The engine pauses while requests are running"),
-        [evidence, _running(case, claim)],
-        claim,
-        longest,
-        remedy=_(
-            "The cause lies in the engine's own process, which this trace does not show. Watch it with "
-            "py-spy during a pause. Garbage collection, compiling a grammar, a KV connector's lookups and a "
-            "container's CPU limit can each freeze it."
-        ),
+        "engine_pause", title, [evidence, _running(case, claim)], claim, longest, remedy=remedy
     )
 
 

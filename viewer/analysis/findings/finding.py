@@ -19,6 +19,14 @@ class Speedup:
 
 
 @dataclass(frozen=True)
+class Advice:
+    text: str
+    command: str = ""  # the changed options, each with its whole value
+    edits: tuple[Edit, ...] = ()
+    instead: "Advice | None" = None  # for when the replay shows that these edits gain nothing
+
+
+@dataclass(frozen=True)
 class Finding:
     """One thing worth knowing about a capture. The texts are translated and plain."""
 
@@ -37,3 +45,4 @@ class Finding:
     function: str = ""  # the host function that it blames, as the trace names it
     speedup: Speedup | None = None
     rank: int = NONE  # of a finding across ranks: the index of the profile that it blames
+    instead: Advice | None = None  # as in `Advice`

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from viewer.analysis.findings.finding import Finding, Pattern, Speedup
+from viewer.analysis.findings.finding import Advice, Finding, Pattern, Speedup
 from viewer.analysis.findings.fixes import fix_of, steps_of
 from viewer.analysis.profile import Profile
 from viewer.analysis.ranks.comparison import RankComparison
@@ -25,19 +25,29 @@ def with_gains(profile: Profile, findings: Sequence[Finding], span: Span | None 
             return finding
         replay = Replay(profile, steps_of(profile, finding, span))
         prediction = replay.predict([fix]) if replay.possible and fix.suits(replay.graph) else None
-        finding = _predicted(finding, edit_name(fix), prediction, replay)
-        if prediction and is_negligible(prediction.leading) and _pays_later(replay, fixes[:place], fix):
-            later = _("It pays once the costlier findings are cured.")
-            return replace(finding, gain=join_sentences([finding.gain, later]))
-        return finding
+        predicted = _predicted(finding, edit_name(fix), prediction, replay)
+        if not prediction or not is_negligible(prediction.leading):
+            return predicted
+        if _pays_later(replay, fixes[:place] + fixes[place + 1 :], fix):
+            later = _("It pays once the other findings are cured.")
+            return replace(predicted, gain=join_sentences([predicted.gain, later]))
+        if finding.instead and is_negligible(prediction.profiled):
+            return _without_overlap(finding, finding.instead)
+        return predicted
 
     return [with_gain(place, finding) for place, finding in enumerate(findings)]
 
 
-def _pays_later(replay: Replay, before: Sequence[Edit | None], fix: Edit) -> bool:
-    if not (earlier := [edit for edit in dict.fromkeys(before) if edit and edit != fix]):
+def _without_overlap(finding: Finding, advice: Advice) -> Finding:
+    why = _("The host is slower than the device, so --async-scheduling would gain nothing yet (predicted).")
+    remedy = join_sentences([advice.text, why])
+    return replace(finding, remedy=remedy, command=advice.command, edits=advice.edits, instead=None)
+
+
+def _pays_later(replay: Replay, fixes: Sequence[Edit | None], fix: Edit) -> bool:
+    if not (others := [edit for edit in dict.fromkeys(fixes) if edit and edit != fix]):
         return False
-    ratio = replay.run(earlier, unprofiled=True).period_ns / replay.run([*earlier, fix], True).period_ns
+    ratio = replay.run(others, unprofiled=True).period_ns / replay.run([*others, fix], True).period_ns
     return not is_negligible(Gain(replay.step_ns, 1, ratio))
 
 

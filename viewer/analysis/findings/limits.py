@@ -29,6 +29,7 @@ PADDING = 0.2
 ROOM_IN_THE_CACHE = 0.5
 _FEWEST_PADDED_TOKENS = 4
 _MOST_NEW_SIZES = 3
+_UNSTALLED = 0.9
 _WITH_WEIGHTS = (Part.ATTENTION, Part.MLP, Part.MOE)
 
 
@@ -207,7 +208,9 @@ def _with_gain(case: Case, finding: Finding, change: str, saving: Saving) -> Fin
     step = case.typical_step
     slices = case.profile.rank.kernels["slice"].to_numpy()[step.calls.rows[saving.chosen]]
     replay = Replay(case.profile, case.profile.steps.loc[[step.row]])
-    prediction = replay.predict([ScaleKernels(slices, saving.factors[0], saving.factors[1])])
+    edit = ScaleKernels(slices, saving.factors[0], saving.factors[1])
+    # A stall in the step would hide whatever its kernels gain.
+    prediction = None if step.wall_ns < _UNSTALLED * replay.step_ns else replay.predict([edit])
     if prediction is None or not (profiled := prediction.profiled.narrow):
         gain = _("{change} would save at most {time} of the step's {step}.").format(
             change=change, time=format_duration(saving.most_ns), step=format_duration(step.wall_ns)

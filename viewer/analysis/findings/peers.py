@@ -2,7 +2,7 @@
 
 from viewer.analysis.findings import sentences
 from viewer.analysis.findings.case import LARGE_COST, UNUSUAL_COST, USUAL_COST, Case, Claim
-from viewer.analysis.findings.finding import Finding
+from viewer.analysis.findings.finding import Finding, Pattern
 from viewer.analysis.ledger.device import is_collective, is_named
 from viewer.analysis.lookup import matching
 from viewer.model.accounts import Entry
@@ -18,7 +18,8 @@ def late_peer(case: Case) -> Finding | None:
     """Only information: the job's `late_rank` is the alarm for this time."""
     if case.left(rows := case.entered(Entry.LATE_RANK)) < UNUSUAL_COST * case.serving_ns:
         return None
-    claim = case.claim(rows)
+    is_a_stall = 2 * case.left(rows & case.ledger.stall) > case.left(rows)
+    claim = case.claim(rows, Pattern.STALL if is_a_stall else Pattern.STEADY)
     title = _("This rank waits for a late rank")
     remedy = _("Nothing needs changing on this rank. The findings across ranks name the late one.")
     return case.finding("late_peer", title, [sentences.cost(case, claim)], claim, alarm=False, remedy=remedy)

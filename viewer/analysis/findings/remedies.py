@@ -1,12 +1,14 @@
 """What to change for each finding. The first row that suits the server is used."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from viewer.analysis.findings.device_remedies import DEVICE_REMEDIES
+from viewer.analysis.findings.finding import Advice
 from viewer.analysis.findings.host_remedies import HOST_REMEDIES
 from viewer.analysis.findings.limit_remedies import LIMIT_REMEDIES
-from viewer.analysis.findings.remedy import Advice, Remedy
+from viewer.analysis.findings.remedy import Remedy
 from viewer.analysis.findings.server import Server
 from viewer.releases import deployment, features
 from viewer.releases.edits import Edit, apply_edit
@@ -15,6 +17,9 @@ from viewer.releases.shell import changes_text, compare_lines
 from viewer.releases.vocabulary import short_function
 from viewer.support.i18n import N_, _
 from viewer.support.prose import join_sentences
+
+# Overlap gains nothing where the device never holds the host up, which only a replay can tell.
+_OVERLAP = Edit("async_scheduling")
 
 
 def choose_remedy(finding_id: str, server: Server, **given: Any) -> Advice:
@@ -26,10 +31,18 @@ def choose_remedy(finding_id: str, server: Server, **given: Any) -> Advice:
     - `in_the_server`: the function is a part of vLLM, and none of the user's;
     - `thinly_spread`: False where a faster host would not help.
     """
-    values = _values(server, given)
+    rows, values = REMEDIES[finding_id], _values(server, given)
+    advice = _first_that_suits(rows, server, values)
+    if _OVERLAP not in advice.edits:
+        return advice
+    others = [remedy for remedy in rows if remedy.edit != _OVERLAP]
+    return replace(advice, instead=_first_that_suits(others, server, values))
+
+
+def _first_that_suits(rows: Iterable[Remedy], server: Server, values: dict[str, Any]) -> Advice:
     texts: list[str] = []
     line, commands, edits = server.line, [], []
-    for remedy in REMEDIES[finding_id]:
+    for remedy in rows:
         values["unadvised"] = not texts
         if not all(values.get(name) for name in remedy.needs) or not remedy.when(server):
             continue

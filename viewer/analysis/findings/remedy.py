@@ -1,4 +1,4 @@
-"""A row of the remedy tables, and the advice that comes of it."""
+"""A row of the remedy tables."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -20,10 +20,3 @@ class Remedy:
     needs: tuple[str, ...] = ()  # values of the finding that must be true
     edit: Edit | Callable[[Server, Values], Edit] | None = None
     goes_on: bool = False  # the next row that suits is added to it
-
-
-@dataclass(frozen=True)
-class Advice:
-    text: str
-    command: str = ""  # the changed options, each with its whole value
-    edits: tuple[Edit, ...] = ()

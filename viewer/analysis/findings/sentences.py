@@ -76,11 +76,14 @@ def gap_count(case: Case, rows: Bools) -> int:
 def culprit_of(case: Case, rows: Bools) -> str:
     """The function that fills most of the gaps in which these rows lie."""
     rows, culprit = rows & (case.ledger.gap != NONE), case.profile.gaps["culprit"]
-    names, codes = culprit.cat.categories, culprit.cat.codes.to_numpy()[case.ledger.gap[rows]]
-    time = sum_per_group(codes, case.lengths[rows], len(names)) * (names != "")
-    function = str(names[int(time.argmax())]) if time.any() else ""
+    gap, length, names = case.ledger.gap[rows], case.lengths[rows], culprit.cat.categories
+    own = length * ~case.claimed_gaps()[gap]
+    time = sum_per_group(culprit.cat.codes.to_numpy()[gap], own, len(names)) * (names != "")
+    if not time.any() or 2 * own.sum() < length.sum():
+        return ""
+    function = str(names[int(time.argmax())])
     # Without stacks most host code leaves no mark, and the operator after it would take the blame.
-    return function if is_frame(function) or 2 * own_idle(case, function) >= time.sum() > 0 else ""
+    return function if is_frame(function) or 2 * own_idle(case, function) >= time.sum() else ""
 
 
 def is_particular(function: str) -> bool:
@@ -94,6 +97,11 @@ def own_idle(case: Case, function: str) -> int:
 
 def culprit(function: str) -> str:
     text = _("The function with the most of this time is {function}.")
+    return _naming(text, function)
+
+
+def _naming(text: str, function: str) -> str:
+    """One of vLLM's scopes is no function, and tells only the phase."""
     is_a_phase = any(scope.search(function) for scope in vocabulary.PHASE_SCOPES.values())
     return text.format(function=short_function(function)) if function and not is_a_phase else ""
 
@@ -108,7 +116,7 @@ def function_in(case: Case, rows: Bools) -> str:
 
 
 def host_in(function: str) -> str:
-    return _("The host was in {function}.").format(function=short_function(function)) if function else ""
+    return _naming(_("The host was in {function}."), function)
 
 
 def inferred(case: Case, claim: Claim) -> str:

@@ -5,7 +5,7 @@ import numpy as np
 from viewer.analysis.findings import sentences
 from viewer.analysis.findings.case import FEWEST_STEPS_TO_GENERALISE, UNUSUAL_COST, Case, Claim
 from viewer.analysis.findings.finding import Finding, Pattern
-from viewer.analysis.ledger.stalls import ALWAYS_A_STALL
+from viewer.analysis.ledger.stalls import ALWAYS_A_STALL, SIDE_WORK
 from viewer.analysis.lookup import longest_of, sum_per_group
 from viewer.analysis.steps.statistics import step_span
 from viewer.model.accounts import Account
@@ -18,10 +18,11 @@ from viewer.support.units import format_count, format_duration
 
 # A stall is one stretch if that makes up this much of it. Otherwise a whole step was slow.
 ONE_STRETCH = 0.8
+EVEN_PACE = 0.3  # the most by which the times between regular stalls differ
 
 
 def stall(case: Case) -> Finding | None:
-    claim = case.claim(case.ledger.stall, Pattern.STALL)
+    claim = case.claim(case.ledger.stall & ~case.entered(*SIDE_WORK), Pattern.STALL)
     if not claim.ns:
         return None
     places = _places(case, claim)
@@ -38,6 +39,7 @@ def stall(case: Case) -> Finding | None:
     evidence = [
         _how_long(case, places, longest, lost, is_one_stretch),
         _beside_typical(case, span),
+        _rhythm(places),
         _where(case, rows),
         sentences.host_in(function) if is_one_stretch else sentences.culprit(function),
         rebuilt,
@@ -52,7 +54,7 @@ def stall(case: Case) -> Finding | None:
             "Send the same kind of request a few times before capturing, and judge by the later steps."
         )
     else:
-        finding_id, remedy = "stall", _remedy(case, bool(rebuilt))
+        finding_id, remedy = "stall", _remedy(case, bool(rebuilt), len(places) >= FEWEST_STEPS_TO_GENERALISE)
         title = ngettext(
             "One stall of {time} held up the {{device}}",
             "{count} stalls held up the {{device}} for {time} in all",
@@ -104,6 +106,14 @@ def _beside_typical(case: Case, span: Span) -> str:
     )
 
 
+def _rhythm(places: list[tuple[Span, int]]) -> str:
+    """Stalls at an even pace point to a timer, or to a count that fills up."""
+    apart = np.diff(sorted(span.start for span, _lost in places))
+    if len(apart) < FEWEST_STEPS_TO_GENERALISE or np.ptp(apart) > EVEN_PACE * np.median(apart):
+        return ""
+    return _("They come regularly, every {time}.").format(time=format_duration(float(np.median(apart))))
+
+
 def _where(case: Case, rows: Bools) -> str:
     if 2 * case.left(rows & case.in_account(Account.WAITING)) > case.left(rows):
         return _("It was waiting for a peer, so the cause lies elsewhere.")
@@ -137,13 +147,17 @@ def _is_warm_up(case: Case, places: list[tuple[Span, int]]) -> bool:
     return early >= ONE_STRETCH * sum(lost for _span, lost in places)
 
 
-def _remedy(case: Case, rebuilt: bool) -> str:
+def _remedy(case: Case, rebuilt: bool, recurs: bool) -> str:
     if rebuilt:
         return _(
             "Warm the server up with the batch sizes that it will meet, and keep Triton's cache "
             "(TRITON_CACHE_DIR) between restarts. If it happens again, capture with stacks to confirm the "
             "cause."
         )
+    if recurs and case.profile.rank.info.with_stack:
+        return _("Open the stalls on the timeline, and read what their stacks have in common.")
+    if recurs:
+        return _("Capture with stacks, to see what the host is working on or waiting for there.")
     if case.profile.rank.info.with_stack:
         return _(
             "Open the stall on the timeline and read the stack. Capture for longer to see whether it recurs."

@@ -10,7 +10,7 @@ from viewer.analysis.lookup import sum_per_group
 from viewer.analysis.profile import Ledger, Profile
 from viewer.model.accounts import Account, Entry
 from viewer.model.arrays import NONE, Bools, Int64s, take
-from viewer.model.causes import PHASES
+from viewer.model.causes import PHASES, StepKind
 from viewer.model.intervals import Intervals
 from viewer.support.units import MS
 
@@ -24,7 +24,9 @@ MOST_STALLED_STEPS = 1 / 3  # what happens more often than this is a steady cost
 SHORTEST_LONE_STALL = 20 * MS
 LONE_STALL_LEAD = 10
 MOST_LONE_STALLS = 3
+SIDE_WORK = (Entry.SAMPLING, Entry.CONVERSION, Entry.AI_CPU)
 
+_FEWEST_LIKE_STEPS = 3
 _BETWEEN_REQUESTS = (Entry.NO_REQUEST, Entry.KV_TRANSFER)
 _LOST = tuple(entry for entry in entries_of(Account.WAITING, Account.IDLE) if entry not in _BETWEEN_REQUESTS)
 _PLACES = len(PHASES) + 1  # waits inside kernels have no phase
@@ -32,8 +34,9 @@ _PLACES = len(PHASES) + 1  # waits inside kernels have no phase
 
 def with_stalls(ledger: Ledger, steps: pd.DataFrame) -> Ledger:
     lost = among(ledger.entry, _LOST)
-    stalls, compared = _beyond_the_typical_step(ledger, lost, steps)
+    stalls, compared = _beyond_the_typical_step(ledger, lost, steps, steps[["kind", "mode"]])
     stalls = stalls.union(_lone_stalls(stretches(ledger, lost).minus(stalls)).minus(compared))
+    stalls = stalls.union(_in_kernels(ledger, steps))
     if not len(stalls):
         return ledger
     ledger = cut(ledger, [stalls])
@@ -53,8 +56,19 @@ def stall_per_step(profile: Profile) -> Int64s:
     return np.diff(stall_times(profile.ledger).covered_before(edges))
 
 
-def _beyond_the_typical_step(ledger: Ledger, lost: Bools, steps: pd.DataFrame) -> tuple[Intervals, Intervals]:
-    """The stalls, and the time of the steps that have others of their kind to be compared with."""
+def _in_kernels(ledger: Ledger, steps: pd.DataFrame) -> Intervals:
+    """Side work that only a few decode steps have, or have for so long. Prefills differ anyway."""
+    decode = steps["kind"] == StepKind.DECODE
+    if decode.sum() < _FEWEST_LIKE_STEPS:
+        return Intervals.empty()
+    likeness = steps[["mode"]].assign(size=np.where(decode, np.frexp(steps["tokens"])[1], np.nan))
+    return _beyond_the_typical_step(ledger, among(ledger.entry, SIDE_WORK), steps, likeness)[0]
+
+
+def _beyond_the_typical_step(
+    ledger: Ledger, lost: Bools, steps: pd.DataFrame, likeness: pd.DataFrame
+) -> tuple[Intervals, Intervals]:
+    """The stalls, and the time of the steps that have others to be compared with: those of equal likeness."""
     start, end = steps["start_ns"].to_numpy(), steps["end_ns"].to_numpy()
     if len(start) < 2:
         return Intervals.empty(), Intervals.empty()
@@ -68,7 +82,7 @@ def _beyond_the_typical_step(ledger: Ledger, lost: Bools, steps: pd.DataFrame) -
     by_place = sum_per_group(cell, length, len(start) * _PLACES).reshape(-1, _PLACES)
 
     excess, compared = np.zeros_like(by_place), np.zeros(len(start), bool)
-    for positions in steps.groupby(["kind", "mode"], observed=True).indices.values():
+    for positions in likeness.groupby(list(likeness), observed=True).indices.values():
         rows = np.asarray(positions)
         # The last step lacks the pause that follows the others, so it alone is no measure for one.
         if len(rows) > 1 + (rows[-1] == len(start) - 1):

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from viewer.analysis.findings.finding import Finding
+from viewer.analysis.findings.finding import Advice, Finding
 from viewer.analysis.findings.remedies import choose_remedy
-from viewer.analysis.findings.remedy import Advice
 from viewer.analysis.findings.sentences import is_particular
 from viewer.analysis.findings.server import Server
 from viewer.analysis.findings.signs import engines_are_uneven

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from viewer.analysis.findings.case import USUAL_COST, gain_sentence
+from viewer.analysis.findings.case import UNUSUAL_COST, USUAL_COST, bare_gain, gain_sentence
 from viewer.analysis.findings.finding import Finding
-from viewer.analysis.ledger.rows import Posting, clipped, posted, stretches, time_in
+from viewer.analysis.ledger.rows import Posting, among, clipped, posted, stretches, time_in
 from viewer.analysis.ledger.witnesses import waits_for_its_engine
+from viewer.analysis.lookup import longest_of
 from viewer.analysis.profile import Ledger, Profile
 from viewer.analysis.ranks.advice import rank_name
 from viewer.analysis.ranks.comparison import RankComparison
@@ -16,7 +17,7 @@ from viewer.model.accounts import Entry
 from viewer.model.arrays import NONE, Span
 from viewer.model.intervals import Intervals
 from viewer.support.i18n import _
-from viewer.support.units import format_share
+from viewer.support.units import format_duration, format_share
 
 # The rank that is waited for has at most this much of the others' time to spare.
 SPARE_TIME_OF_THE_LATE = 1 / 3
@@ -24,6 +25,14 @@ SPARE_TIME_OF_THE_LATE = 1 / 3
 _IN_COLLECTIVES = (Entry.COLLECTIVE, Entry.COLLECTIVE_WAIT)
 _IN_EXCHANGES = (Entry.EXCHANGE, Entry.EXCHANGE_WAIT)
 _ON_THE_HOST = (Entry.AGREEMENT, Entry.PIPELINE, Entry.KV_TRANSFER)
+_IN_OWN_CODE = (
+    Entry.IDLE,
+    Entry.KV_CONNECTOR,
+    Entry.STRUCTURED_OUTPUT,
+    Entry.BLOCKED,
+    Entry.SYNCHRONISATION,
+    Entry.READ_BACK,
+)
 _WITHOUT_WORK = (
     Entry.NO_REQUEST,
     Entry.FRONTEND,
@@ -87,6 +96,40 @@ def late_on_the_host(profiles: Sequence[Profile], spans: Sequence[Span | None]) 
     return Finding("late_rank", title, evidence, gain, "", cost_ns=cost, rank=late)
 
 
+def behind_a_stalled_rank(
+    profiles: Sequence[Profile], offsets: Sequence[int], spans: Sequence[Span | None]
+) -> tuple[list[Profile], Finding] | None:
+    """The engine waits for a worker that stalls, and meanwhile seems frozen to all the others."""
+    ledgers = {i: ledger for i, each in enumerate(profiles) if (ledger := clipped(each.ledger, spans[i]))}
+    pauses = {i: stretches(ledger, ledger.entry == Entry.ENGINE_PAUSE) for i, ledger in ledgers.items()}
+    paused = Intervals.joined([_moved(time, -offsets[i]) for i, time in pauses.items()])
+    if not len(paused):
+        return None
+    stalls = {i: _moved(_own_stalls(profiles[i], ledger), -offsets[i]) for i, ledger in ledgers.items()}
+    late = max(stalls, key=lambda i: stalls[i].intersection(paused).total)
+    held = stalls[late].intersection(paused)
+    if held.total < max(UNUSUAL_COST * np.ptp(ledgers[late].edges), paused.total / 2):
+        return None
+    name = rank_name(profiles[late], late)
+    evidence = _("For {time} the others were given no step, while rank {rank} was still in its last one.")
+    finding = Finding(
+        "late_rank",
+        _("The other ranks wait for rank {rank}").format(rank=name),
+        evidence.format(time=format_duration(held.total), rank=name),
+        bare_gain(held.total, int(np.ptp(ledgers[late].edges))),
+        "",
+        cost_ns=held.total,
+        span=longest_of(_moved(held, offsets[late])),
+        rank=late,
+    )
+
+    def settled(profile: Profile, offset: int) -> Profile:
+        posting = Posting(Entry.LATE_RANK, _moved(held, offset), (Entry.ENGINE_PAUSE,))
+        return replace(profile, ledger=profile.ledger and posted(profile.ledger, [posting]))
+
+    return [*map(settled, profiles, offsets)], finding
+
+
 def held_by_a_late_rank(profile: Profile) -> Profile:
     """The engine sends no step until all its workers have answered, so this one waits for the late one."""
     if (ledger := profile.ledger) is None:
@@ -98,6 +141,15 @@ def held_by_a_late_rank(profile: Profile) -> Profile:
             ledger, [Posting(Entry.LATE_RANK, waits, (Entry.NEXT_STEP, Entry.IDLE), inferred=True)]
         ),
     )
+
+
+def _own_stalls(profile: Profile, ledger: Ledger) -> Intervals:
+    on_its_own = ledger.stall & among(ledger.entry, _IN_OWN_CODE) & ~waits_for_its_engine(profile, ledger)
+    return stretches(ledger, on_its_own)
+
+
+def _moved(time: Intervals, by_ns: int) -> Intervals:
+    return Intervals(time.start + by_ns, time.end + by_ns)
 
 
 def _time_held(profile: Profile, ledger: Ledger) -> int:

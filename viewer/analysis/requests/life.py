@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from viewer.analysis.ledger.stalls import SIDE_WORK
 from viewer.analysis.profile import Profile
 from viewer.analysis.requests.table import stalls_of
 from viewer.model.accounts import Account, Entry
@@ -16,6 +17,7 @@ from viewer.support.i18n import N_, _
 _REASONS = {
     **dict.fromkeys((Entry.ENGINE_PAUSE, Entry.NEXT_STEP), N_("The engine sent no step")),
     **dict.fromkeys((Entry.FRONTEND, Entry.NO_REQUEST), N_("The request had not reached the engine")),
+    **dict.fromkeys(SIDE_WORK, N_("An unusually long kernel")),
 }
 
 
@@ -52,4 +54,5 @@ def stall_at(profile: Profile, span: Span) -> Stall:
     if ledger.gap[row] == NONE:
         return Stall(span, reason, cause, "", NONE)
     gap = profile.gaps.iloc[ledger.gap[row]]
-    return Stall(span, reason, cause, "" if entry in _REASONS else gap["culprit"], int(gap["next_slice"]))
+    only_waited = entry in _REASONS or entry is Entry.LATE_RANK
+    return Stall(span, reason, cause, "" if only_waited else gap["culprit"], int(gap["next_slice"]))
