@@ -138,3 +138,32 @@ def test_an_engine_that_waits_for_a_stalled_worker_is_not_frozen(tmp_path, place
         "a step." in finding.evidence for finding in diagnosis.findings(1) if finding.id == "late_peer"
     )
     assert_sound(diagnosis)
+
+
+@pytest.mark.parametrize(("late", "named"), [((1, 3), "1, 3"), ((0, 1), "0–1")])
+def test_ranks_that_are_late_together_are_named_together(tmp_path, late, named):
+    plugins = tuple(Incident(Place.PREPARING, 20, ("audit/log.py(4): record",), rank=rank) for rank in late)
+    diagnosis = Diagnosis(
+        capture(tmp_path, server(41, ranks=4, layers=3, steps=5, stacks=True, incidents=plugins))
+    )
+    lead = diagnosis.verdict.finding
+
+    assert lead.title == f"The other ranks wait for ranks {named}"
+    assert diagnosis.verdict.blamed in late
+    assert "record (log.py)" in lead.evidence
+    assert lead.cost_ns == pytest.approx(6 * 20e6, rel=0.2)
+    assert lead.speedup is None
+    assert_sound(diagnosis)
+
+
+def test_most_of_the_ranks_are_not_late_together(tmp_path):
+    delays = tuple(Incident(Place.PREPARING, 20, rank=rank) for rank in range(3))
+    diagnosis = Diagnosis(capture(tmp_path, server(43, ranks=4, layers=2, steps=5, incidents=delays)))
+    assert diagnosis.verdict.finding.id != "late_rank"
+
+
+def test_a_stall_is_not_lost_beside_a_steadily_late_rank(tmp_path):
+    stall = Incident(Place.PREPARING, 300, steps=(4,), rank=2)
+    scenario = server(42, ranks=3, layers=3, steps=7, late_rank=1, incidents=(stall,))
+    late = Diagnosis(capture(tmp_path, scenario)).verdict.finding
+    assert (late.id, late.rank, late.pattern) == ("late_rank", 2, "stall")

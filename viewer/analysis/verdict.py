@@ -195,7 +195,9 @@ class Diagnosis:
 
     def _followed(self, late: Finding) -> Finding:
         """With the late rank's own finding as the reason, where that costs it much more than the others."""
-        others = [index for index in range(len(self.profiles)) if index != late.rank]
+        group = self.ranks and self.ranks.late
+        are_late = group.ranks if group and group.rank == late.rank else [late.rank]
+        others = [index for index in range(len(self.profiles)) if index not in are_late]
         self._find_on_all_cores(others)
         late = replace(late, pattern=self._pattern_of_waits(others))
         # A table alone yields no findings about the host, so only ranks of the same kind compare.

@@ -106,9 +106,10 @@ INPUTS_FRAME = _any(_frame(_RUNNER, "_?prepare_inputs|_process_reqs"))  # an emp
 DRAFT_FRAME = _any(_frame(_RUNNER, r"propose_draft\w*"), _frame(r"(speculator|proposer)\w*\.py", "_?propose"))
 # vllm-ascend v0.18.0, worker/worker.py and model_runner_v1.py: no scope, no logits and no sampling.
 DUMMY_BATCH = _any(r"\(\d+\): execute_dummy_batch$", _frame(_RUNNER, "_dummy_run"))
-# vLLM v0.18.0, v1/engine/core.py and distributed/device_communicators/shm_broadcast.py.
+# vLLM v0.18.0, v1/engine/core.py, distributed/device_communicators/shm_broadcast.py and distributed/utils.py.
 ENGINE_WAIT = _any(_frame(r"core\.py", "_process_input_queue"))
 WORKER_WAIT = _any(_frame(r"shm_broadcast\.py", "dequeue|acquire_read"))
+WAITING_FUNCTION = _any(WORKER_WAIT.pattern, _frame(r"distributed/utils\.py", "sched_yield"))
 VLLM_NAME = _any(
     r"(^|/)vllm(_ascend)?/",
     r"^(vllm::|gpu_model_runner: )",

@@ -116,7 +116,11 @@ def _with_late_rank_gone(before: Sequence[Profile], after: Sequence[Profile]) ->
     if min(len(before), len(after)) < 2:
         return None
     old, new = (compare_ranks(ranks, match_collectives(ranks)) for ranks in (before, after))
-    if old.late is None or not any(each.id == "late_rank" and each.alarm for each in old.findings):
+    if (
+        old.late is None
+        or old.late.companions
+        or not any(each.id == "late_rank" and each.alarm for each in old.findings)
+    ):
         return None
     was, now = (side.late.caused_wait_ns / side.late.matched_count if side.late else 0 for side in (old, new))
     return predict_on_time(before, old.late.rank, old.parts) if now < _GONE_BELOW * was else None

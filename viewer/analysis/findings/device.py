@@ -9,6 +9,7 @@ from viewer.model.accounts import Entry
 from viewer.model.arrays import Bools
 from viewer.releases import vocabulary
 from viewer.support.i18n import _
+from viewer.support.prose import join_sentences
 from viewer.support.units import format_count, format_duration, format_share
 
 SAMPLING_COST = 0.15
@@ -57,10 +58,11 @@ def _costly_kernels(
     ).format(time=format_duration(claim.ns), count=format_count(len(kernels)))
     span, index = sentences.longest_kernel(case, kernels)
     if claim.pattern is Pattern.STALL:
+        named = "" if finding_id == "sampling" else _("In those steps: {title}.").format(title=title)
         title = _("A stall of {time} lies in kernels that the typical step hardly runs").format(
             time=format_duration(claim.ns)
         )
-        evidence = sentences.stalled(case, claim)
+        evidence = join_sentences([named, sentences.stalled(case, claim)])
         remedy = _(
             "An operator may be loaded at its first use, so warm up with the same requests. If it happens "
             "again, find the requests that need this operator, for instance by their sampling parameters."

@@ -52,9 +52,11 @@ def _pays_later(replay: Replay, fixes: Sequence[Edit | None], fix: Edit) -> bool
 
 
 def with_rank_on_time(profiles: Sequence[Profile], ranks: RankComparison | None, finding: Finding) -> Finding:
-    """Only for a rank that the others wait for in their collectives: no wait on the host is replayed."""
+    """Only for one rank that the others wait for in their collectives: no wait on the host is replayed."""
     late = ranks and ranks.late
-    in_collectives = late and (late.rank, late.caused_wait_ns) == (finding.rank, finding.cost_ns)
+    in_collectives = (
+        late and not late.companions and (late.rank, late.caused_wait_ns) == (finding.rank, finding.cost_ns)
+    )
     if not ranks or not in_collectives or not finding.alarm or finding.pattern is Pattern.STALL:
         return finding
     return _predicted(

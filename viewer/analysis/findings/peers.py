@@ -157,9 +157,7 @@ def _is_measured(case: Case, waits: Bools) -> bool:
 
 def _find_the_late(case: Case, waits: Bools) -> str:
     if _is_measured(case, waits):
-        return _(
-            "No one rank is always last. Compare the ranks' operators and hosts for unevenly shared work."
-        )
+        return _("See which ranks come last, and compare their operators and hosts with those of the others.")
     return _(
         "Open all ranks together to find the one that arrives last: its host or its share of the work is "
         "the limit."

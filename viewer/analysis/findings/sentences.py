@@ -6,7 +6,7 @@ import pandas as pd
 from viewer.analysis.findings.case import FEWEST_STEPS_TO_GENERALISE, Case, Claim
 from viewer.analysis.findings.finding import Pattern
 from viewer.analysis.idle.stacks import function_at
-from viewer.analysis.lookup import longest_of, sum_per_group
+from viewer.analysis.lookup import longest_of, matching, sum_per_group
 from viewer.model.arrays import NONE, Bools, Span
 from viewer.releases import vocabulary
 from viewer.releases.vocabulary import is_frame, is_own_code, short_function
@@ -77,7 +77,9 @@ def culprit_of(case: Case, rows: Bools) -> str:
     """The function that fills most of the gaps in which these rows lie."""
     rows, culprit = rows & (case.ledger.gap != NONE), case.profile.gaps["culprit"]
     gap, length, names = case.ledger.gap[rows], case.lengths[rows], culprit.cat.categories
-    own = length * ~case.claimed_gaps()[gap]
+    # A gap can begin with the wait for the engine, which is then not what these rows ask about.
+    is_another = case.claimed_gaps() | matching(culprit, vocabulary.WAITING_FUNCTION)
+    own = length * ~is_another[gap]
     time = sum_per_group(culprit.cat.codes.to_numpy()[gap], own, len(names)) * (names != "")
     if not time.any() or 2 * own.sum() < length.sum():
         return ""

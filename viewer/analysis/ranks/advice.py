@@ -98,10 +98,20 @@ def _late(profiles: Sequence[Profile], late: LateRank, window: float) -> Finding
         return None
     profile = profiles[late.rank]
     name = rank_name(profile, late.rank)
-    evidence = _(
-        "Rank {rank} came last to {last} of {matched} matched collectives, and each other rank waited "
-        "about {wait} for it in all."
-    ).format(
+    if late.companions:
+        title = _("The other ranks wait for ranks {ranks}").format(ranks=_listed(profiles, late.ranks))
+        text = _(
+            "One of them came last to {last} of {matched} matched collectives, and each other rank waited "
+            "about {wait} for them in all. Look at what they share, such as a node or a CPU socket. Rank "
+            "{rank} stands for them here."
+        )
+    else:
+        title = _("The other ranks wait for rank {rank}").format(rank=name)
+        text = _(
+            "Rank {rank} came last to {last} of {matched} matched collectives, and each other rank waited "
+            "about {wait} for it in all."
+        )
+    evidence = text.format(
         rank=name,
         last=format_count(late.last_count),
         matched=format_count(late.matched_count),
@@ -113,7 +123,7 @@ def _late(profiles: Sequence[Profile], late: LateRank, window: float) -> Finding
         advice = balanced if balanced.edits else advice
     return Finding(
         id="late_rank",
-        title=_("The other ranks wait for rank {rank}").format(rank=name),
+        title=title,
         evidence=join_sentences([evidence, reason]),
         gain=_gain(late.caused_wait_ns, window),
         remedy=advice.text,
@@ -125,6 +135,13 @@ def _late(profiles: Sequence[Profile], late: LateRank, window: float) -> Finding
         function=late.function,
         rank=late.rank,
     )
+
+
+def _listed(profiles: Sequence[Profile], indexes: list[int]) -> str:
+    numbers = [number for index in indexes if (number := profiles[index].rank.number) is not None]
+    if len(set(numbers)) == len(indexes):
+        return format_ranks(sorted(numbers))
+    return ", ".join(rank_name(profiles[index], index) for index in indexes)
 
 
 def _explain(profile: Profile, late: LateRank) -> tuple[str, Advice]:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from viewer.analysis.idle.stacks import idle_stacks
+from viewer.analysis.ledger.stalls import ALWAYS_A_STALL
 from viewer.analysis.lookup import sum_per_group
 from viewer.analysis.profile import Profile
 from viewer.analysis.steps.phases import phase_table
@@ -20,6 +21,7 @@ LATE_RANK_LEAD = 2
 BEYOND_CHANCE_LEAD = 8
 BEYOND_CHANCE_ERRORS = 4
 _FEWEST_STEPS_TO_TEST = 4
+GROUP_LEAD = 8  # each other rank waits this many times as long as any of several late ones
 FUNCTION_SHARE = 0.25  # of the lateness, for a function to be named
 _RUN_UPS_WEIGHED = 5
 
@@ -43,6 +45,11 @@ class LateRank:
     function: str  # what its host did more of in its worst run-ups; "" if nothing stands out
     span: Span | None  # its run-up to the collective at which it was latest, by its own clock
     hosts_compared: bool = True  # False where it, or all that wait, have only a table of kernels
+    companions: tuple[int, ...] = ()  # the ranks that are late together with it
+
+    @property
+    def ranks(self) -> list[int]:
+        return sorted((self.rank, *self.companions))
 
 
 def caused_waits(parts: pd.DataFrame) -> pd.Series:
@@ -52,15 +59,19 @@ def caused_waits(parts: pd.DataFrame) -> pd.Series:
 
 
 def late_rank(profiles: Sequence[Profile], parts: pd.DataFrame) -> LateRank | None:
-    """None unless one rank stands out."""
+    """None unless one rank stands out, or a few together."""
     caused = caused_waits(parts).sort_values(ascending=False)
-    if not caused.sum() or caused.iloc[0] < LATE_RANK_LEAD * caused.iloc[1:].to_numpy().max(initial=0):
+    if not caused.sum():
         return None
     rank = int(caused.index[0])
-    if len(caused) > 1 and _may_be_chance(profiles[rank], parts, caused):
+    companions = _late_with(rank, parts)
+    if not companions and not _stands_out(profiles[rank], parts, caused):
         return None
-    calls = parts[parts["last"] == rank]
+    calls = parts[parts["last"].isin((rank, *companions)) & ~parts["rank"].isin(companions)]
+    shared = calls.groupby("call")["rank"].transform("size") > 1
+    calls = calls[shared & calls["call"].isin(calls.loc[calls["rank"] == rank, "call"])]
     own = calls[calls["rank"] == rank].set_index("call")
+    waited = calls[calls["rank"] != rank].groupby("call")["wait_ns"].mean().sum()
     traced = [number for number in calls["rank"].unique() if not is_table_only(profiles[number])]
     hosts_compared = rank in traced and len(traced) > 1
     # Against a rank whose host is not known, all of this one's host time would pass for extra.
@@ -87,7 +98,7 @@ def late_rank(profiles: Sequence[Profile], parts: pd.DataFrame) -> LateRank | No
         rank=rank,
         last_count=len(own),
         matched_count=parts.loc[parts["last"] != NONE, "call"].nunique(),
-        caused_wait_ns=round(caused.iloc[0]),
+        caused_wait_ns=round(waited if companions else caused.iloc[0]),
         lateness_ns=round(waiters["wait_ns"].sum()),
         extra_idle_ns=int(extra.get(("device", "idle"), 0)),
         extra_computing_ns=int(extra.get(("device", "computing"), 0)),
@@ -97,6 +108,7 @@ def late_rank(profiles: Sequence[Profile], parts: pd.DataFrame) -> LateRank | No
         function=function,
         span=span,
         hosts_compared=hosts_compared,
+        companions=companions,
     )
 
 
@@ -104,17 +116,39 @@ def is_table_only(profile: Profile) -> bool:
     return profile.rank.info.format == "kernel_table"
 
 
-def _may_be_chance(profile: Profile, parts: pd.DataFrame, caused: pd.Series) -> bool:
+def _late_with(rank: int, parts: pd.DataFrame) -> tuple[int, ...]:
+    """The ranks of a slow node take turns at being last, and none of them waits as the others do."""
+    own = parts[(parts["rank"] == rank) & (parts["last"] != NONE)]
+    widest = own.loc[own["ranks"] == own["ranks"].max(), "call"]
+    waits = parts[parts["call"].isin(widest)].groupby("rank")["wait_ns"].sum().sort_values()
+    times = waits.to_numpy(float)
+    # Beside the shortest waits any ratio is large, so the split goes by the difference.
+    count = int(np.diff(times).argmax()) + 1 if len(times) > 1 else 0
+    # Where most ranks would be late, it is rather the few others that have too little to do.
+    if not 2 <= count <= len(times) / 2 or rank not in waits.index[:count]:
+        return ()
+    if times[count] < GROUP_LEAD * times[count - 1]:
+        return ()
+    return tuple(sorted(int(other) for other in waits.index[:count] if other != rank))
+
+
+def _stands_out(profile: Profile, parts: pd.DataFrame, caused: pd.Series) -> bool:
     """Hosts speed up and slow down from step to step, so over a few steps one can lead by luck."""
+    if len(caused) == 1:
+        return True
     rank, rival = caused.index[:2]
-    if caused[rank] >= BEYOND_CHANCE_LEAD * caused[rival] or len(profile.steps) < _FEWEST_STEPS_TO_TEST:
+    if caused[rank] < LATE_RANK_LEAD * caused[rival]:
         return False
+    if caused[rank] >= BEYOND_CHANCE_LEAD * caused[rival] or len(profile.steps) < _FEWEST_STEPS_TO_TEST:
+        return True
     own = parts[(parts["rank"] == rank) & (parts["last"] != NONE)]
     longest = parts.groupby("call")["wait_ns"].max()[own["call"]].to_numpy()
     sign = (own["last"] == rank).to_numpy(int) - (own["last"] == rival).to_numpy(int)
     step = np.searchsorted(profile.steps["start_ns"].to_numpy(), own["start_ns"].to_numpy(), side="right")
     lead = pd.Series(longest * sign).groupby(step).sum().to_numpy(float)
-    return bool(lead.mean() < BEYOND_CHANCE_ERRORS * lead.std() / np.sqrt(max(len(lead) - 1, 1)))
+    is_steady = lead.mean() >= BEYOND_CHANCE_ERRORS * lead.std() / np.sqrt(max(len(lead) - 1, 1))
+    least_stall = max(ALWAYS_A_STALL, profile.steps["wall_ns"].median(), caused[rank] / 2)
+    return bool(is_steady or lead.max() >= least_stall)
 
 
 def _ready(profile: Profile, parts: pd.DataFrame) -> Int64s:

@@ -14,7 +14,7 @@ from viewer.analysis.profile import Ledger, Profile
 from viewer.analysis.ranks.advice import rank_name
 from viewer.analysis.ranks.comparison import RankComparison
 from viewer.model.accounts import Entry
-from viewer.model.arrays import NONE, Span
+from viewer.model.arrays import Span
 from viewer.model.intervals import Intervals
 from viewer.support.i18n import _
 from viewer.support.units import format_duration, format_share
@@ -52,7 +52,7 @@ def with_measured_waits(profile: Profile, index: int, ranks: RankComparison) -> 
     start = parts["start_ns"].to_numpy()
     end = start + parts["wait_ns"].to_numpy(np.int64)
     stands_out = any(finding.id == "late_rank" and finding.alarm for finding in ranks.findings)
-    for_the_late = parts["last"].to_numpy() == (ranks.late.rank if ranks.late and stands_out else NONE)
+    for_the_late = parts["last"].isin(ranks.late.ranks if ranks.late and stands_out else ()).to_numpy()
     waits = Intervals.merged(start, end)
     postings = [
         Posting(
