@@ -5,6 +5,8 @@ import pytest
 from tests.analysis.findings.situations import alarms, capture, pins_cpus, server
 from viewer.analysis.findings import find
 from viewer.analysis.ledger.stalls import stall_per_step
+from viewer.api import open_capture
+from viewer.demo import generate
 from viewer.demo.incidents import Incident, Place
 from viewer.support.units import MS
 
@@ -125,3 +127,12 @@ def test_a_truly_idle_worker_stays_under_loaded(tmp_path, seed, ms, stacks, reco
     found = alarms(tmp_path, server(seed, stacks=stacks, worker_process=True, **load), record=record)
     assert found[0].id == "waiting_for_requests"
     assert not {"engine_pause", "stall"} & {finding.id for finding in found}
+
+
+def test_a_stall_in_a_lone_table_sends_nobody_to_a_stack(tmp_path):
+    generate(tmp_path, server(12, stacks=True, incidents=(Incident(Place.PREPARING, 400, steps=(5,)),)))
+    next(tmp_path.glob("**/trace_view.json")).unlink()
+    stall = find(open_capture(tmp_path).load(0))[0]
+    assert stall.id == "stall"
+    assert "trace_view.json" in stall.remedy
+    assert "Cause" not in stall.evidence

@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from tests.analysis.findings.situations import alarms, pins_cpus, server, words
-from tests.analysis.simulated import EAGER
+from tests.analysis.findings.situations import alarms, capture, pins_cpus, server, words
+from tests.analysis.simulated import EAGER, small
+from viewer.analysis.findings import find
+from viewer.analysis.verdict import Diagnosis
 from viewer.demo.incidents import Incident, Place
 
 CONSUMER = {"--kv-transfer-config": '{"kv_connector":"MooncakeConnectorV1","kv_role":"kv_consumer"}'}
@@ -159,3 +161,22 @@ def test_two_faults_come_in_the_order_of_their_cost(tmp_path):
         )
         found = [finding.id for finding in alarms(tmp_path / str(number), server(26, incidents=incidents))]
         assert found[:2] == ["rank_agreement", "sampling"][:: -1 if number else 1]
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [({"late_ms": 3}, "host_bound_eager"), ({"late_ms": 60}, "exposed_communication")],
+    ids=["a little behind", "far behind"],
+)
+def test_an_eager_rank_that_waits_for_a_peer_as_slow_as_itself_is_host_bound(tmp_path, options, expected):
+    scenario = small(layers=6, ranks=2, late_rank=1, requests=1, images=False, stacks=False, **options)
+    top = find(capture(tmp_path, scenario)[0])[0]
+    assert top.id == expected
+    assert ("FULL_DECODE_ONLY" in top.command) == (expected == "host_bound_eager")
+
+
+def test_a_rank_that_waits_for_a_peer_is_promised_no_gain_of_its_own(tmp_path):
+    scenario = server(31, ranks=2, late_rank=1, steps=6)
+    findings = Diagnosis(capture(tmp_path, scenario, record=lambda _record: None)[:1]).findings(0)
+    assert findings[0].id == "exposed_communication"
+    assert [finding.speedup for finding in findings] == [None] * len(findings)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from viewer.analysis.findings.finding import Advice, Finding, Pattern
+from viewer.analysis.findings.hidden_waits import hidden_waits
 from viewer.analysis.findings.remedies import choose_remedy
 from viewer.analysis.findings.server import Server
 from viewer.analysis.idle.stacks import idle_stacks
@@ -21,6 +22,7 @@ from viewer.model.accounts import Account, Entry
 from viewer.model.arrays import NONE, Bools, Span
 from viewer.model.causes import Cause, ExecutionMode, Phase, StepKind
 from viewer.model.intervals import Intervals
+from viewer.model.slices import LaneKind
 from viewer.support.i18n import _
 from viewer.support.prose import join_sentences
 from viewer.support.units import MS, format_duration, format_share
@@ -191,6 +193,16 @@ class Case:
     def functions(self) -> pd.DataFrame:
         """The host's functions by the idle time directly beneath them: name and idle_ns, largest first."""
         return idle_stacks(self.profile, self.span).functions
+
+    @cached_property
+    def hidden_waits(self) -> Bools:
+        """Waits in collectives that would be idle time without the wait, and so are the host's."""
+        return hidden_waits(self.profile, self.ledger)
+
+    @property
+    def has_stacks(self) -> bool:
+        """A lone table of kernels has none, whatever the profiler recorded."""
+        return self.profile.rank.slices.has_lane(LaneKind.PYTHON)
 
     @cached_property
     def working(self) -> Intervals:

@@ -92,6 +92,7 @@ def profiler_overhead(case: Case) -> Finding | None:
     if (overhead := _overhead(case)) < LEAST_OVERHEAD:
         return None
     rows = (case.caused_by(Cause.HOST, Cause.LAUNCH) | case.entered(*_SLOWED_BY_TRACING)) & ~case.ledger.stall
+    rows |= case.hidden_waits
     if not case.matters(by_the_host := case.left(rows), USUAL_COST):
         return None
     claim = case.claim(rows, share=min(case.steady_ns * overhead / (1 + overhead) / by_the_host, 1))

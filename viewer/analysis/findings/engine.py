@@ -37,7 +37,7 @@ def engine_pause(case: Case) -> Finding | None:
         "py-spy during a pause. Garbage collection, compiling a grammar, a KV connector's lookups and a "
         "container's CPU limit can each freeze it."
     )
-    if (case.server.tensor_parallel or 1) > 1:
+    if (case.server.tensor_parallel or 1) > 1 or case.entered(Entry.COLLECTIVE).any():
         other = _("The engine also waits for a worker that has stalled, which shows in that rank's stacks.")
         remedy = join_sentences([remedy, other])
     title = _("The engine pauses while requests are running")

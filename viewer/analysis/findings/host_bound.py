@@ -14,6 +14,7 @@ from viewer.model.accounts import Entry
 from viewer.model.arrays import NONE, Bools
 from viewer.model.causes import Cause, ExecutionMode, Phase, StepKind
 from viewer.support.i18n import _
+from viewer.support.prose import join_sentences
 from viewer.support.units import MS, SECOND, format_count, format_duration, format_share
 
 _AROUND_FORWARD = (Phase.SCHEDULE, Phase.PREPARE_INPUT, Phase.SAMPLE, Phase.OUTPUT, Phase.OTHER)
@@ -58,13 +59,13 @@ def graph_miss(case: Case) -> Finding | None:
     decode = case.steps_of(StepKind.DECODE)
     if not len(missed := _missing_their_graph(case, decode)):
         return None
-    rows = _host_code(case) & case.in_phase(Phase.FORWARD, Phase.DRAFT) & case.in_steps(missed)
-    if not (claim := _host_bound(case, rows, UNUSUAL_COST)):
+    rows = (_host_code(case) & case.in_phase(Phase.FORWARD, Phase.DRAFT)) | case.hidden_waits
+    if not (claim := _host_bound(case, rows & case.in_steps(missed), UNUSUAL_COST)):
         return None
     others, eager = decode.drop(missed.index), (missed["mode"] == ExecutionMode.EAGER).mean() >= 0.5
     if not len(others):
         title = _("Decode runs eagerly, because its batch is larger than any captured graph")
-        pace = _pace(missed)
+        pace = _pace(case, missed)
     else:
         if eager:
             title = _("Some decode steps miss the graph and run eagerly")
@@ -205,21 +206,30 @@ def _in_forward(case: Case, finding_id: str, mode: ExecutionMode, decode: str, o
     ]
     if not len(steps):
         return None
-    if not (
-        claim := _host_bound(case, _host_code(case) & case.in_phase(Phase.FORWARD) & case.in_steps(steps))
-    ):
+    rows = (_host_code(case) & case.in_phase(Phase.FORWARD)) | case.hidden_waits
+    if not (claim := _host_bound(case, rows & case.in_steps(steps))):
         return None
-    count, is_decode = sentences.gap_count(case, claim.rows), (steps["kind"] == StepKind.DECODE).mean() >= 0.5
-    gaps = _("In the forward pass the {device} waits {count} times, for {mean} on average.").format(
-        device=case.device,
-        count=format_count(count),
-        mean=format_duration(case.time(claim.rows).total / count),
-    )
-    evidence = [_pace(steps), gaps, sentences.inferred(case, claim), _tracing(case)]
+    is_decode = (steps["kind"] == StepKind.DECODE).mean() >= 0.5
+    evidence = [_pace(case, steps), _how_it_waits(case, claim), _tracing(case)]
     title, span = decode if is_decode else other, case.typical_span(steps)
     return case.finding(
         finding_id, title, evidence, claim, span, sizes=_batch_sizes(steps) if is_decode else []
     )
+
+
+def _how_it_waits(case: Case, claim: Claim) -> str:
+    idle, told = claim.rows & ~case.hidden_waits, []
+    if count := sentences.gap_count(case, idle):
+        text = _("In the forward pass the {device} waits {count} times, for {mean} on average.")
+        mean = format_duration(case.time(idle).total / count)
+        told.append(text.format(device=case.device, count=format_count(count), mean=mean))
+    if (hidden := case.left(claim.rows & case.hidden_waits)) >= UNUSUAL_COST * claim.ns:
+        text = _(
+            "For {time} it stands in collectives, as other ranks launch later still. With them on time it "
+            "would idle instead (inferred)."
+        )
+        return join_sentences([*told, text.format(time=format_duration(hidden))])
+    return join_sentences([*told, sentences.inferred(case, claim)])
 
 
 def _by_function(
@@ -251,8 +261,9 @@ def _batch_sizes(steps: pd.DataFrame) -> list[int]:
     return sorted(set(steps["tokens"].tolist()) - {NONE})
 
 
-def _pace(steps: pd.DataFrame) -> str:
+def _pace(case: Case, steps: pd.DataFrame) -> str:
     steps = measured(steps)
+    waits = case.time(case.hidden_waits).covered(steps["start_ns"].to_numpy(), steps["end_ns"].to_numpy())
     wall = steps["wall_ns"].median()
     return _(
         "A step takes {wall}, which is {rate} steps a second, but its {kernels} kernels run for only {busy}."
@@ -260,7 +271,7 @@ def _pace(steps: pd.DataFrame) -> str:
         wall=format_duration(wall),
         rate=f"{SECOND / max(wall, 1):.3g}",
         kernels=format_count(int(steps["kernels"].median())),
-        busy=format_duration(steps["device_ns"].median()),
+        busy=format_duration((steps["device_ns"] - waits).median()),
     )
 
 

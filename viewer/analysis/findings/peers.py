@@ -87,7 +87,7 @@ def kv_connector(case: Case) -> Finding | None:
 
 def exposed_communication(case: Case) -> Finding | None:
     rows, waits = case.entered(Entry.COLLECTIVE, Entry.COLLECTIVE_WAIT), case.entered(Entry.COLLECTIVE_WAIT)
-    if not (claim := case.steady_or_stall(rows, USUAL_COST)):
+    if not (claim := case.steady_or_stall(rows & ~case.hidden_waits, USUAL_COST)):
         return None
     calls = sentences.kernels_during(case, claim, is_collective(case.kernels))
     waited = case.left(claim.rows & waits)

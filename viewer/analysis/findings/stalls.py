@@ -5,12 +5,14 @@ import numpy as np
 from viewer.analysis.findings import sentences
 from viewer.analysis.findings.case import FEWEST_STEPS_TO_GENERALISE, UNUSUAL_COST, Case, Claim
 from viewer.analysis.findings.finding import Finding, Pattern
+from viewer.analysis.findings.remedies import choose_remedy
 from viewer.analysis.ledger.stalls import ALWAYS_A_STALL, SIDE_WORK
 from viewer.analysis.lookup import longest_of, sum_per_group
 from viewer.analysis.steps.statistics import step_span
 from viewer.model.accounts import Account
 from viewer.model.arrays import NONE, Bools, Span
 from viewer.model.causes import CAUSES, PHASES, Cause, Phase
+from viewer.model.slices import LaneKind
 from viewer.releases import vocabulary
 from viewer.support.i18n import _, ngettext
 from viewer.support.prose import shortened
@@ -118,7 +120,7 @@ def _where(case: Case, rows: Bools) -> str:
     if 2 * case.left(rows & case.in_account(Account.WAITING)) > case.left(rows):
         return _("It was waiting for a peer, so the cause lies elsewhere.")
     ledger, row = case.ledger, int((case.lengths * rows).argmax())
-    if ledger.cause[row] == NONE:
+    if ledger.cause[row] in (NONE, Cause.UNKNOWN.code):
         return ""
     cause, phase = CAUSES[ledger.cause[row]], PHASES[ledger.phase[row]]
     if phase is Phase.OTHER or cause is Cause.DEVICE_WAIT:
@@ -154,11 +156,13 @@ def _remedy(case: Case, rebuilt: bool, recurs: bool) -> str:
             "(TRITON_CACHE_DIR) between restarts. If it happens again, capture with stacks to confirm the "
             "cause."
         )
-    if recurs and case.profile.rank.info.with_stack:
+    if not case.profile.rank.slices.has_lane(LaneKind.FRAMEWORK) and not case.has_stacks:
+        return choose_remedy("unexplained", case.server).text
+    if recurs and case.has_stacks:
         return _("Open the stalls on the timeline, and read what their stacks have in common.")
     if recurs:
         return _("Capture with stacks, to see what the host is working on or waiting for there.")
-    if case.profile.rank.info.with_stack:
+    if case.has_stacks:
         return _(
             "Open the stall on the timeline and read the stack. Capture for longer to see whether it recurs."
         )

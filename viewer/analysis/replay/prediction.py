@@ -17,7 +17,7 @@ from viewer.analysis.replay.unprofiled import unprofiled_step_ns, without_profil
 from viewer.analysis.steps.statistics import measured, served, steps_in
 from viewer.model.accounts import Entry
 from viewer.model.arrays import Span
-from viewer.model.causes import ExecutionMode, StepKind
+from viewer.model.causes import ExecutionMode, Phase, StepKind
 from viewer.support.units import SECOND
 
 WIDEST = 1.4  # a range whose high is more than this times its low is no prediction
@@ -150,8 +150,12 @@ class Replay:
     def _peer_share(self) -> float:
         """How much of the step passes in waiting for other ranks: in collectives, or on the host."""
         nodes, time = critical_path(self.run([]))
-        in_collectives = float(np.minimum(self.graph.peer_wait[nodes], time).sum() / time.sum())
-        return in_collectives + self._peer_share_on_host
+        graph = self.graph
+        on_the_path = np.minimum(graph.peer_wait[nodes], time).sum()
+        # The engine waits for the late rank too, so the path can run through the pause between the steps.
+        paused = time[graph.on_host[nodes] & (graph.phase[nodes] == Phase.SCHEDULE.code)].sum()
+        in_collectives = min(on_the_path + paused, graph.peer_wait.sum())
+        return float(in_collectives / time.sum()) + self._peer_share_on_host
 
     @cached_property
     def _peer_share_on_host(self) -> float:
