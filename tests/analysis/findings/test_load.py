@@ -6,9 +6,13 @@ import pytest
 
 from tests.analysis.findings.situations import capture, server
 from viewer.analysis.findings import find
+from viewer.analysis.ledger.rows import stretches
+from viewer.analysis.ledger.witnesses import Deployment, witnessed
+from viewer.analysis.lookup import longest_of
 from viewer.api import open_capture
 from viewer.model.accounts import Entry
 from viewer.model.record import CaptureRecord, EngineSample, MetricsSample, ServerRecord
+from viewer.support.units import MS
 
 
 @pytest.fixture(scope="module")
@@ -77,3 +81,17 @@ def test_the_frontends_own_trace_shows_what_the_engine_waited_for(shared):
     frontend = profile.ledger.time.where(profile.ledger.entry == Entry.FRONTEND)
     assert 0 < frontend.total < 0.01 * profile.rank.slices.extent.length
     assert find(profile)[0].id == "waiting_for_requests"
+
+
+@pytest.mark.parametrize(("before_the_end_ms", "is_frozen"), [(2, False), (100, True)])
+def test_a_reading_at_the_end_of_a_pause_counts_the_request_that_ends_it(
+    tmp_path, before_the_end_ms, is_frozen
+):
+    scenario = server(2, layers=2, steps=3, batch=1, requests=2, worker_process=True, pause_ms=300)
+    (profile,) = capture(tmp_path, scenario, record=lambda _record: None)
+    pause = longest_of(stretches(profile.ledger, profile.ledger.entry == Entry.NO_REQUEST))
+    record = CaptureRecord(
+        clock_offset_ns=0, metrics=(MetricsSample(pause.end - before_the_end_ms * MS, running=1, waiting=0),)
+    )
+    ledger = witnessed(replace(profile, record=record), Deployment())
+    assert (ledger.entry == Entry.ENGINE_PAUSE).any() == is_frozen

@@ -180,3 +180,16 @@ def test_a_rank_that_waits_for_a_peer_is_promised_no_gain_of_its_own(tmp_path):
     findings = Diagnosis(capture(tmp_path, scenario, record=lambda _record: None)[:1]).findings(0)
     assert findings[0].id == "exposed_communication"
     assert [finding.speedup for finding in findings] == [None] * len(findings)
+
+
+def test_prefill_beside_a_peer_as_slow_as_itself_is_host_bound_too(tmp_path):
+    sizes = {"layers": 4, "requests": 8, "steps": 1, "prompt_tokens": 60, "frontend_ms": 1}
+    found = alarms(tmp_path, small(ranks=2, late_rank=1, late_ms=3, images=False, stacks=False, **sizes))
+    assert {"host_bound_prefill", "exposed_communication"} & {each.id for each in found} == {
+        "host_bound_prefill"
+    }
+
+
+def test_waits_in_collectives_do_not_make_decode_steps_look_uneven(tmp_path):
+    scenario = small(layers=6, ranks=4, requests=1, steps=12, images=False, stacks=False, level=0)
+    assert list(capture(tmp_path, scenario)[0].steps["kind"][1:]) == ["decode"] * 12

@@ -21,25 +21,31 @@ LAUNCHING_LEAD = 2
 # A longer time between two launches, in usual ones, may be a wait for room in the task queue.
 _LONGEST_LAUNCH = 25
 _FEWEST_STEPS = 3
+_WITHOUT_A_REQUEST = (Entry.NO_REQUEST, Entry.FRONTEND)
 
 
 def hidden_waits(profile: Profile, ledger: Ledger) -> Bools:
-    waits = (ledger.entry == Entry.COLLECTIVE_WAIT) & ~ledger.stall
+    waits: Bools = (ledger.entry == Entry.COLLECTIVE_WAIT) & ~ledger.stall
+    hidden = np.zeros(len(waits), bool)
     if not waits.any():
-        return waits
-    steps, never = profile.steps, np.zeros(len(waits), bool)
-    launched = steps["mode"].isin((ExecutionMode.EAGER, ExecutionMode.PIECEWISE))
-    steps = steps[launched & (steps["kind"] == StepKind.DECODE)]
-    time = Intervals.merged(steps["start_ns"].to_numpy(), steps["end_ns"].to_numpy())
-    rows = rows_in(ledger, time) & ~ledger.stall
-    time = stretches(ledger, rows)
-    issued = union(profile.chains.issued)
+        return hidden
+    steps = profile.steps[profile.steps["mode"].isin((ExecutionMode.EAGER, ExecutionMode.PIECEWISE))]
+    for kind, alike in steps.groupby("kind", observed=True):
+        if profile.is_vllm and kind != StepKind.DUMMY and len(alike) >= _FEWEST_STEPS:
+            rows = rows_in(ledger, Intervals.merged(alike["start_ns"].to_numpy(), alike["end_ns"].to_numpy()))
+            hidden |= waits & rows & _host_sets_the_pace(profile, ledger, rows & ~ledger.stall)
+    return hidden
+
+
+def _host_sets_the_pace(profile: Profile, ledger: Ledger, rows: Bools) -> bool:
+    time, issued = stretches(ledger, rows), union(profile.chains.issued)
     issued = issued[(issued != NONE) & time.contains(issued)]
-    if len(steps) < _FEWEST_STEPS or len(issued) <= len(steps):
-        return never
+    if len(issued) < 2:
+        return False
     pace, slices = np.diff(issued), profile.rank.slices
     blocked = time_of(slices, sync_calls(slices, profile.main_thread)).covered(issued[:-1], issued[1:])
     launching = (pace - blocked)[pace <= _LONGEST_LAUNCH * np.median(pace)].sum()
     working = among(ledger.entry, entries_of(Account.USEFUL, Account.OVERHEAD, Account.TRANSFER))
+    serving = time.total - stretches(ledger, rows & among(ledger.entry, _WITHOUT_A_REQUEST)).total
     work = stretches(ledger, rows & working).total
-    return waits & rows if launching >= max(LAUNCHING_SHARE * time.total, LAUNCHING_LEAD * work) else never
+    return bool(launching >= max(LAUNCHING_SHARE * serving, LAUNCHING_LEAD * work))

@@ -110,15 +110,16 @@ def graph_update(case: Case) -> Finding | None:
 
 def prefill(case: Case) -> Finding | None:
     steps = case.steps_of(StepKind.PREFILL)
-    if not (
-        claim := _host_bound(case, _host_code(case) & case.in_phase(Phase.FORWARD) & case.in_steps(steps))
-    ):
+    if not (claim := _forward_pass(case, steps)):
         return None
     if case.server.is_pooling:
         title = _("Encoding is host-bound: its kernels finish faster than Python launches them")
     else:
         title = _("Prefill is host-bound: its kernels finish faster than Python launches them")
-    return _by_function(case, "host_bound_prefill", title, [sentences.idle(case, claim)], claim, steps)
+    waits = (
+        _how_it_waits(case, claim) if (claim.rows & case.hidden_waits).any() else sentences.idle(case, claim)
+    )
+    return _by_function(case, "host_bound_prefill", title, [waits], claim, steps)
 
 
 def drafting(case: Case) -> Finding | None:
@@ -199,6 +200,11 @@ def _host_bound(case: Case, rows: Bools, threshold: float = USUAL_COST) -> Claim
     return None if case.mostly_waiting else case.steady(rows, threshold)
 
 
+def _forward_pass(case: Case, steps: pd.DataFrame) -> Claim | None:
+    rows = (_host_code(case) & case.in_phase(Phase.FORWARD)) | case.hidden_waits
+    return _host_bound(case, rows & case.in_steps(steps))
+
+
 def _in_forward(case: Case, finding_id: str, mode: ExecutionMode, decode: str, other: str) -> Finding | None:
     """`other` is the title where the steps are not known to be decode."""
     steps = case.steps[
@@ -206,8 +212,7 @@ def _in_forward(case: Case, finding_id: str, mode: ExecutionMode, decode: str, o
     ]
     if not len(steps):
         return None
-    rows = (_host_code(case) & case.in_phase(Phase.FORWARD)) | case.hidden_waits
-    if not (claim := _host_bound(case, rows & case.in_steps(steps))):
+    if not (claim := _forward_pass(case, steps)):
         return None
     is_decode = (steps["kind"] == StepKind.DECODE).mean() >= 0.5
     evidence = [_pace(case, steps), _how_it_waits(case, claim), _tracing(case)]

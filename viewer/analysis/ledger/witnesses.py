@@ -23,6 +23,7 @@ SHORTEST_STAGE_WAIT = 2 * MS
 SHORTEST_LULL = 20 * MS
 # The gauges and the client hear of a request's end a little after its last step.
 NEWS_DELAY = 30 * MS
+EARLY_NEWS = 10 * MS  # and the gauges count a new request before the worker has begun its step
 DENSE_WORK = 1 / 3
 
 _UNEXPLAINED = (Entry.NO_REQUEST,)
@@ -115,7 +116,8 @@ def _by_the_record(
 
     def seen_in(among_these: Intervals, samples: list[MetricsSample]) -> Intervals:
         times = np.sort(np.array([sample.time_ns + offset for sample in samples], np.int64))
-        return among_these.where(count_between(times, among_these.start + NEWS_DELAY, among_these.end) > 0)
+        first, last = among_these.start + NEWS_DELAY, among_these.end - EARLY_NEWS
+        return among_these.where((last > first) & (count_between(times, first, last) > 0))
 
     running = seen_in(may_be_frozen, [sample for sample in record.metrics if _all_run(sample)])
     queued = seen_in(may_be_frozen, [sample for sample in record.metrics if _only_waits(sample)])

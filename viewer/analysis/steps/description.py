@@ -20,7 +20,7 @@ _FEWEST_STEPS_TO_GUESS = 3
 
 @dataclass(frozen=True)
 class Clues:
-    work: Int64s  # device time; on a host-only trace, wall time
+    work: Int64s  # computing, since collectives also wait; on a host-only trace, wall time
     starts_request: Bools  # follows a wait, or runs the encoder
     lost: Bools
 

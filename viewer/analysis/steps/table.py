@@ -80,7 +80,7 @@ def build_steps(
             lost, cut = find_losses(rank, chains, contents, bounds.dummy)
         starts_request = time_in_phase(phases, Phase.ENCODER).covered(bounds.start, host_end) > MS
         starts_request |= last_before(pauses.end, bounds.start + 1) > np.append(0, bounds.start[:-1])
-        work = device if activity else wall
+        work = activity.computing.covered(start, end) if activity else wall
         batch = describe(rank, contents, bounds, mode, thread, Clues(work, starts_request, lost))
 
     table = pd.DataFrame(
