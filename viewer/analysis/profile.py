@@ -68,6 +68,10 @@ class Ledger:
     def time(self) -> Intervals:
         return Intervals(self.edges[:-1], self.edges[1:])
 
+    @property
+    def window_ns(self) -> int:
+        return int(self.edges[-1] - self.edges[0])
+
 
 @dataclass(frozen=True)
 class FlameGraph:

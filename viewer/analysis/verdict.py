@@ -125,7 +125,7 @@ class Diagnosis:
         """The alarm that costs the ranks most, on average. Without one, the best that can be said."""
         indexes = range(len(self.profiles))
         self._find_on_all_cores(indexes)
-        windows = [int(np.ptp(ledger.edges)) if (ledger := self.ledger(i)) else 0 for i in indexes]
+        windows = [ledger.window_ns if (ledger := self.ledger(i)) else 0 for i in indexes]
         counted = max(sum(map(bool, windows)), 1)
         shares: dict[str, float] = defaultdict(float)
         for index in indexes:

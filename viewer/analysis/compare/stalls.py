@@ -48,7 +48,7 @@ class Stalls:
 
 def stalls_of(profiles: Sequence[Profile]) -> Stalls:
     lengths = np.concatenate([*map(_lengths, profiles)])
-    captured = sum(int(np.ptp(profile.ledger.edges)) for profile in profiles if profile.ledger)
+    captured = sum(profile.ledger.window_ns for profile in profiles if profile.ledger)
     total = int(lengths.sum())
     return Stalls(len(lengths), total, int(lengths.max(initial=0)), total / max(captured, 1))
 

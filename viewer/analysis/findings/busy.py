@@ -8,12 +8,11 @@ from viewer.analysis.findings import sentences
 from viewer.analysis.findings.case import UNUSUAL_COST, Case
 from viewer.analysis.findings.finding import Finding
 from viewer.analysis.findings.limits import batch_has_room, wide_weights
-from viewer.analysis.ledger.device import drives_collective, is_collective
+from viewer.analysis.ledger.device import serves_collective
 from viewer.analysis.operators.pipes import bound_of
 from viewer.analysis.roofline.floor import MeasuredStep, floor_of, why_no_floor
 from viewer.analysis.roofline.savings import has_narrow_weights
 from viewer.analysis.roofline.wording import distance_sentence, floor_sentences
-from viewer.model.arrays import Bools
 from viewer.model.causes import StepKind
 from viewer.model.parts import Part
 from viewer.support.i18n import N_, _
@@ -34,7 +33,8 @@ _MOSTLY_ATTENTION = 0.4
 def busy(case: Case) -> Finding | None:
     if not case.is_busy:
         return None
-    kernels = sentences.kernels_during(case, case.claim(case.during(case.working)), _computes(case.kernels))
+    computing = ~serves_collective(case.kernels)
+    kernels = sentences.kernels_during(case, case.claim(case.during(case.working)), computing)
     if not len(kernels):
         return None
     times, step = sentences.time_by_type(kernels), case.typical_step
@@ -83,7 +83,7 @@ def _is_whole(case: Case) -> bool:
 
 def _operator_sentences(case: Case, kernels: pd.DataFrame, times: "pd.Series[int]", count: int) -> list[str]:
     """Other findings may have claimed some kernels, and the shares then differ from the operator table's."""
-    all_ns = case.kernels.loc[_computes(case.kernels), "duration_ns"].sum()
+    all_ns = case.kernels.loc[~serves_collective(case.kernels), "duration_ns"].sum()
     whole = (
         _("the operator time") if times.sum() >= _NEARLY_ALL * all_ns else _("the remaining operator time")
     )
@@ -98,10 +98,6 @@ def _operator_sentences(case: Case, kernels: pd.DataFrame, times: "pd.Series[int
         share = format_share(time / times.sum())
         found.append(sentence.format(type=shortened(str(name)), share=share, whole=whole, bound=bound))
     return found
-
-
-def _computes(kernels: pd.DataFrame) -> Bools:
-    return ~is_collective(kernels) & ~drives_collective(kernels)
 
 
 def _what_is_left(case: Case, step: MeasuredStep, costliest: Part) -> dict[str, Any]:

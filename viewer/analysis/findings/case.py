@@ -64,7 +64,7 @@ class Case:
         self.lengths = np.diff(ledger.edges)
         self._left = self.lengths.copy()
         self._entered: dict[tuple[Entry, ...], Bools] = {}
-        self.window_ns = int(ledger.edges[-1] - ledger.edges[0])
+        self.window_ns = ledger.window_ns
         serving = ~self.entered(*_WITHOUT_A_REQUEST, *_NOT_BELIEVED)
         self.serving_ns = max(self.left(serving), 1)
         self.tracing_ns = 0

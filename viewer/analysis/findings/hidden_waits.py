@@ -6,9 +6,8 @@ collective. With the last one on time they would idle just as long, because thei
 
 import numpy as np
 
-from viewer.analysis.idle.host import sync_calls
+from viewer.analysis.idle.host import blocked
 from viewer.analysis.ledger.rows import among, entries_of, rows_in, stretches
-from viewer.analysis.lookup import time_of
 from viewer.analysis.profile import Ledger, Profile
 from viewer.model.accounts import Account, Entry
 from viewer.model.arrays import NONE, Bools, union
@@ -42,9 +41,9 @@ def _host_sets_the_pace(profile: Profile, ledger: Ledger, rows: Bools) -> bool:
     issued = issued[(issued != NONE) & time.contains(issued)]
     if len(issued) < 2:
         return False
-    pace, slices = np.diff(issued), profile.rank.slices
-    blocked = time_of(slices, sync_calls(slices, profile.main_thread)).covered(issued[:-1], issued[1:])
-    launching = (pace - blocked)[pace <= _LONGEST_LAUNCH * np.median(pace)].sum()
+    pace = np.diff(issued)
+    waited = blocked(profile.rank.slices, profile.main_thread).covered(issued[:-1], issued[1:])
+    launching = (pace - waited)[pace <= _LONGEST_LAUNCH * np.median(pace)].sum()
     working = among(ledger.entry, entries_of(Account.USEFUL, Account.OVERHEAD, Account.TRANSFER))
     serving = time.total - stretches(ledger, rows & among(ledger.entry, _WITHOUT_A_REQUEST)).total
     work = stretches(ledger, rows & working).total

@@ -98,8 +98,7 @@ def own_idle(case: Case, function: str) -> int:
 
 
 def culprit(function: str) -> str:
-    text = _("The function with the most of this time is {function}.")
-    return _naming(text, function)
+    return _naming(_("The function with the most of this time is {function}."), function)
 
 
 def _naming(text: str, function: str) -> str:

@@ -44,6 +44,10 @@ def drives_collective(kernels: pd.DataFrame) -> Bools:
     return np.asarray(on_ai_cpu & is_named(kernels, vocabulary.COLLECTIVE_DRIVER))
 
 
+def serves_collective(kernels: pd.DataFrame) -> Bools:
+    return is_collective(kernels) | drives_collective(kernels)
+
+
 def kernel_entries(profile: Profile, issued: Int64s) -> np.ndarray:
     """For each kernel row, the entry that its time goes to while it runs alone."""
     kernels = profile.rank.kernels
@@ -56,7 +60,7 @@ def kernel_entries(profile: Profile, issued: Int64s) -> np.ndarray:
         in_sampling &= ~is_named(kernels, vocabulary.MATRIX) & ~is_named(kernels, vocabulary.NORM)
         in_sampling &= _follows_the_logits(profile, issued)
     roles = [
-        (is_collective(kernels) | drives_collective(kernels), Entry.COLLECTIVE),
+        (serves_collective(kernels), Entry.COLLECTIVE),
         (is_named(kernels, vocabulary.UNFUSED_EXCHANGE), Entry.EXCHANGE),
         ((kernels["core"] == vocabulary.AI_CPU_CORE).to_numpy(), Entry.AI_CPU),
         (matching(kernels["type"], vocabulary.FORMAT_CONVERSION), Entry.CONVERSION),

@@ -70,7 +70,7 @@ def late_on_the_host(profiles: Sequence[Profile], spans: Sequence[Span | None]) 
     """Where ranks wait at a barrier, in a channel or for their engine, the one that never waits is late."""
     ledgers = [clipped(profile.ledger, span) for profile, span in zip(profiles, spans, strict=True)]
     known = [(index, ledger) for index, ledger in enumerate(ledgers) if ledger is not None]
-    windows = np.array([np.ptp(ledger.edges) for _index, ledger in known])
+    windows = np.array([ledger.window_ns for _index, ledger in known])
     held = np.array([_time_held(profiles[index], ledger) for index, ledger in known])
     if not (waiting := held >= USUAL_COST * windows).any():
         return None
@@ -108,7 +108,7 @@ def behind_a_stalled_rank(
     stalls = {i: _moved(_own_stalls(profiles[i], ledger), -offsets[i]) for i, ledger in ledgers.items()}
     late = max(stalls, key=lambda i: stalls[i].intersection(paused).total)
     held = stalls[late].intersection(paused)
-    if held.total < max(UNUSUAL_COST * np.ptp(ledgers[late].edges), paused.total / 2):
+    if held.total < max(UNUSUAL_COST * ledgers[late].window_ns, paused.total / 2):
         return None
     name = rank_name(profiles[late], late)
     evidence = _("For {time} the others were given no step, while rank {rank} was still in its last one.")
@@ -116,7 +116,7 @@ def behind_a_stalled_rank(
         "late_rank",
         _("The other ranks wait for rank {rank}").format(rank=name),
         evidence.format(time=format_duration(held.total), rank=name),
-        bare_gain(held.total, int(np.ptp(ledgers[late].edges))),
+        bare_gain(held.total, ledgers[late].window_ns),
         "",
         cost_ns=held.total,
         span=longest_of(_moved(held, offsets[late])),
