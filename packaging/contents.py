@@ -11,6 +11,7 @@ Entry = tuple[str, str, str]  # PyInstaller's: name in the app, source, kind
 
 UNUSED_MODULES = [
     *("torch", "torch_npu"),
+    "pandas",  # for the Python interface alone
     *("PIL", "PyInstaller", "pytest", "_pytest", "setuptools", "pkg_resources"),  # build tools
     *("tkinter", "readline", "curses", "pydoc_data"),
     *(f"PySide6.Qt{name}" for name in ("Network", "Test", "DBus", "UiTools", "PrintSupport")),

@@ -8,7 +8,6 @@ from PyInstaller.utils.hooks import collect_delvewheel_libs_directory
 hiddenimports = [
     "pyarrow._compute_docstrings",
     "pyarrow.compute",
-    "pyarrow.pandas_compat",
     "pyarrow.vendored.docscrape",
     "pyarrow.vendored.version",
 ]

@@ -6,6 +6,7 @@ from viewer.analysis.memory import ALLOCATED, CURVE_BINS, RESERVED, memory_use, 
 from viewer.api import open_capture
 from viewer.model.arrays import NONE
 from viewer.model.rank import Counter
+from viewer.model.rows import Rows
 
 
 def with_memory(times_us, sizes, **more):
@@ -33,10 +34,11 @@ def test_thinning_keeps_a_brief_peak():
 
 def test_allocations_come_largest_first_and_know_the_peak():
     rows = [("early", 50, at(0), at(10)), ("kept", 20, at(1), NONE), ("big", 800, at(10), at(20))]
-    allocations = pd.DataFrame(rows, columns=["name", "size_bytes", "allocated_ns", "released_ns"])
+    keys = ("name", "size_bytes", "allocated_ns", "released_ns")
+    allocations = Rows.of([dict(zip(keys, row, strict=True)) for row in rows])
     profile = with_memory([0, 10, 20], [70, 820, 20], allocations=allocations)
-    table = memory_use(profile).allocations[["name", "lifetime_ns", "at_peak"]]
-    assert table.values.tolist() == [["big", 10_000, True], ["early", 10_000, False], ["kept", NONE, True]]
+    table = memory_use(profile).allocations.tuples("name", "lifetime_ns", "at_peak")
+    assert list(table) == [("big", 10_000, True), ("early", 10_000, False), ("kept", NONE, True)]
     assert memory_use(profile, between(25, 30)).allocations["name"].tolist() == ["kept"]
 
 

@@ -66,8 +66,8 @@ def test_eager_decode_is_found_host_bound_in_the_forward_pass(sketched, options)
     assert list(profile.steps["kind"]) == run.steps
     assert profile.steps["kernels"].sum() == len(run.kernels)
     assert finding_ids(profile)[0] == "host_bound_eager"
-    idle = phase_table(profile).set_index("phase")["idle_ns"]
-    assert idle[Phase.FORWARD] > 0.7 * idle.sum()
+    idle = dict(phase_table(profile).tuples("phase", "idle_ns"))
+    assert idle[Phase.FORWARD] > 0.7 * sum(idle.values())
     assert Phase.ENCODER not in idle
 
 
@@ -145,7 +145,7 @@ def test_replays_keep_their_step_when_the_host_runs_ahead(sketched, mode, replay
 def test_a_rank_that_is_busy_with_dummy_batches_is_not_called_healthy(sketched):
     profile, run = sketched(plan=(PREFILL, DECODE, *[DUMMY] * 8, PREFILL, DECODE), frames=FRAMES, **BUSY)
     assert finding_ids(profile)[0] == "dummy_batches"
-    assert set(profile.steps.loc[profile.steps["kind"] != DUMMY, "kernels"]) == {29}
+    assert set(profile.steps["kernels"][profile.steps["kind"] != DUMMY]) == {29}
     assert list(profile.steps["kind"]) == run.steps
 
 

@@ -8,12 +8,13 @@ import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import pandas as pd
 import pytest
 
+from tests.tables import assert_same_rows
 from viewer import api
 from viewer.api import loading
 from viewer.model.record import CaptureRecord
+from viewer.model.rows import Rows
 from viewer.store.records import RECORD_NAME, write_record
 
 
@@ -52,8 +53,8 @@ def copy_of(source, folder):
 
 
 def assert_same(one, other):
-    if isinstance(one, pd.DataFrame):
-        pd.testing.assert_frame_equal(one, other)
+    if isinstance(one, Rows):
+        assert_same_rows(one, other)
     elif isinstance(one, np.ndarray):
         np.testing.assert_array_equal(one, other, strict=True)
     elif dataclasses.is_dataclass(one):

@@ -71,7 +71,7 @@ class Watched(np.ndarray):
 def test_no_column_is_scanned_once_for_each_thread(tmp_path):
     eager_trace(tmp_path / "trace", 100, threads=50)
     profile = api.open_capture(tmp_path / "trace").load()
-    slices, threads = profile.rank.slices, profile.gaps["thread"].to_numpy().view(Watched)
+    slices, threads = profile.rank.slices, profile.gaps["thread"].view(Watched)
     Watched.compared = 0
     stacks, _culprit = weigh_stacks(slices, profile.activity.idle, threads, api.Progress())
     found = slices.innermost_on(LaneKind.PYTHON, threads, profile.activity.idle.end)

@@ -98,7 +98,7 @@ def test_a_machine_that_runs_out_gets_a_message(capture, monkeypatch, failure, s
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces this limit")
-@pytest.mark.parametrize("megabytes", [70, 260])
+@pytest.mark.parametrize("megabytes", [70, 200])
 def test_a_real_limit_on_memory_ends_in_a_message(capture, megabytes):
     script = f'ulimit -v {megabytes}000 && exec "$@"'
     command = ["sh", "-c", script, "sh", sys.executable, "-m", "viewer", "summary", capture]

@@ -8,6 +8,7 @@ import pytest
 from tests.report.simulated import simulate
 from viewer.api import open_capture
 from viewer.cli.main import main
+from viewer.model.groups import Groups
 from viewer.present.sheet import Column, Kind, Sheet
 from viewer.present.tables import TABLES, Entry
 from viewer.report.html import write_report
@@ -19,8 +20,8 @@ from viewer.ui.views.tables.view import TablesView
 
 
 def cores(profile, span):
-    totals = profile.rank.kernels.groupby("core", observed=True)["duration_ns"].sum()
-    return Sheet(totals.reset_index(), [Column("core", "Core"), Column("duration_ns", "Busy", Kind.DURATION)])
+    totals = profile.rank.kernels.gathered("core", duration_ns=Groups.sum)
+    return Sheet(totals, [Column("core", "Core"), Column("duration_ns", "Busy", Kind.DURATION)])
 
 
 @pytest.fixture(scope="module")

@@ -5,10 +5,10 @@ import json
 import sqlite3
 from contextlib import closing
 
-import pandas as pd
 import pytest
 
 from tests.readers.samples import OUTPUT, fingerprint, rank_of, runs_of
+from tests.tables import assert_same_rows
 from viewer.api import open_capture
 from viewer.readers.kernels.naming import type_from_name
 from viewer.readers.sidecars import transfers
@@ -109,9 +109,7 @@ def test_msprof_output_equals_the_text_export_of_the_same_run(captures):
     assert {key: other[key] for key in (*SPLIT, "operators")} == {
         key: text[key] for key in (*SPLIT, "operators")
     }
-    pd.testing.assert_frame_equal(
-        *(rank_of(path).kernels.drop(columns="slice") for path in (msprof, captures / "mlp-cann91"))
-    )
+    assert_same_rows(*(rank_of(path).kernels.without("slice") for path in (msprof, captures / "mlp-cann91")))
 
 
 def test_every_way_into_a_rank_gives_the_same_result(captures):
@@ -120,7 +118,7 @@ def test_every_way_into_a_rank_gives_the_same_result(captures):
     for path in (folder / OUTPUT, folder / OUTPUT / "trace_view.json"):
         rank = rank_of(path)
         assert (rank.number, rank.info, rank.notices) == (1, whole.info, ())
-        pd.testing.assert_frame_equal(rank.kernels, whole.kernels)
+        assert_same_rows(rank.kernels, whole.kernels)
     assert (whole.slices.start[whole.kernels["slice"]] == whole.kernels["start_ns"]).all()
 
 
@@ -162,7 +160,7 @@ def test_transfers_are_the_same_from_the_json_and_the_database(captures):
     output = captures / "train-csv-only-cann83" / "rank_0_ascend_pt" / OUTPUT
     table = transfers.read_communication_json(output / "communication.json")
     assert len(table) == 15
-    pd.testing.assert_frame_equal(table, transfers.read_analysis_database(output / "analysis.db", Progress()))
+    assert_same_rows(table, transfers.read_analysis_database(output / "analysis.db", Progress()))
 
 
 def test_memory_from_text_and_from_the_database(captures):
@@ -171,4 +169,4 @@ def test_memory_from_text_and_from_the_database(captures):
         curves = {counter.name: counter.value for counter in rank.counters if counter.group == "Memory"}
         assert curves["Reserved"].max() == 1526.75 * 2**20
         assert (curves["Allocated"] <= curves["Reserved"]).all()
-        assert rank.allocations["size_bytes"].iloc[0] == 19_268_096
+        assert rank.allocations["size_bytes"][0] == 19_268_096

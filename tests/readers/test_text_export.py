@@ -24,6 +24,7 @@ from tests.readers.samples import (
     write,
 )
 from viewer.api import open_capture
+from viewer.api.frames import data_frame
 from viewer.model.arrays import NONE
 from viewer.readers.formats import read_args, read_rank
 from viewer.support.errors import Cancelled, ViewerError
@@ -168,11 +169,13 @@ def test_memory_and_transfers(folder):
 
     curves = {(one.group, one.name, one.unit): (one.value / 2**20).tolist() for one in rank.counters}
     assert curves == {("Memory", "Allocated", "B"): [1.5, 3], ("Memory", "Reserved", "B"): [4, 4]}
-    assert rank.allocations.values.tolist() == [
+    assert data_frame(rank.allocations).values.tolist() == [
         ["aten::empty", 512, T0 + 1, T0 + 9],
         ["aten::mm", 2048, T0 + 5, NONE],
     ]
-    assert rank.transfers.values.tolist() == [["hcom_allReduce__1_0_1", "77", 30e6, 2000, 5000, 15.5, "HCCS"]]
+    assert data_frame(rank.transfers).values.tolist() == [
+        ["hcom_allReduce__1_0_1", "77", 30e6, 2000, 5000, 15.5, "HCCS"]
+    ]
     assert rank.notices == ()
 
 

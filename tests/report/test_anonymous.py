@@ -148,7 +148,7 @@ def test_no_marker_survives_and_the_plain_report_shows_them(plain, private, publ
 def test_no_marker_is_left_for_a_section_that_is_added_later(private):
     profile = Anonymiser(private).profile(private[0])
     assert not PLANTED.findall(repr([profile.record, profile.rank.info, profile.rank.slices.names]))
-    assert not [name for name in TABLES if PLANTED.search(fill(name, [profile]).rows.to_csv())]
+    assert not [name for name in TABLES if PLANTED.search(str(fill(name, [profile]).rows.records()))]
 
 
 def test_what_is_useful_stays_and_the_rest_is_listed(public):
@@ -190,6 +190,9 @@ def test_real_captures_keep_their_figures_their_advice_and_nearly_all_names(capt
     assert figures(summarise([public])) == figures(summarise([profile]))
     assert [each.remedy for each in find(public)] == [each.remedy for each in find(profile)]
     assert public.rank.info.level == profile.rank.info.level
+    assert [len(fill(name, [public]).rows) for name in TABLES] == [
+        len(fill(name, [profile]).rows) for name in TABLES
+    ]
     assert sum("‹" in each for each in public.rank.slices.names) < 0.15 * len(profile.rank.slices.names)
 
 

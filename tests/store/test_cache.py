@@ -6,12 +6,14 @@ import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import pandas as pd
 import pytest
 
+from tests.tables import assert_same_rows
 from viewer.model.arrays import Span
 from viewer.model.intervals import Intervals
+from viewer.model.rows import Rows
 from viewer.model.slices import Lane, LaneKind
+from viewer.model.texts import Texts
 from viewer.store import cache, packing
 from viewer.support.notice import Notice
 
@@ -39,19 +41,17 @@ def test_values_come_back_with_their_types():
 
 @pytest.mark.parametrize("rows", [slice(None), slice(0), slice(None, None, -1)])
 def test_tables_come_back_equal(rows):
-    table = pd.DataFrame(
+    table = Rows(
         {
             "start_ns": [2**62, -1, 3],
             "ratio": np.array([0.5, np.nan, 1], np.float32),
             "inferred": [True, False, True],
-            "type": pd.Categorical(["MatMul", "", None]),
-            "name": ["a", None, "c"],
-            "anything": pd.Series(["a", "b", "c"], dtype=object),
-            "count": pd.array([1, None, 2**62 + 1], "Int64"),
+            "type": Texts.of(["MatMul", "", "算子"]),
+            "name": ["a", "", "c"],
         }
-    ).iloc[rows]
+    )[rows]
     cache.store("key", table)
-    pd.testing.assert_frame_equal(cache.load("key", pd.DataFrame), table)
+    assert_same_rows(cache.load("key", Rows), table)
 
 
 def test_arrays_are_mapped_and_changing_them_spares_the_file():

@@ -49,12 +49,12 @@ def test_it_is_printed_again_with_its_warnings_and_without_reading(rank, opening
     assert len(openings) == 1
 
 
-def test_that_needs_neither_numpy_nor_pandas(rank):
+def test_that_needs_no_numpy(rank):
     assert run("summary", rank, "--json") == 0
     script = (
         "import sys; from viewer.cli.main import main; from viewer.store import summaries\n"
         "summaries.SMALLEST_BYTES = summaries.SETTLED_NS = 0\n"
-        "sys.modules.update(numpy=None, pandas=None); main(sys.argv[1:])"
+        "sys.modules.update(numpy=None); main(sys.argv[1:])"
     )
     output = subprocess.check_output([sys.executable, "-c", script, "summary", rank, "--json"])
     assert json.loads(output)["ranks"][0]["slice_count"] > 0

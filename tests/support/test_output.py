@@ -1,9 +1,5 @@
-import csv
-
-import pandas as pd
 import pytest
 
-from viewer.support.csv_export import write_csv
 from viewer.support.errors import ViewerError
 from viewer.support.files import replacing
 from viewer.support.units import format_duration, format_share
@@ -25,14 +21,6 @@ def test_a_part_is_never_rounded_to_none_or_all():
         ">99.9%",
         "100%",
     ]
-
-
-def test_csv_keeps_formulas_as_text_and_chinese_readable(tmp_path):
-    table = pd.DataFrame({"name": pd.Categorical(["=1+cmd", "算子"]), "delay": [-5, 3]})
-    write_csv(table, tmp_path / "out.csv")
-    assert (tmp_path / "out.csv").read_bytes().startswith(b"\xef\xbb\xbf")
-    rows = list(csv.reader((tmp_path / "out.csv").read_text(encoding="utf-8-sig").splitlines()))
-    assert rows == [["name", "delay"], ["'=1+cmd", "-5"], ["算子", "3"]]
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):

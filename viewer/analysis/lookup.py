@@ -2,15 +2,20 @@
 
 import re
 from collections.abc import Iterable
-from typing import cast
+from typing import Any
 
 import numpy as np
-import pandas as pd
+from numpy.typing import NDArray
 
-from viewer.model.arrays import NONE, Bools, Int64s, Ints, Span, take
+from viewer.model.arrays import NONE, Bools, Int64s, Ints, Selection, Span, take
+from viewer.model.groups import Groups, ranked, repeated
 from viewer.model.intervals import Intervals
 from viewer.model.rank import COMMUNICATION_CORE, Rank
+from viewer.model.rows import Rows
 from viewer.model.slices import LaneKind, Slices
+from viewer.model.texts import Texts
+
+_FIRST_SIZE = re.compile(r'^"?(\d{1,9})\b')
 
 
 def named(slices: Slices, pattern: re.Pattern[str], *kinds: LaneKind, thread: int | None = None) -> Int64s:
@@ -48,30 +53,17 @@ def count_between(ordered: Ints, low: Ints, high: Ints) -> Int64s:
     return np.searchsorted(ordered, high) - np.searchsorted(ordered, low)
 
 
-def largest_per_group(group: Ints, size: Ints, groups: int) -> Int64s:
-    """For each group number, the index of its largest member, or NONE."""
-    most = np.full(groups, np.iinfo(np.int64).min)
-    np.maximum.at(most, group, size)
-    winners = np.flatnonzero(size == most[group])[::-1]
-    found = np.full(groups, NONE, np.int64)
-    found[group[winners]] = winners
-    return found
+def number_groups(keys: Iterable[Texts]) -> tuple[Int64s, Int64s]:
+    """A number for each row's combination of keys, in the order seen, and each number's first row."""
+    groups = Groups(*keys)
+    order = np.argsort(first := groups.first)
+    return np.argsort(order)[groups.number], first[order]
 
 
-def sum_per_group(group: Ints, size: Ints, groups: int) -> Int64s:
-    total = np.zeros(groups, np.int64)
-    np.add.at(total, group, size)
-    return total
-
-
-def number_groups(keys: Iterable[pd.Categorical], size: int) -> tuple[Int64s, Int64s]:
-    """A number for each row's combination of keys, and for each number one row that has it."""
-    code = np.zeros(size, np.int64)
-    for values in keys:
-        code = pd.factorize(code * (len(values.categories) + 1) + values.codes)[0]
-    example = np.empty(code.max(initial=NONE) + 1, np.int64)
-    example[code] = np.arange(size)
-    return code, example
+def totals_by(keys: Texts, amounts: NDArray[Any]) -> dict[str, Any]:
+    """For each text that occurs, largest first."""
+    sums = Rows({"key": keys, "amount": amounts}).gathered("key", amount=Groups.sum)
+    return dict(sums.sorted_by("-amount").tuples("key", "amount"))
 
 
 def commonest(values: Ints) -> int:
@@ -80,26 +72,47 @@ def commonest(values: Ints) -> int:
     return int(distinct[counts.argmax()]) if len(distinct) else NONE
 
 
-def matching(column: "pd.Series[str]", pattern: re.Pattern[str], among: Bools | slice = slice(None)) -> Bools:
-    """For a categorical column, whether each row's text matches. Only texts `among` some rows are tried."""
-    values = cast("pd.Categorical[str]", column.array)
-    categories, codes = values.categories, values.codes
-    tried = np.flatnonzero(np.bincount(codes[among], minlength=len(categories)))
-    hits = np.zeros(len(categories), bool)
-    hits[tried] = [bool(pattern.search(text)) for text in categories.take(tried).to_numpy(object)]
-    return np.asarray(hits[codes])
+def median_row(rows: Rows, key: str) -> int:
+    """The number of the row with the median value; of two in the middle, the lower."""
+    return int(rows.numbers[np.argsort(rows[key], kind="stable")[(len(rows) - 1) // 2]])
+
+
+def matching(column: Texts, pattern: re.Pattern[str], among: Selection = slice(None)) -> Bools:
+    return column.where(pattern.search, among)
+
+
+def size_in(shapes: Texts, pattern: re.Pattern[str] = _FIRST_SIZE) -> Int64s:
+    """The number that the pattern finds in each row, or NONE. By default, its first input's first size."""
+    codes, used = ranked(shapes.codes)
+    found = (pattern.search(shapes.names[code]) for code in used.tolist())
+    return np.array([int(match[1]) if match else NONE for match in found], np.int64)[codes]
 
 
 def kernel_rows(rank: Rank, pattern: re.Pattern[str]) -> Int64s:
     """The rows of `rank.kernels` for computing kernels whose name or type matches."""
     kernels = rank.kernels
-    computing = (kernels["core"] != COMMUNICATION_CORE).to_numpy()
+    computing = kernels.texts("core") != COMMUNICATION_CORE
     return np.flatnonzero(
-        matching(kernels["name"], pattern, computing) | matching(kernels["type"], pattern, computing)
+        matching(kernels.texts("name"), pattern, computing)
+        | matching(kernels.texts("type"), pattern, computing)
     )
 
 
-def texts(names: list[str], codes: Ints) -> pd.Categorical:
-    """A categorical column of `names[codes]`, with "" for NONE."""
-    used, codes = np.unique(codes, return_inverse=True)
-    return pd.Categorical([names[code] if code != NONE else "" for code in used]).take(codes)
+def texts(names: list[str], codes: Ints) -> Texts:
+    """A column of `names[codes]`, with "" for NONE. It reads only the names in use."""
+    codes, used = ranked(codes)
+    return Texts.of(names[code] if code != NONE else "" for code in used.tolist())[codes]
+
+
+def recorded_transfers(rank: Rank, names: Texts) -> Rows:
+    """The vendor's link, size_bytes, transit_ns and bandwidth_gb_s for each call, or "" and NaN."""
+    figures, transfers = ("size_bytes", "transit_ns", "bandwidth_gb_s"), rank.transfers
+    if transfers is None:
+        return Rows({"link": Texts.blank(len(names)), **dict.fromkeys(figures, np.nan)})
+    # Where a name repeats, nothing says which of its calls the vendor's figures describe.
+    known = transfers[~repeated(transfers.texts("name").codes)]
+    listed, link = known.texts("name"), known.texts("link")
+    row = positions(listed.codes, names.codes_in(listed.names))
+    found = {name: take(known[name], row, np.nan) for name in figures}
+    found["transit_ns"][repeated(names.codes) | (found["transit_ns"] <= 0)] = np.nan
+    return Rows({"link": Texts.picked(link.names, take(link.codes, row)), **found})

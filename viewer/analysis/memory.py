@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from viewer.analysis.profile import Profile
 from viewer.model.arrays import NONE, Floats, Int64s, Span
+from viewer.model.groups import Groups
 from viewer.model.rank import Counter
+from viewer.model.rows import Rows
 from viewer.support.i18n import _
 
 ALLOCATED, RESERVED = "Allocated", "Reserved"
@@ -31,7 +32,7 @@ class MemoryUse:
     curves: dict[str, Curve]  # ALLOCATED and RESERVED, where recorded
     # Those alive at some time in the range, largest first, with lifetime_ns (NONE if never released)
     # and at_peak (alive at the peak of ALLOCATED). None if not recorded.
-    allocations: pd.DataFrame | None
+    allocations: Rows | None
 
 
 def why_no_memory(profile: Profile) -> str | None:
@@ -68,19 +69,21 @@ def _curve(counter: Counter, span: Span) -> Curve:
     part = slice(max(before + starts_on_reading, 0), int(np.searchsorted(counter.time, span.end)))
     time, size = np.maximum(counter.time[part], span.start), counter.value[part]
     peak = int(size.argmax())
-    by_bin = pd.Series(size).groupby(((time - span.start) / span.length * CURVE_BINS).astype(np.int64))
-    kept = np.unique(np.concatenate([[0], by_bin.idxmin(), by_bin.idxmax(), by_bin.tail(1).index]))
+    bins = Groups(((time - span.start) / span.length * CURVE_BINS).astype(np.int64))
+    kept = np.unique(
+        np.concatenate([[0], bins.largest(-size), bins.largest(size), np.cumsum(bins.sizes) - 1])
+    )
     return Curve(
         np.append(time[kept], span.end), np.append(size[kept], size[-1]), int(time[peak]), round(size[peak])
     )
 
 
-def _allocations(rows: pd.DataFrame, span: Span | None, allocated: Curve | None) -> pd.DataFrame:
+def _allocations(rows: Rows, span: Span | None, allocated: Curve | None) -> Rows:
     start, released = rows["allocated_ns"], rows["released_ns"]
-    end = released.where(released != NONE, np.iinfo(np.int64).max)
-    rows = rows.assign(lifetime_ns=(released - start).where(released != NONE, NONE))
+    end = np.where(released != NONE, released, np.iinfo(np.int64).max)
+    rows = rows.assign(lifetime_ns=np.where(released != NONE, released - start, NONE))
     if allocated:
         rows = rows.assign(at_peak=(start <= allocated.peak_ns) & (allocated.peak_ns < end))
     if span is not None:
         rows = rows[(start < span.end) & (end > span.start)]
-    return rows.sort_values("size_bytes", ascending=False, kind="stable", ignore_index=True)
+    return rows.sorted_by("-size_bytes")

@@ -3,6 +3,8 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import numpy as np
+
 from viewer.analysis.findings.server import Server
 from viewer.analysis.idle import causes, host
 from viewer.analysis.idle.activity import find_activity
@@ -134,6 +136,6 @@ def _with_recorded_steps(profile: Profile, record: CaptureRecord, progress: Prog
         info = replace(rank.info, versions={**rank.info.versions, "vllm": version})
         profile = analyse(replace(rank, info=info), progress)
     told = with_recorded_kinds(replace(profile, record=record))
-    if told.steps["kind"].equals(profile.steps["kind"]):
+    if np.array_equal(told.steps["kind"], profile.steps["kind"]):
         return told
     return replace(told, ledger=build_ledger(told, kernel_issue_times(told.rank, told.chains)))

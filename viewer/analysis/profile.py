@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import pandas as pd
-
 from viewer.model.arrays import Bools, Int8s, Int32s, Int64s, Span
 from viewer.model.causes import Cause, ExecutionMode
 from viewer.model.intervals import Intervals
@@ -11,6 +9,7 @@ from viewer.model.markers import RankPaths
 from viewer.model.parts import ModelParts
 from viewer.model.rank import Rank
 from viewer.model.record import CaptureRecord
+from viewer.model.rows import Rows
 from viewer.support.notice import Notice
 
 
@@ -89,12 +88,12 @@ class IdleStacks:
     """What the issuing threads were in while the device was idle."""
 
     flame: FlameGraph
-    functions: pd.DataFrame  # name, idle_ns, slice (an example); largest first
+    functions: Rows  # name, idle_ns, slice (an example); largest first
 
 
 @dataclass(frozen=True)
 class Profile:
-    """Text columns of the tables are categorical, with "" for none; slice and row indexes use NONE.
+    """Text columns of the tables are `Texts`, with "" for none; slice and row indexes use NONE.
 
     `gaps`, in time order: start_ns, end_ns, duration_ns, previous and next (kernel types), previous_slice,
     next_slice, cause and phase (those with the largest part), culprit (function), sync (the call that opened
@@ -113,10 +112,10 @@ class Profile:
     activity: Activity | None  # None without device times
     chains: Chains
     pieces: IdlePieces
-    gaps: pd.DataFrame
+    gaps: Rows
     stacks: IdleStacks
-    steps: pd.DataFrame
-    phases: pd.DataFrame
+    steps: Rows
+    phases: Rows
     step_evidence: str  # a key of `analysis.steps.table.EVIDENCE_LABELS`, "" without steps
     phases_inferred: bool  # from the kernel sequence, for lack of frames and scopes
     execution_mode: ExecutionMode

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from viewer.model.arrays import Bools, Int64s
+from viewer.support.arrow import from_arrow, texts_to_arrow
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
 
@@ -32,7 +33,7 @@ class Pattern:
     def among(self, texts: pa.Array) -> Bools:
         """Which of the result of `searchable` match."""
         try:
-            return np.array(pc.match_substring_regex(texts, self._regex), bool)
+            return from_arrow(pc.match_substring_regex(texts, self._regex))
         except pa.ArrowInvalid as error:
             raise ViewerError(_("Not a valid pattern"), str(error), "") from None
 
@@ -44,7 +45,7 @@ def alternatives(text: str) -> list[str]:
 
 def searchable(texts: Iterable[str]) -> pa.Array:
     """A text may have several lines, one for each way in which it is shown."""
-    return pa.array([text.encode(errors="replace") for text in texts], pa.string())
+    return texts_to_arrow(texts)
 
 
 def _literal(text: str) -> str:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from viewer.analysis.idle.gaps import cause_totals
 from viewer.analysis.ledger.rows import clipped, entries_of, time_in
@@ -11,6 +10,7 @@ from viewer.analysis.profile import Profile
 from viewer.model.accounts import Account, Entry
 from viewer.model.arrays import Span
 from viewer.model.causes import Cause
+from viewer.model.rows import Rows
 from viewer.support.i18n import _
 from viewer.support.prose import join_sentences
 from viewer.support.units import format_duration, format_share
@@ -58,13 +58,13 @@ def totals(profile: Profile, span: Span | None = None) -> Totals | None:
     )
 
 
-def usage(profile: Profile, bins: int, span: Span | None = None) -> pd.DataFrame:
+def usage(profile: Profile, bins: int, span: Span | None = None) -> Rows:
     """The shares of computing and of exposed communication in equal parts of the window."""
     activity, window = profile.activity, window_in(profile, span)
     if activity is None or window is None:
-        return pd.DataFrame(np.empty((0, 4)), columns=["start_ns", "end_ns", "computing", "communication"])
+        return Rows(dict.fromkeys(("start_ns", "end_ns", "computing", "communication"), np.empty(0)))
     edges = window.start + np.unique(np.linspace(0, window.length, bins + 1).astype(np.int64))
-    return pd.DataFrame(
+    return Rows(
         {
             "start_ns": edges[:-1],
             "end_ns": edges[1:],

@@ -8,12 +8,11 @@ from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any, Self
 
 from viewer.analysis.pipeline import attach_record
 from viewer.analysis.profile import Profile
+from viewer.api.frames import table_frame
 from viewer.api.loading import load_profile, plan_reading
 from viewer.api.unfetched import with_what_it_lacks
 from viewer.model.arrays import Span
@@ -34,6 +33,9 @@ from viewer.support.notice import Notice
 from viewer.support.progress import Progress
 from viewer.support.text import readable
 from viewer.support.workers import WorkerPool
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _POLL_SECONDS = 0.05
 _RANK_LEFT_OUT = N_("{rank} is left out. {subject}: {cause} {remedy}")
@@ -202,10 +204,11 @@ class Capture:
 
     def table(
         self, name: str, index: int = 0, span: Span | None = None, **options: str | None
-    ) -> pd.DataFrame:
+    ) -> "pd.DataFrame":
         """A copy of one of TABLES, whole or within a time range. A table of all ranks ignores `index`."""
         profiles = self.load_all() if entry_of(name).per_capture else [self.load(index)]
-        return fill(name, profiles, span and Span(int(span[0]), int(span[1])), **options).rows.copy()
+        rows = fill(name, profiles, span and Span(int(span[0]), int(span[1])), **options).rows
+        return table_frame(name, rows)
 
     def summary(self) -> dict[str, Any]:
         """What `ascend-viewer summary --json` prints."""

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
-import pandas as pd
 
 from viewer.analysis.pipeline import analyse
 from viewer.analysis.profile import Profile
@@ -125,4 +124,4 @@ def _build(source: RankSource, progress: Progress) -> Profile:
 
 
 def _key(source: RankSource) -> str:
-    return cache.cache_key(source.files, repr((source, np.__version__, pd.__version__)))
+    return cache.cache_key(source.files, repr((source, np.__version__)))

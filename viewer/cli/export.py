@@ -52,24 +52,24 @@ def command(
     from viewer.api import open_capture
     from viewer.report.csv import export_table
     from viewer.report.destination import refuse_inside
-    from viewer.support.csv_export import write_csv
+    from viewer.report.spreadsheet import write_csv
 
     with progress_bar() as progress:
         capture = open_capture(path, progress, run=run, launch_line=launch_line, release=release)
         try:
             refuse_inside(output, capture)
             profiles = capture.load_all(progress) if rank is None else [_load_rank(capture, rank, progress)]
-            rows, problems = export_table(profiles, table, **options)
+            tables, problems = export_table(profiles, table, **options)
         finally:
             capture.close()
     for notice in dict.fromkeys([*capture.notices, *(n for profile in profiles for n in profile.notices)]):
         warn(notice)
-    if rows is None:
+    if not tables:
         raise ViewerError(path, _("The capture cannot fill this table."), "\n".join(problems))
     for problem in problems:
         warn(problem)
-    write_csv(rows, output)
-    _confirm(len(rows), output)
+    write_csv(tables, output)
+    _confirm(sum(map(len, tables)), output)
 
 
 def _confirm(count: int, output: Path) -> None:

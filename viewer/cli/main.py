@@ -21,7 +21,7 @@ from viewer.support.errors import Cancelled, ViewerError, out_of_memory
 from viewer.support.i18n import _, set_language
 from viewer.support.workers import serve_if_worker
 
-# Each module in this package has a function `command`. It imports NumPy, pandas and Qt only when it runs,
+# Each module in this package has a function `command`. It imports NumPy and Qt only when it runs,
 # which keeps --help quick, and marks its help for translation in the constant HELP.
 COMMANDS = {
     "open": "window",

@@ -12,6 +12,7 @@ Int8s = NDArray[np.int8]
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.float64]
 Bools = NDArray[np.bool_]
+Selection = Ints | Bools | slice  # of rows
 
 NONE = -1
 
@@ -39,7 +40,7 @@ def rows_by(numbers: Ints, among: Bools | None = None) -> dict[int, Int64s]:
 def union(*columns: Ints) -> Int64s:
     """Sorted, each once. For many distinct values this is far quicker than `np.unique`, which hashes."""
     ordered = np.sort(np.concatenate(columns), kind="stable").astype(np.int64)
-    return ordered[np.flatnonzero(np.diff(ordered, prepend=ordered[:1] - 1))]
+    return ordered.compress(np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)])
 
 
 def take(column: NDArray[Any], index: Ints, missing: object = NONE) -> NDArray[Any]:
@@ -49,3 +50,18 @@ def take(column: NDArray[Any], index: Ints, missing: object = NONE) -> NDArray[A
     values: NDArray[Any] = column[index]
     values[index == NONE] = missing
     return values
+
+
+def median(values: NDArray[Any]) -> float:
+    """NaN where there are none."""
+    return float(np.median(values)) if len(values) else np.nan
+
+
+def ratio(above: NDArray[Any], below: NDArray[Any] | float) -> Floats:
+    """A division in which zero below is no fault: the result is then NaN or infinite."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.asarray(above / below, np.float64)
+
+
+def recorded(values: Floats) -> Floats:
+    return values[~np.isnan(values)]

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
-import pandas as pd
 
 from viewer.model.arrays import Int8s, Ints
+from viewer.model.rows import Rows
+from viewer.model.texts import Texts
 from viewer.support.i18n import N_, _
 
 
@@ -56,9 +57,8 @@ _TEXTS = {
 }
 
 
-def part_names(codes: Ints) -> pd.Categorical:
-    names = np.array(list(map(str, PARTS)), object)
-    return pd.Categorical(pd.Index(names), pd.Index(names)).take(codes)
+def part_names(codes: Ints) -> Texts:
+    return Texts(codes.astype(np.int8), [*map(str, PARTS)])
 
 
 @dataclass(frozen=True)
@@ -73,8 +73,8 @@ class ModelParts:
     """
 
     part: Int8s  # for each kernel row, an index into PARTS
-    runs: pd.DataFrame
-    layers: pd.DataFrame
+    runs: Rows
+    layers: Rows
     training: bool = False  # backward kernels break the order that the rules rely on
 
     @property
@@ -84,7 +84,7 @@ class ModelParts:
     @property
     def layer_count(self) -> int | None:
         """Of the usual run, since the capture may cut its first and last. A pipeline stage has its own."""
-        sizes = self.runs["layers"].to_numpy()
+        sizes = self.runs["layers"]
         return int(np.bincount(sizes, sizes).argmax()) if len(sizes) else None
 
     @property
@@ -92,7 +92,7 @@ class ModelParts:
         """How many layers of the usual run have attention, an MLP and experts."""
         if not (count := self.layer_count):
             return {}
-        run = int((self.runs["layers"].to_numpy() == count).argmax())
-        blocks = self.layers.loc[self.layers["run"] == run, "feed_forward"]
+        run = int((self.runs["layers"] == count).argmax())
+        blocks = self.layers.having(run=run)["feed_forward"]
         found = {part: int((blocks == part.code).sum()) for part in (Part.MLP, Part.MOE)}
         return {Part.ATTENTION: count} | {part: layers for part, layers in found.items() if layers}

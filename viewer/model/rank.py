@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-import pandas as pd
-
 from viewer.model.arrays import Floats, Int64s
+from viewer.model.groups import Groups
+from viewer.model.rows import Rows
 from viewer.model.slices import Slices
 from viewer.model.tasks import QueueLinks, Tasks
 from viewer.support.notice import Notice
@@ -60,7 +60,7 @@ class Rank:
 
     - `slice` (int32), `start_ns` and `duration_ns` (int64). Where the times cannot be trusted,
       `slice` and `start_ns` are NONE and the rank has no device lanes;
-    - KERNEL_TEXT_COLUMNS, categorical, with "" for what is not recorded;
+    - KERNEL_TEXT_COLUMNS, as `Texts`, with "" for what is not recorded;
     - where recorded, float32 counters under the vendor's names, such as `aic_mac_ratio`, `aiv_time(us)`,
       `cube_utilization(%)` and `block_num`;
     - where model ids are recorded, `in_graph` (bool): the kernel has a real one.
@@ -72,14 +72,22 @@ class Rank:
     slices: Slices
     tasks: Tasks
     queue: QueueLinks
-    kernels: pd.DataFrame
+    kernels: Rows
     slice_count: int | None = None  # complete events read; None for a format without events
     skipped_events: int = 0
     counters: tuple[Counter, ...] = ()
     # op_statistic.csv, where there are no kernel rows: type, core, count, total_ns, min_ns, max_ns.
-    operator_totals: pd.DataFrame | None = None
+    operator_totals: Rows | None = None
     # name, size_bytes, allocated_ns, released_ns (NONE if never released).
-    allocations: pd.DataFrame | None = None
+    allocations: Rows | None = None
     # By collective name: name, group, size_bytes, transit_ns, wait_ns, bandwidth_gb_s, link. NaN if unknown.
-    transfers: pd.DataFrame | None = None
+    transfers: Rows | None = None
     notices: tuple[Notice, ...] = ()
+
+
+def summed_totals(totals: Rows, *keys: str) -> Rows:
+    """Rows like those of `Rank.operator_totals`, merged where these keys are equal. Largest first."""
+    merged = totals.gathered(
+        *keys, count=Groups.sum, total_ns=Groups.sum, min_ns=Groups.min, max_ns=Groups.max
+    )
+    return merged.sorted_by("-total_ns")

@@ -1,9 +1,8 @@
 """The row of key figures under the first sentence."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-
-import pandas as pd
 
 from viewer.analysis.profile import Profile
 from viewer.analysis.provenance import format_throughput
@@ -46,7 +45,7 @@ def _throughput(content: Content) -> Iterator[Figure]:
 
 
 def _steps(content: Content) -> Iterator[Figure]:
-    by_kind = {str(row["kind"]): row for row in content.steps.to_dict("records")}
+    by_kind = {str(row["kind"]): row for row in content.steps.records()}
     names = {
         StepKind.DECODE: _("Typical decode step"),
         StepKind.PREFILL: _("Typical prefill step"),
@@ -56,7 +55,7 @@ def _steps(content: Content) -> Iterator[Figure]:
     kinds = [kind for kind in names if kind in by_kind]
     for kind in kinds[: 1 if content.totals else 2]:
         steps, count = by_kind[kind], int(by_kind[kind]["count"])
-        if pd.isna(steps["device_p50_ns"]):
+        if math.isnan(steps["device_p50_ns"]):
             note = ngettext("median of {count} step", "median of {count} steps", count).format(
                 count=format_count(count)
             )

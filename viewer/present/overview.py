@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import pandas as pd
-
 from viewer.analysis.findings import Finding, costliest_first
 from viewer.analysis.idle.gaps import cause_totals
 from viewer.analysis.ledger.stalls import stall_times
@@ -20,6 +18,7 @@ from viewer.model.accounts import Account
 from viewer.model.arrays import NONE, Span
 from viewer.model.causes import Cause
 from viewer.model.intervals import Intervals
+from viewer.model.rows import Rows
 from viewer.present.cells import Table, facts_table
 from viewer.present.labels import rank_labels
 from viewer.present.launch_line import NewLine, new_line
@@ -42,11 +41,11 @@ class Content:
     totals: Totals | None
     accounts: dict[Account, int] | None
     causes: dict[Cause, int] | None
-    usage: pd.DataFrame
+    usage: Rows
     stalls: Intervals
-    operators: pd.DataFrame
-    phases: pd.DataFrame
-    steps: pd.DataFrame
+    operators: Rows
+    phases: Rows
+    steps: Rows
     serving: list[tuple[str, str]]
     provenance: list[tuple[str, str]]
     parts: Bar | None

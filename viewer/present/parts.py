@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-import pandas as pd
-
 from viewer.analysis.absences import why_no_parts
 from viewer.analysis.parts.layers import layer_kernels
 from viewer.analysis.profile import Profile
@@ -22,6 +20,7 @@ from viewer.analysis.totals import totals
 from viewer.model.arrays import NONE, Span
 from viewer.model.causes import StepKind
 from viewer.model.parts import Part
+from viewer.model.rows import Rows
 from viewer.present.cells import Table
 from viewer.present.shown import as_cells
 from viewer.present.tables import fill
@@ -122,12 +121,11 @@ def model_summary(profile: Profile) -> dict[str, Any]:
     }
 
 
-def layer_strip(profile: Profile, layers: pd.DataFrame, position: int) -> Bar:
+def layer_strip(profile: Profile, layers: Rows, position: int) -> Bar:
     """The kernels of one row of the table of layers. Those that others hide altogether are left out."""
-    number, first, stop, time = map(int, layers[["layer", "first", "stop", "elapsed_ns"]].iloc[position])
-    kernels = layer_kernels(profile, first, stop)[
-        ["slice", "type", "input_shapes", "part", "duration_ns", "elapsed_ns"]
-    ]
+    layer = layers.row(position)
+    kernels = layer_kernels(profile, layer["first"], layer["stop"])
+    keys = ("slice", "type", "input_shapes", "part", "duration_ns", "elapsed_ns")
     pieces = [
         Piece(
             kind,
@@ -136,13 +134,14 @@ def layer_strip(profile: Profile, layers: pd.DataFrame, position: int) -> Bar:
             f"{kind}\n{Part(part).label} · {format_duration(duration)}\n{format_shapes(shapes)}".strip(),
             int(index),
         )
-        for index, kind, shapes, part, duration, elapsed in kernels.itertuples(index=False)
+        for index, kind, shapes, part, duration, elapsed in kernels.tuples(*keys)
         if elapsed
     ]
     text = ngettext(
         "Layer {number}: {count} kernel in {time}", "Layer {number}: {count} kernels in {time}", len(kernels)
     )
-    return Bar(pieces, text.format(number=number, count=len(kernels), time=format_duration(time)))
+    time = format_duration(layer["elapsed_ns"])
+    return Bar(pieces, text.format(number=layer["layer"], count=len(kernels), time=time))
 
 
 def _title(step: MeasuredStep) -> str:

@@ -39,7 +39,7 @@ def span_of_step(profile: Profile, number: int) -> Span:
     if not 1 <= number <= len(steps):
         remedy = _("Choose a step from 1 to {count}.").format(count=len(steps))
         raise ViewerError(subject, _("The capture has no step {number}.").format(number=number), remedy)
-    return Span(int(steps["start_ns"].iloc[number - 1]), int(steps["end_ns"].iloc[number - 1]))
+    return Span(int(steps["start_ns"][number - 1]), int(steps["end_ns"][number - 1]))
 
 
 def range_from(profile: Profile, start: int, end: int) -> Span:

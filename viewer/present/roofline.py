@@ -50,11 +50,11 @@ class Chart:
 
 
 def roofline_chart(found: Roofline) -> Chart:
-    rated = found.table[(found.table["tflops"] > 0) & (found.table["intensity"] > 0)].head(_MOST_POINTS)
+    rated = found.table[(found.table["tflops"] > 0) & (found.table["intensity"] > 0)][:_MOST_POINTS]
     if rated.empty:
         return Chart([], [], (0, 1), (0, 1), _(NO_PRODUCT))
-    x, y = np.log10(rated["intensity"].to_numpy()), np.log10(rated["tflops"].to_numpy())
-    radii = np.maximum(_RADII[1] * np.sqrt(rated["total_ns"].to_numpy() / rated["total_ns"].max()), _RADII[0])
+    x, y = np.log10(rated["intensity"]), np.log10(rated["tflops"])
+    radii = np.maximum(_RADII[1] * np.sqrt(rated["total_ns"] / rated["total_ns"].max()), _RADII[0])
     points = [
         Point(
             int(row),
@@ -65,7 +65,7 @@ def roofline_chart(found: Roofline) -> Chart:
             PART_COLOURS[each["part"]],
             _tooltip(each),
         )
-        for i, (row, each) in enumerate(zip(rated.index, rated.to_dict("records"), strict=True))
+        for i, (row, each) in enumerate(zip(rated.numbers, rated.records(), strict=True))
     ]
     x_range = (min(x.min() - 2 * _ROOM, _AROUND_THE_RIDGE[0]), max(x.max() + _ROOM, _AROUND_THE_RIDGE[1]))
     roofs = _roofs(found, [each for each in PEAK_FACTORS if (rated["precision"] == each).any()], x_range)

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-import pandas as pd
-
+from viewer.model.rows import Rows
 from viewer.support.i18n import _
 from viewer.support.prose import shortened
 from viewer.support.units import MS, SECOND, format_duration, format_share, format_size
@@ -63,7 +62,7 @@ class Column:
 class Sheet:
     """Python gets `rows` as they are. Every other surface shows those of `columns` that the rows have."""
 
-    rows: pd.DataFrame
+    rows: Rows
     columns: Sequence[Column]
     origin_ns: int = 0  # the zero of its TIME columns, usually `profile.origin_ns`
     missing: str | None = None  # why the capture cannot fill it, and the setting that records it
@@ -74,7 +73,7 @@ class Sheet:
     def telling_columns(self) -> list[Column]:
         """Without those that the capture never fills, which would be blank stripes. The notes say why."""
         rows = self.rows
-        blank = [key for key in rows.select_dtypes("category") if len(rows) and (rows[key] == "").all()]
+        blank = [key for key, texts in rows.coded_texts.items() if len(rows) and (texts == "").all()]
         return [column for column in self.columns if column.key in rows and column.key not in blank]
 
 

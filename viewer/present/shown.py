@@ -1,10 +1,9 @@
 """Tables of the registry as cells, for the reports and the terminal."""
 
-from collections.abc import Collection, Hashable, Sequence
+import math
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
-
-import pandas as pd
 
 from viewer.analysis.profile import Profile
 from viewer.model.arrays import NONE, Span
@@ -47,7 +46,7 @@ def as_cells(
     key: str, title: str, sheet: Sheet, limit: int | None = None, only: Collection[str] = ()
 ) -> Table:
     columns = [each for each in sheet.telling_columns if (each.key in only if only else each.visible)]
-    records = [] if sheet.missing else sheet.rows.iloc[:limit].to_dict("records")
+    records = [] if sheet.missing else sheet.rows[:limit].records()
     rows = [[_cell(column, record, sheet.origin_ns) for column in columns] for record in records]
     notes = [*sheet.notes]
     if len(rows) < len(sheet.rows):
@@ -58,13 +57,13 @@ def as_cells(
     return Table(key, title, titles, rows, note, searchable=len(rows) > _ROWS_WITHOUT_FILTER)
 
 
-def _cell(column: Column, record: dict[Hashable, Any], origin_ns: int) -> Cell:
+def _cell(column: Column, record: dict[str, Any], origin_ns: int) -> Cell:
     value = record[column.key]
     if column.kind is Kind.TEXT:
-        cell = text_cell("" if pd.isna(value) else column.text(value))
+        cell = text_cell(column.text(value))
         detail = _("inferred") if record.get(column.inferred_by) else ""
         return replace(cell, colour=(column.colours or {}).get(value, ""), detail=detail)
-    if pd.isna(value) or (value == NONE and column.kind not in (Kind.NUMBER, Kind.SHARE)):
+    if math.isnan(value) or (value == NONE and column.kind not in (Kind.NUMBER, Kind.SHARE)):
         return missing_cell()
     if column.kind is Kind.FLAG:
         return text_cell(column.text(value))

@@ -90,8 +90,8 @@ def _verdict(diagnosis: Diagnosis) -> dict[str, Any]:
 
 def _rank(profile: Profile, accounts: Accounts, findings: list[Finding]) -> dict[str, Any]:
     rank, split, causes = profile.rank, totals(profile), cause_totals(profile)
-    operators = operator_table(profile)[["type", "core", "count", "total_ns"]]
-    functions = profile.stacks.functions[["name", "idle_ns"]].head(_MOST_FUNCTIONS)
+    operators = operator_table(profile).tuples("type", "core", "count", "total_ns")
+    functions = profile.stacks.functions.only("name", "idle_ns")[:_MOST_FUNCTIONS]
     return {
         "rank": rank.number,
         "source": rank.source,
@@ -101,8 +101,8 @@ def _rank(profile: Profile, accounts: Accounts, findings: list[Finding]) -> dict
         **{key: getattr(split, key) if split else None for key in _TOTALS},
         "ledger_ns": {str(account): time for account, time in accounts.items()} if accounts else None,
         "operators": [
-            {"type": kind or None, "core": core or None, "count": int(count), "total_ns": int(total)}
-            for kind, core, count, total in operators.itertuples(index=False)
+            {"type": kind or None, "core": core or None, "count": count, "total_ns": total}
+            for kind, core, count, total in operators
         ]
         or None,
         "operator_types_inferred": rank.info.types_inferred,
@@ -111,7 +111,7 @@ def _rank(profile: Profile, accounts: Accounts, findings: list[Finding]) -> dict
         "clock_skew_ns": profile.clock_skew_ns if (rank.tasks.launch >= 0).any() else None,
         "phases": _phases(profile),
         "phases_inferred": profile.phases_inferred,
-        "idle_functions": functions.to_dict("records") or None,
+        "idle_functions": functions.records() or None,
         "steps": _steps(profile),
         "model": model_summary(profile),
         "execution_mode": str(profile.execution_mode),
@@ -129,7 +129,7 @@ def _phases(profile: Profile) -> dict[str, dict[str, int | None]] | None:
 
 def _steps(profile: Profile) -> dict[str, int | str | None]:
     kinds = profile.steps["kind"]
-    told = (kinds != StepKind.OTHER).mean() >= 0.5
+    told = 2 * (kinds != StepKind.OTHER).sum() >= max(len(kinds), 1)
     return {
         "count": len(kinds) or None,
         "prefill": int((kinds == StepKind.PREFILL).sum()) if told else None,

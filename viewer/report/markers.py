@@ -20,7 +20,7 @@ def markers_table(markers: Sheet, origin_ns: int) -> Table:
 
 
 def marker_places(markers: Sheet, origin_ns: int) -> list[dict[str, Any]]:
-    rows = markers.rows[["name", "note", "start_ns", "end_ns"]].itertuples(index=False)
+    rows = markers.rows.tuples("name", "note", "start_ns", "end_ns")
     return [
         {"name": name, "note": note, "start": start - origin_ns, "end": end - origin_ns}
         for name, note, start, end in rows

@@ -90,7 +90,7 @@ def _operators(profile: Profile, span: Span | None, grouping: Grouping, limit: i
 
 def _longest_gaps(profile: Profile, span: Span | None, limit: int) -> Table:
     sheet = fill("gaps", [profile], span)
-    gaps, longest = sheet.rows, sheet.rows.nlargest(limit, "duration_ns")
+    gaps, longest = sheet.rows, sheet.rows.largest(limit, "duration_ns")
     notes = []
     if len(longest) < len(gaps):
         rest = format_duration(int(gaps["duration_ns"].sum() - longest["duration_ns"].sum()))

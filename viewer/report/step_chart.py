@@ -9,6 +9,7 @@ from viewer.analysis.profile import Profile
 from viewer.analysis.steps.statistics import steps_in
 from viewer.model.arrays import NONE, Span
 from viewer.model.causes import StepKind
+from viewer.model.groups import Groups
 from viewer.support.i18n import _
 from viewer.support.palette import STALL_COLOUR, STEP_COLOURS
 from viewer.support.units import format_count, format_duration
@@ -38,12 +39,10 @@ def step_chart(profile: Profile, span: Span | None) -> StepChart | None:
     steps, origin = steps_in(profile, span), profile.origin_ns
     if len(steps) < 2 or not (tallest := int(steps["wall_ns"].max())):
         return None
-    shown = steps.groupby(np.arange(len(steps)) * _MOST_BARS // len(steps))["wall_ns"].idxmax()
+    shown = steps[Groups(np.arange(len(steps)) * _MOST_BARS // len(steps)).largest(steps["wall_ns"])]
+    figures = shown.tuples("start_ns", "end_ns", "wall_ns", "device_ns", "kind")
     bars, stalls = [], stall_per_step(profile)
-    for row in shown.tolist():
-        start, end, wall, device, kind = steps.loc[
-            row, ["start_ns", "end_ns", "wall_ns", "device_ns", "kind"]
-        ]
+    for row, (start, end, wall, device, kind) in zip(shown.numbers.tolist(), figures, strict=True):
         tip = _("{kind} {number}: {wall}; on the device: {device}").format(
             kind=StepKind(kind).label,
             number=row + 1,
@@ -52,7 +51,7 @@ def step_chart(profile: Profile, span: Span | None) -> StepChart | None:
         )
         if stalls[row]:
             tip = _("{step}; a stall of {time}").format(step=tip, time=format_duration(stalls[row]))
-        place = Span(int(start) - origin, int(end) - origin)
+        place = Span(start - origin, end - origin)
         busy = wall if device == NONE else device
         bars.append(
             StepBar(

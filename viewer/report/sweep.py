@@ -11,9 +11,9 @@ from viewer.report.anonymous import Anonymiser
 from viewer.report.curves import drawn_curves
 from viewer.report.destination import reaches
 from viewer.report.page import render_within_limit
+from viewer.report.spreadsheet import write_csv
 from viewer.report.text import finding_lines, table_lines
 from viewer.store.sweeps import SWEEP_NAME
-from viewer.support.csv_export import write_csv
 from viewer.support.errors import ViewerError
 from viewer.support.files import replacing
 from viewer.support.i18n import _
@@ -51,7 +51,7 @@ def write_sweep_report(
         sweep, folder = anonymiser.sweep(sweep), Path()
     removed = anonymiser.removals.listed()
     if kind == ".csv":
-        write_csv(levels_frame(sweep), path)
+        write_csv([levels_frame(sweep)], path)
         return removed
     if kind == ".json":
         content = sweep_json_text(sweep).encode()
@@ -68,7 +68,7 @@ def write_sweep_table(sweep: Sweep, folder: Path, path: Path, *, of_requests: bo
     """Returns the number of rows."""
     _refuse_overwriting(sweep, folder, path)
     rows = requests_frame(sweep) if of_requests else levels_frame(sweep)
-    write_csv(rows, path)
+    write_csv([rows], path)
     return len(rows)
 
 

@@ -171,8 +171,8 @@ def _usage(profile: Profile, span: Span | None, origin: int) -> dict[str, Any] |
     if bins is None or bins.empty:
         return None
     return {
-        "start": int(bins["start_ns"].iloc[0]) - origin,
-        "end": int(bins["end_ns"].iloc[-1]) - origin,
+        "start": int(bins["start_ns"][0]) - origin,
+        "end": int(bins["end_ns"][-1]) - origin,
         **{name: (bins[name] * 1000).round().astype(int).tolist() for name in ("computing", "communication")},
     }
 

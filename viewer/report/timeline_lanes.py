@@ -101,7 +101,7 @@ def _steps_lane(profile: Profile) -> list[TimelineLane]:
         (_("Step {number}") if kind is StepKind.OTHER else name).format(kind=kind.label, number=number)
         for number, kind in enumerate(kinds, 1)
     ]
-    row = Row(steps["start_ns"].to_numpy(), steps["end_ns"].to_numpy(), np.arange(len(steps)))
+    row = Row(steps["start_ns"], steps["end_ns"], np.arange(len(steps)))
     return [
         TimelineLane(
             _("Steps"), "", "steps", [row], names, dict(enumerate(map(STEP_COLOURS.__getitem__, kinds)))

@@ -44,7 +44,7 @@ def cache_key(files: Iterable[Path], description: str) -> str:
 
 def load(key: str, kind: type[T], verify: bool = True) -> T | None:
     """None if there is no sound entry. Verifying reads the file once, which a fresh entry can go without."""
-    from viewer.store.packing import Damaged, unpack  # late, as a text is loaded without pandas
+    from viewer.store.packing import Damaged, unpack  # late, as a text is loaded without NumPy
 
     path = _entry(key)
     try:

@@ -4,8 +4,6 @@ import hashlib
 import os
 from pathlib import Path
 
-import numpy as np
-
 from viewer.model.rank import Rank
 from viewer.model.slices import LaneKind
 
@@ -30,7 +28,7 @@ def rank_key(rank: Rank) -> str | None:
     if not len(slices):
         return None
     # Kernels are what a rank's formats have in common. The frontend's trace joins only some ways of opening.
-    columns = [rank.kernels["start_ns"].to_numpy(np.int64)]
+    columns = [rank.kernels["start_ns"]]
     if not len(rank.kernels):
         own = [lane for lane in slices.lanes if lane.kind is not LaneKind.FRONTEND]
         columns = [slices.start[lane.indexes] for lane in own or slices.lanes]

@@ -17,7 +17,6 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from viewer.support.notice import Notice
@@ -27,7 +26,6 @@ _HEAD = struct.Struct("<8sQI")  # the magic, the outline's size, and the CRC of 
 _ALIGNMENT = 64
 _PLAIN = (str, int, float, bool, type(None))
 _ARRAY_KINDS = "biuf"
-_TEXT_AND_NULLABLE_TYPES = ("object", "str", "string", "boolean", "Int32", "Int64", "Float32", "Float64")
 _CHECK_BYTES = 1 << 20
 
 
@@ -83,10 +81,7 @@ class _Packer:
         if isinstance(value, np.generic):
             return value.item()
         if isinstance(value, np.ndarray):
-            return self._array(value)
-        if isinstance(value, pd.DataFrame):
-            index = len(value) if value.index.equals(pd.RangeIndex(len(value))) else self._column(value.index)
-            return ["table", index, [[name, self._column(column)] for name, column in value.items()]]
+            return ["objects", self.outline(value.tolist())] if value.dtype == object else self._array(value)
         if isinstance(value, Notice):
             return ["notice", value.template, self.outline(value.values)]
         if dataclasses.is_dataclass(value):
@@ -113,16 +108,6 @@ class _Packer:
         self._size += array.nbytes + padding
         return ["array", array.dtype.str, array.shape, offset]
 
-    def _column(self, column: "pd.Series[Any] | pd.Index[Any]") -> list[Any]:
-        if isinstance(values := column.array, pd.Categorical):
-            return ["categorical", self._array(values.codes), self._column(values.categories), values.ordered]
-        if isinstance(column.dtype, np.dtype) and column.dtype.kind in _ARRAY_KINDS:
-            return self._array(column.to_numpy())
-        if str(column.dtype) not in _TEXT_AND_NULLABLE_TYPES:
-            raise TypeError(f"cannot store a column of {column.dtype}")
-        items = np.where(pd.isna(column.array), np.array(None), column.to_numpy(object)).tolist()
-        return ["column", str(column.dtype), self.outline(items)]
-
 
 def _restore(outline: Any, data: memoryview) -> Any:
     match outline:
@@ -145,13 +130,8 @@ def _restore(outline: Any, data: memoryview) -> Any:
             return record
         case ["array", str(dtype), shape, int(offset)] if np.dtype(dtype).kind in _ARRAY_KINDS:
             return np.frombuffer(data, dtype, int(np.prod(shape)), offset).reshape(shape)
-        case ["column", dtype, values] if dtype in _TEXT_AND_NULLABLE_TYPES:
-            return pd.Index(_restore(values, data), dtype=dtype)
-        case ["categorical", codes, categories, ordered]:
-            return pd.Categorical.from_codes(_restore(codes, data), _restore(categories, data), ordered)
-        case ["table", index, columns]:
-            rows = pd.RangeIndex(index) if isinstance(index, int) else _restore(index, data)
-            return pd.DataFrame({name: _restore(column, data) for name, column in columns}, rows, copy=False)
+        case ["objects", values]:
+            return np.array(_restore(values, data), object)
         case list() | dict():
             raise Damaged
     return outline

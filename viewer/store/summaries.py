@@ -1,4 +1,4 @@
-"""What `summary` has printed, kept so that it can be printed again without loading NumPy or pandas.
+"""What `summary` has printed, kept so that it can be printed again without loading NumPy.
 
 Finding a capture's files already needs both. So the key goes by every file that could be among them.
 """

@@ -107,7 +107,7 @@ def test_the_remedy_suits_the_version_and_the_flags(eager, version, flags, advic
 
 
 def test_a_range_has_its_own_findings(eager):
-    prefill = eager.steps.iloc[0]
+    prefill = eager.steps.row(0)
     ids = [finding.id for finding in find(eager, Span(prefill["start_ns"], prefill["end_ns"]))]
     assert "encoder" in ids
     assert "host_bound_eager" not in ids

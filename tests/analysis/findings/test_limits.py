@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from tests.analysis.operators.operator_rows import kernel, profile_of
@@ -133,6 +134,6 @@ def test_the_gain_promised_for_padding_arrives(tmp_path):
     padding = found(before)["graph_padding"]
     assert padding.alarm
     assert "[8,264,512]" in recommend(before, [padding]).line.replace(" ", "")
-    first, second = (each.steps.query("kind == 'decode'")["wall_ns"].median() for each in (before, after))
+    first, second = (np.median(each.steps.having(kind="decode")["wall_ns"]) for each in (before, after))
     assert padding.speedup.profiled[0] <= first / second <= padding.speedup.profiled[1]
     assert "graph_padding" not in found(after)

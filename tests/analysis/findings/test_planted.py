@@ -104,16 +104,18 @@ def test_a_short_prompt_is_prefill_and_a_large_batch_is_decode(tmp_path):
     scenario = small(batch=16, requests=17, prompt_tokens=4, images=False, stacks=False)
     profile, truth = simulate(tmp_path, scenario)
     assert list(profile.steps["kind"]) == [step.kind for step in truth.steps]
-    tokens = profile.steps.groupby("kind", observed=True)["tokens"]
-    assert tokens.min()[StepKind.PREFILL] < tokens.max()[StepKind.DECODE]
+    prefill, decode = (
+        profile.steps.having(kind=kind)["tokens"] for kind in (StepKind.PREFILL, StepKind.DECODE)
+    )
+    assert prefill.min() < decode.max()
 
 
 @pytest.mark.parametrize(("evidence", "tolerance"), [("frames", 0.02), ("scopes", 0.1), ("kernels", 0.1)])
 def test_idle_time_is_split_by_phase(tmp_path, evidence, tolerance):
     profile, truth = simulate(tmp_path, small(layers=8, **EVIDENCE[evidence]))
-    expected, found = truth.ranks[0], phase_table(profile).set_index("phase")["idle_ns"]
+    expected, found = truth.ranks[0], dict(phase_table(profile).tuples("phase", "idle_ns"))
 
-    assert found.sum() == expected.idle_ns
+    assert sum(found.values()) == expected.idle_ns
     for phase in Phase:
         assert found.get(phase, 0) == pytest.approx(
             expected.phase_idle_ns[phase], abs=tolerance * expected.idle_ns

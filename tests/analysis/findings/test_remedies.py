@@ -52,8 +52,7 @@ def offered(profile, finding_id, options, release="0.23.0", model="m", **values)
 
 def with_kernels(profile, **columns):
     kernels = profile.rank.kernels.assign(**columns)
-    texts = {name: "category" for name in columns if name != "duration_ns"}
-    return replace(profile, rank=replace(profile.rank, kernels=kernels.astype(texts)))
+    return replace(profile, rank=replace(profile.rank, kernels=kernels))
 
 
 def test_flashcomm_needs_all_reduce_in_long_prefill_steps(profiles):
@@ -65,7 +64,7 @@ def test_flashcomm_needs_all_reduce_in_long_prefill_steps(profiles):
 
 def test_fused_mc2_needs_a_costly_exchange_around_w8a8_experts(profiles):
     kernels = profiles["moe"].rank.kernels
-    is_exchange = kernels["type"].str.contains("MoeDistribute")
+    is_exchange = kernels.texts("type").where(lambda name: "MoeDistribute" in name)
     slow, quick = (np.where(is_exchange, time, kernels["duration_ns"]) for time in (300_000, 1000))
     w8a8 = with_kernels(profiles["moe"], input_types="INT8;INT8", duration_ns=slow)
 

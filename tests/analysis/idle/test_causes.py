@@ -133,10 +133,10 @@ def test_a_gap_names_the_call_that_opened_it_and_the_function_that_fills_it(tmp_
     ]
     profile = profile_of(tmp_path, events)
 
-    (gap,) = profile.gaps.to_dict("records")
+    (gap,) = profile.gaps.records()
     assert (gap["sync"], gap["culprit"]) == ("AscendCL@aclrtSynchronizeStream", "app.py(20): tidy")
-    functions = profile.stacks.functions.set_index("name")["idle_ns"] // 1000
-    assert functions.to_dict() == {"app.py(20): tidy": 80, "app.py(1): main": 15, "app.py(9): pick": 10}
+    functions = {name: time // 1000 for name, time in profile.stacks.functions.tuples("name", "idle_ns")}
+    assert functions == {"app.py(20): tidy": 80, "app.py(1): main": 15, "app.py(9): pick": 10}
     flame = profile.stacks.flame
     assert flame.idle_ns[flame.name.index("<built-in function len>")] == 60_000
     assert "pick (app.py)" in find(profile)[0].evidence

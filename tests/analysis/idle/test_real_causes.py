@@ -1,5 +1,7 @@
 """Causes, steps and findings on the real captures."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 
@@ -78,7 +80,7 @@ def test_steps_and_phases_of_a_host_only_trace(load):
     assert list(profile.steps["kind"]) == ["prefill", "decode", "decode", "prefill", "decode"]
     assert list(profile.steps["tokens"]) == [34, 1, 1, 4, 1]
     assert profile.steps["wall_ns"].max() < 200e6
-    host = phase_table(profile).set_index("phase")["host_ns"]
+    host = dict(phase_table(profile).tuples("phase", "host_ns"))
     assert host["waiting_for_work"] == pytest.approx(2_566_777_000, abs=1000)
     assert host["forward"] == pytest.approx(301_174_000, abs=1000)
     assert totals(profile) is None
@@ -110,7 +112,7 @@ def test_the_first_sentence(load):
 def test_two_halves_add_up_to_the_whole(load):
     profile = load("train-text-level1")
     window = profile.activity.window
-    longest = profile.gaps.iloc[profile.gaps["duration_ns"].argmax()]
+    longest = profile.gaps.row(profile.gaps["duration_ns"].argmax())
     cut = int(longest["start_ns"]) + 1000
     halves = [Span(window.start - 5, cut), Span(cut, window.end + 5)]
 
@@ -118,21 +120,21 @@ def test_two_halves_add_up_to_the_whole(load):
     assert sum(gaps_in(profile, half)["duration_ns"].sum() for half in halves) == totals(profile).idle_ns
     for cause, time in cause_totals(profile).items():
         assert sum(cause_totals(profile, half)[cause] for half in halves) == time
-    parts = [idle_stacks(profile, half).functions.set_index("name")["idle_ns"] for half in halves]
-    whole = profile.stacks.functions.set_index("name")["idle_ns"]
-    assert parts[0].add(parts[1], fill_value=0).to_dict() == whole.to_dict()
+    parts = [dict(idle_stacks(profile, half).functions.tuples("name", "idle_ns")) for half in halves]
+    whole = dict(profile.stacks.functions.tuples("name", "idle_ns"))
+    assert Counter(parts[0]) + Counter(parts[1]) == whole
     assert usage(profile, 50)["computing"].mean() == pytest.approx(totals(profile).operator_share, abs=1e-6)
 
 
 def test_gaps_recur_once_a_step(load):
     groups = recurring(load("mlp-cann91"))
     assert groups["count"].sum() == 34
-    assert groups["total_ns"].is_monotonic_decreasing
+    assert (np.diff(groups["total_ns"]) <= 0).all()
 
 
 def test_a_kernel_leads_back_to_python_and_python_to_its_kernels(load):
     profile = load("mlp-cann91")
-    kernel = int(profile.rank.kernels["slice"].iloc[0])
+    kernel = int(profile.rank.kernels["slice"][0])
     hops = chain_of(profile, kernel)
     names = [profile.rank.slices.name_of(hop.slice) for hop in hops]
 

@@ -1,13 +1,14 @@
 """Hand-built ranks whose operator, collective and memory figures can be worked out on paper."""
 
 import numpy as np
-import pandas as pd
 
 from viewer.analysis.pipeline import analyse
 from viewer.model.arrays import NONE, Span
 from viewer.model.rank import COMMUNICATION_CORE, KERNEL_TEXT_COLUMNS, Rank, RankInfo
+from viewer.model.rows import Rows
 from viewer.model.slices import Lane, LaneKind, build_slices
 from viewer.model.tasks import QueueLinks, TaskRole, Tasks
+from viewer.model.texts import Texts
 from viewer.support.units import US
 
 EPOCH = 1_736_408_883_000_000_001  # odd, so that any trip through a float shows
@@ -31,11 +32,12 @@ def collective(name, start_us, duration_us):
 
 
 def kernel_frame(rows):
-    frame = pd.DataFrame(rows, columns=None if rows else ["start_ns", "duration_ns"])
-    frame = frame.astype({"start_ns": np.int64, "duration_ns": np.int64})
-    for name in KERNEL_TEXT_COLUMNS:
-        frame[name] = pd.Categorical(frame[name].fillna("") if name in frame else [""] * len(frame))
-    return frame.sort_values("start_ns", ignore_index=True)
+    columns = {name: np.array([row[name] for row in rows], np.int64) for name in ("start_ns", "duration_ns")}
+    columns |= {name: Texts.of(row.get(name, "") for row in rows) for name in KERNEL_TEXT_COLUMNS}
+    counters = {
+        name: [each.get(name, np.nan) for each in rows] for row in rows for name in row if name not in columns
+    }
+    return Rows(columns | counters).sorted_by("start_ns")
 
 
 def profile_of(kernels=(), calls=(), number=0, info=None, **more):
@@ -43,13 +45,16 @@ def profile_of(kernels=(), calls=(), number=0, info=None, **more):
     frame = kernel_frame(list(kernels))
     threads = sorted({(*call, 1)[3] for call in calls})
     lanes = [Lane(LaneKind.DEVICE, "Stream 2", 2), *(Lane(LaneKind.PYTHON, "Thread", t) for t in threads)]
-    events = [(0, k.name, k.start_ns, k.start_ns + k.duration_ns) for k in frame.itertuples()]
+    events = [
+        (0, name, start, start + time)
+        for name, start, time in frame.tuples("name", "start_ns", "duration_ns")
+    ]
     events += [(1 + threads.index((*call, 1)[3]), call[0], at(call[1]), at(call[2])) for call in calls]
     names = sorted({event[1] for event in events})
     lane, start, end = (np.array([event[part] for event in events], np.int64) for part in (0, 2, 3))
     name = np.array([names.index(event[1]) for event in events], np.int32)
     slices, position = build_slices(lanes, lane, start, end, name, np.full(len(events), NONE), names)
-    frame["slice"] = position[: len(frame)]
+    frame = frame.assign(slice=position[: len(frame)])
     role = np.where(frame["core"] == COMMUNICATION_CORE, TaskRole.COMMUNICATION, TaskRole.COMPUTE)
     no_slice, no_time = np.full(len(frame), NONE, np.int32), np.full(len(frame), NONE, np.int64)
     tasks = Tasks(position[: len(frame)], role.astype(np.int8), no_slice, no_time, no_time, no_slice)

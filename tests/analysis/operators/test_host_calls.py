@@ -12,7 +12,9 @@ CALLS = [("main", 0, 100), ("f", 10, 60), ("g", 20, 50), ("f", 25, 35), ("g", 70
 
 
 def times_us(table):
-    return {row.name: (row.self_ns / 1000, row.total_ns / 1000) for row in table.itertuples()}
+    return {
+        name: (own / 1000, total / 1000) for name, own, total in table.tuples("name", "self_ns", "total_ns")
+    }
 
 
 def test_self_time_leaves_out_children_and_recursion_counts_once():
@@ -40,7 +42,7 @@ def test_any_range_equals_counting_each_microsecond(start, length):
 
 def test_calls_know_their_callers():
     calls = HostCalls(profile_of(calls=CALLS), LaneKind.PYTHON)
-    found = calls.calls_like(calls.table().set_index("name")["slice"]["g"])
+    found = calls.calls_like(dict(calls.table().tuples("name", "slice"))["g"])
     assert dict(zip(found["caller"], found["duration_ns"], strict=True)) == {
         "main": 20_000,
         "f": 30_000,
@@ -52,12 +54,9 @@ def test_cann_calls_equal_the_vendors_api_statistics(captures):
     table = HostCalls(open_capture(captures / "mlp-cann91").load(), LaneKind.RUNTIME).table()
     vendor = pd.read_csv(next((captures / "mlp-cann91").rglob("api_statistic.csv"))).set_index("API Name")
     assert len(table) > 5
-    for row in table.itertuples():
-        expected = vendor.loc[row.name.partition("@")[2]]
-        assert (row.count, row.total_ns) == (
-            expected["Count"],
-            pytest.approx(expected["Time(us)"] * 1000, abs=50),
-        )
+    for name, count, total in table.tuples("name", "count", "total_ns"):
+        expected = vendor.loc[name.partition("@")[2]]
+        assert (count, total) == (expected["Count"], pytest.approx(expected["Time(us)"] * 1000, abs=50))
 
 
 def test_a_missing_lane_names_its_setting():

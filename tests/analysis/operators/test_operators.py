@@ -31,8 +31,8 @@ def test_types_come_largest_first_without_collectives():
     profile = profile_of(KERNELS)
     table = operator_table(profile)
     assert table["type"].tolist() == ["MatMul", "Add"]
-    figures = table.iloc[0][["count", "total_ns", "mean_ns", "min_ns", "max_ns", "p50_ns", "p99_ns"]]
-    assert figures.tolist() == [3, 60_000, 20_000, 10_000, 30_000, 20_000, 29_800]
+    figures = next(table.tuples("count", "total_ns", "mean_ns", "min_ns", "max_ns", "p50_ns", "p99_ns"))
+    assert figures == (3, 60_000, 20_000, 10_000, 30_000, 20_000, 29_800)
     assert table["share"].tolist() == [60 / 65, 5 / 65]
     assert profile.rank.slices.span_of(table["slice"][0]) == between(20, 50)
     assert operator_table(profile, Grouping.COLLECTIVE)["total_ns"].tolist() == [400_000]
@@ -46,7 +46,7 @@ def test_shapes_split_a_type_and_each_row_knows_its_kernels():
 
 def test_a_range_cuts_totals_but_not_the_kernels_own_durations():
     profile = profile_of(KERNELS)
-    row = operator_table(profile, span=between(40, 60)).squeeze()
+    (row,) = operator_table(profile, span=between(40, 60)).records()
     assert (row["type"], row["count"], row["total_ns"], row["max_ns"]) == ("MatMul", 1, 10_000, 30_000)
     assert kernel_table(profile, between(62, 101))["type"].tolist() == ["Add", "MatMul", "hcom_allReduce"]
     for grouping in Grouping:
@@ -57,8 +57,8 @@ def test_a_range_cuts_totals_but_not_the_kernels_own_durations():
 def test_statistics_equal_numpys(rows):
     group, duration = np.array(rows, np.int64).reshape(-1, 2).T
     table = duration_statistics(group, duration, np.arange(len(rows)))
-    assert table.index.tolist() == sorted(set(group))
-    for number, row in zip(table.index, table.to_dict("records"), strict=True):
+    assert table.numbers.tolist() == sorted(set(group))
+    for number, row in zip(table.numbers, table.records(), strict=True):
         own = duration[group == number]
         assert (row["count"], row["min_ns"], row["max_ns"]) == (len(own), own.min(), own.max())
         expected = [own.mean(), *np.percentile(own, [50, 99])]
@@ -69,7 +69,7 @@ def test_statistics_equal_numpys(rows):
 @given(st.lists(st.integers(1, 20) | st.integers(1, 10**13), min_size=1))
 def test_every_duration_falls_in_its_bin(durations):
     bins = spread(np.array(durations))
-    expected = [sum(b.low_ns <= d < b.high_ns for d in durations) for b in bins.itertuples()]
+    expected = [sum(low <= d < high for d in durations) for low, high in bins.tuples("low_ns", "high_ns")]
     assert bins["count"].tolist() == expected
     assert bins["total_ns"].sum() == sum(durations)
 
@@ -78,7 +78,7 @@ def test_every_duration_falls_in_its_bin(durations):
 def test_rows_equal_the_vendors_statistics(captures, name):
     capture = open_capture(captures / name)
     vendor = pd.read_csv(min((captures / name).rglob("op_statistic.csv"))).set_index(["OP Type", "Core Type"])
-    table = operator_table(capture.load()).set_index(["type", "core"])
+    table = capture.table("operators").set_index(["type", "core"])
     assert sorted(table.index) == sorted(vendor.index)
     table = table.loc[vendor.index]
     assert table["count"].tolist() == vendor["Count"].tolist()
@@ -91,8 +91,8 @@ def test_lone_statistics_give_rows_without_percentiles(captures, tmp_path):
     (tmp_path / source.name).write_bytes(source.read_bytes())
     profile = open_capture(tmp_path / source.name).load()
     table = operator_table(profile)
-    assert table[["type", "count"]].values.tolist() == [["MatMulV2", 20], ["Gelu", 15]]
-    assert table[["p50_ns", "p99_ns"]].isna().all(axis=None)
+    assert [*table.tuples("type", "count")] == [("MatMulV2", 20), ("Gelu", 15)]
+    assert np.isnan([table["p50_ns"], table["p99_ns"]]).all()
     assert "kernel_details.csv" in why_missing(profile, Grouping.SHAPE)
     assert "kernel_details.csv" in caveats(profile, Grouping.TYPE)[0]
 
@@ -100,9 +100,9 @@ def test_lone_statistics_give_rows_without_percentiles(captures, tmp_path):
 def test_kernels_group_under_the_torch_operator_and_the_module_class(captures):
     profile = open_capture(captures / "mlp-cann91").load()
     by_operator = operator_table(profile, Grouping.OPERATOR)
-    assert by_operator[["operator", "count"]].values.tolist() == [["aten::addmm", 20], ["aten::gelu", 15]]
+    assert [*by_operator.tuples("operator", "count")] == [("aten::addmm", 20), ("aten::gelu", 15)]
     by_module = operator_table(profile, Grouping.MODULE)
-    assert by_module[["module", "count"]].values.tolist() == [["Linear", 20], ["GELU", 15]]
+    assert [*by_module.tuples("module", "count")] == [("Linear", 20), ("GELU", 15)]
 
 
 def test_what_is_not_recorded_names_its_setting(captures):
@@ -116,7 +116,7 @@ def test_what_is_not_recorded_names_its_setting(captures):
 def test_prefill_and_decode_share_out_the_kernels_and_replays_are_named(tmp_path):
     profile, truth = simulate(tmp_path, small(mode=FULL, stacks=False))
     samples = {
-        kind: operator_table(profile, step_kind=kind).set_index("type")["count"]["ArgMaxV2"]
+        kind: dict(operator_table(profile, step_kind=kind).tuples("type", "count"))["ArgMaxV2"]
         for kind in (StepKind.PREFILL, StepKind.DECODE)
     }
     assert samples == {kind: truth.step_count(kind) for kind in samples}

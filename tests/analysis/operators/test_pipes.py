@@ -31,7 +31,7 @@ def test_the_bound_of_one_kernel(duration_us, columns, bound):
 def test_ratios_are_weighted_by_duration_and_leave_out_the_impossible():
     rows = [kernel("K", 0, 30, aic_mac_ratio=0.8), kernel("K", 40, 10, aic_mac_ratio=0.4)]
     rows.append(kernel("K", 60, 500, aic_mac_ratio=-3.0))
-    row = pipe_table(kernel_frame(rows), np.zeros(3, int), 1).squeeze()
+    row = pipe_table(kernel_frame(rows), np.zeros(3, int), 1).row(0)
     assert (row["cube_mac"], row["impossible"]) == (pytest.approx(0.7), 1)
 
 
@@ -44,6 +44,6 @@ def test_only_real_garbage_counts_as_impossible(captures):
     for name in ("mlp-cann91", "train-text-level1", "train-csv-only-cann83"):
         assert not kernel_table(open_capture(captures / name).load())["impossible"].any()
     kernels = kernel_table(open_capture(captures / "vllm-ascend-graph-excerpt").load())
-    attention = kernels[kernels["type"] == "FusedInferAttentionScore"].squeeze()
+    (attention,) = kernels.having(type="FusedInferAttentionScore").records()
     assert (attention["impossible"], attention["bound"]) == (1, "")
     assert np.isnan(attention["cube_mac"])

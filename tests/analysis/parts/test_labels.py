@@ -124,7 +124,7 @@ def test_totals_by_type_leave_products_in_other():
 @given(st.lists(st.sampled_from(NAMES), max_size=40))
 def test_any_order_of_kernels_gives_sound_layers(names):
     found = find_parts(frame_of(names))
-    edges = found.layers[["first", "stop"]].to_numpy().ravel()
+    edges = np.ravel([*found.layers.tuples("first", "stop")])
     assert len(found.part) == len(names)
     assert (np.diff([0, *edges, len(names)]) >= 0).all()
-    assert found.layers["run"].between(0, len(found.runs) - 1).all()
+    assert set(found.layers["run"]) <= set(range(len(found.runs)))

@@ -1,5 +1,7 @@
 """Time by part and by layer."""
 
+import numpy as np
+
 from tests.analysis.operators.operator_rows import at, between, collective, kernel, profile_of
 from tests.analysis.parts.models import GQA, GREEDY, HEAD, INPUTS, MLP, labelled, rows_of
 from viewer.analysis.operators.table import Grouping, operator_table
@@ -7,6 +9,7 @@ from viewer.analysis.parts.layers import layer_table, typical_layer
 from viewer.analysis.parts.stretches import part_stretches
 from viewer.analysis.parts.times import part_table
 from viewer.api import open_capture
+from viewer.api.frames import data_frame
 from viewer.model.causes import StepKind
 from viewer.support.units import US
 
@@ -27,20 +30,20 @@ def overlapping():
 
 
 def test_a_moment_elapses_once_although_durations_overlap():
-    table = part_table(overlapping()).set_index("part")
+    table = data_frame(part_table(overlapping())).set_index("part")
     assert (table["total_ns"] / US).to_dict() == {"attention": 35, "norm": 10, "communication": 120}
     assert (table["elapsed_ns"] / US).to_dict() == {"attention": 30, "norm": 10, "communication": 10}
     assert table["share"].sum() == 1
 
 
 def test_a_range_cuts_the_kernels():
-    table = part_table(overlapping(), between(5, 20)).set_index("part")
+    table = data_frame(part_table(overlapping(), between(5, 20))).set_index("part")
     assert (table["elapsed_ns"] / US).to_dict() == {"attention": 10, "norm": 5, "communication": 0}
 
 
 def test_stretches_join_a_part_and_do_not_overlap():
     stretches = part_stretches(overlapping())
-    assert stretches[["start_ns", "end_ns", "part"]].to_numpy().tolist() == [
+    assert [*map(list, stretches.tuples("start_ns", "end_ns", "part"))] == [
         [at(0), at(10), "norm"],
         [at(10), at(30), "attention"],
         [at(30), at(50), "communication"],
@@ -55,7 +58,7 @@ def test_a_layer_stands_out_when_it_is_slow_in_every_step_but_not_for_one_stall(
 
     layers = layer_table(profile_of(rows_of(STEP * 3, time_us)))
     assert list(layers["layer"]) == list(range(6))
-    assert layers.loc[layers["stands_out"], ["layer", "because"]].to_numpy().tolist() == [[4, "mlp"]]
+    assert [*layers.having(stands_out=True).tuples("layer", "because")] == [(4, "mlp")]
     assert layers["elapsed_ns"][typical_layer(layers)] == LAYER * 10 * US
 
 
@@ -69,11 +72,11 @@ def test_a_run_that_the_capture_cuts_numbers_no_layer():
 def test_operators_have_time_and_calls_a_step_and_a_grouping_by_part():
     profile = profile_of(rows_of(STEP * 3))
     assert len(profile.steps) == 3
-    gate = operator_table(profile).set_index("type").loc["SwiGlu"]
+    gate = operator_table(profile).having(type="SwiGlu").row(0)
     assert (gate["calls_per_step"], gate["per_step_ns"]) == (6, 60 * US)
-    by_part = operator_table(profile, Grouping.PART).set_index(["part", "type"])["count"]
+    by_part = data_frame(operator_table(profile, Grouping.PART)).set_index(["part", "type"])["count"]
     assert [by_part[part, "MatMulV2"] for part in ("attention", "mlp", "lm_head")] == [36, 36, 3]
-    assert operator_table(profile, step_kind=StepKind.PREFILL)["per_step_ns"].isna().all()
+    assert np.isnan(operator_table(profile, step_kind=StepKind.PREFILL)["per_step_ns"]).all()
 
 
 def test_numbered_variants_are_one_operator():
@@ -85,12 +88,12 @@ def test_numbered_variants_are_one_operator():
         "l2norm_kernel2",
     ]
     table = operator_table(profile_of(rows_of(names)))
-    assert table.set_index("type")["count"].to_dict() == {
+    assert dict(table.tuples("type", "count")) == {
         "reshape_and_cache": 3,
         "MatMulV2": 1,
         "l2norm_kernel2": 1,
     }
-    assert table["per_step_ns"].isna().all()
+    assert np.isnan(table["per_step_ns"]).all()
 
 
 def test_totals_by_type_keep_their_sum(captures):

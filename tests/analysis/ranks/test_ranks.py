@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from tests.analysis.operators.operator_rows import between, collective, kernel, profile_of
@@ -65,13 +66,13 @@ def test_ranks_in_step_and_a_single_rank_raise_nothing():
     assert across_ranks([rank_of(0), rank_of(1, idle_us=20)]) == []
     assert Diagnosis([rank_of(0)]).across_ranks == []
     alone = [rank_of(0)]
-    assert compare_ranks(alone, match_collectives(alone)).table["wait_ns"].isna().all()
+    assert np.isnan(compare_ranks(alone, match_collectives(alone)).table["wait_ns"]).all()
 
 
 def test_equal_names_that_end_apart_on_one_host_are_different_calls():
     host = RankInfo(host="node1")
     result = compare([rank_of(0, info=host), rank_of(1, idle_us=8000, clock_us=10_000, info=host)])
-    assert result.calls["wait_ns"].isna().all()
+    assert np.isnan(result.calls["wait_ns"]).all()
     assert result.late is None
 
 
@@ -91,7 +92,7 @@ def test_missing_ranks_come_from_the_world_size_or_from_holes(captures):
 def test_real_waiting_agrees_with_the_vendors_synchronisation_time(captures):
     result = compare(open_capture(captures / "train-text-level1").load_all())
     assert result.table["idle_ns"].tolist() == pytest.approx([25_744_050, 26_675_270], abs=500)
-    first = result.calls.iloc[0]
+    first = result.calls.row(0)
     assert (first["name"], first["last"]) == ("hcom_allReduce__586_0_1", 1)
     assert first["wait_ns"] == pytest.approx(5_615_692, abs=5 * US)
     assert (first["size_bytes"], first["bandwidth_gb_s"]) == pytest.approx((28_647_232, 15.7676))

@@ -1,5 +1,6 @@
 """On the sketched trace, whose steps can be worked out on paper. It shares nothing with the simulator."""
 
+import numpy as np
 import pytest
 
 from tests.analysis.sketches import FRAMES, Sketch, write
@@ -53,12 +54,12 @@ def test_kernels_count_only_where_the_device_sets_the_pace(host_bound, device_bo
 
 def test_a_set_of_kernels_is_scaled_like_their_operator(device_bound):
     kernels = device_bound.profile.rank.kernels
-    chosen = ScaleKernels(kernels.loc[kernels["type"] == "MatMulV2", "slice"].to_numpy(), 0.5)
+    chosen = ScaleKernels(kernels["slice"][kernels["type"] == "MatMulV2"], 0.5)
     assert saved_us(device_bound, chosen) == saved_us(device_bound, ScaleOperator("MatMulV2", 0.5))
 
 
 def test_overlap_hides_the_host_only_behind_a_busy_device(host_bound, device_bound):
-    kernels_ns = device_bound.steps["device_ns"].median()
+    kernels_ns = np.median(device_bound.steps["device_ns"])
     assert device_bound.run([OverlapHost()]).period_ns == pytest.approx(kernels_ns, rel=0.02)
     assert host_bound.predict([OverlapHost()]).profiled.high < 1.06
 

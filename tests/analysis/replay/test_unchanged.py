@@ -31,7 +31,7 @@ LINKED = [
 def test_each_real_step_comes_back(captures, name):
     for profile in open_capture(captures / name).load_all():
         builder = GraphBuilder(profile)
-        for span in [step_span(profile, row) for row in profile.steps.index] or [profile.activity.window]:
+        for span in [step_span(profile, row) for row in profile.steps.numbers] or [profile.activity.window]:
             graph = builder.build(span)
             assert rebuilt_ns(graph) == pytest.approx(span.length, rel=0.001)
             if name != STALL:
@@ -48,9 +48,9 @@ def test_a_run_never_reads_the_measured_starts(captures):
 def test_faster_kernels_shorten_a_real_step_only_where_the_device_sets_its_pace(captures, name, passes_on):
     profile = open_capture(captures / name).load()
     replay = Replay(profile)
-    faster = replay.run([ScaleKernels(profile.rank.kernels["slice"].to_numpy(), 0.8)])
+    faster = replay.run([ScaleKernels(profile.rank.kernels["slice"], 0.8)])
     saved = replay.run([]).period_ns - faster.period_ns
-    assert saved / (0.2 * replay.steps["device_ns"].median()) == pytest.approx(passes_on, abs=0.15)
+    assert saved / (0.2 * np.median(replay.steps["device_ns"])) == pytest.approx(passes_on, abs=0.15)
 
 
 @pytest.mark.parametrize("name", ["vllm-ascend-graph-excerpt", "train-csv-only-cann83", "vllm-cpu-host-only"])

@@ -22,7 +22,7 @@ def write_served(folder, run_type=Stalling):
     write(folder / "rank", Sketch((PREFILL, DECODE, DECODE) * COUNT, frames=FRAMES, layers=1), run_type)
     with open_capture(folder) as capture:
         steps = capture.load(0).steps
-    start, end = (steps[key].to_numpy() - OFFSET_NS for key in ("start_ns", "end_ns"))
+    start, end = (steps[key] - OFFSET_NS for key in ("start_ns", "end_ns"))
     requests = [
         RequestRecord(int(start[row]), int(end[row]), int(end[row + 2]), 64, 3)
         for row in range(0, len(steps), 3)

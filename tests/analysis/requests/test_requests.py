@@ -42,12 +42,12 @@ def test_each_request_has_its_steps_and_only_one_the_stall(stalled):
     assert (
         table["start_ns"].tolist() == table["prefill_ns"].tolist() == stalled.steps["start_ns"][::3].tolist()
     )
-    assert table["stall_ns"].to_numpy().nonzero()[0].tolist() == [SLOW]
+    assert table["stall_ns"].nonzero()[0].tolist() == [SLOW]
     assert table["stall_ns"][SLOW] == pytest.approx(STALL_NS, abs=MS)
 
 
 def test_the_finding_ties_the_tail_to_the_stall(stalled):
-    finding, request = slow_requests(stalled), request_table(stalled).iloc[SLOW]
+    finding, request = slow_requests(stalled), request_table(stalled).row(SLOW)
 
     assert finding.title == f"Stalled time held up 1 of {COUNT} requests"
     assert "p99 of the time to first token" in finding.evidence
@@ -95,7 +95,7 @@ def test_failed_and_unfinished_requests_are_rows_too(stalled):
 
     sheet = fill("requests", [with_record(stalled, requests=lost, profile_stopped_ns=sent + 9 * MS)])
 
-    assert sheet.rows[["outcome", "ttft_ns", "duration_ns"]].to_numpy().tolist() == [
+    assert [*map(list, sheet.rows.tuples("outcome", "ttft_ns", "duration_ns"))] == [
         ["failed", NONE, 5],
         ["unfinished", NONE, 9 * MS - 1],
     ]

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from tests.analysis.operators.operator_rows import collective, kernel, profile_of
@@ -11,6 +12,7 @@ from viewer.analysis.roofline.floor import floors
 from viewer.analysis.roofline.table import roofline
 from viewer.analysis.roofline.wording import chip_sentences, floor_sentences
 from viewer.api import ViewerError, open_capture
+from viewer.api.frames import data_frame
 from viewer.model.chips import chips_chosen
 from viewer.model.record import CaptureRecord, ServerRecord
 from viewer.support.units import US
@@ -74,7 +76,7 @@ def test_prefill_is_bound_by_compute_and_decode_by_memory(captures):
 def test_training_gets_a_roofline_at_the_captures_own_clock(captures):
     found = roofline(open_capture(captures / "train-csv-only-cann83").load())
     assert (found.hardware.tflops, found.hardware.ambiguous) == (270.3, True)
-    assert 200 < found.table["tflops"].max() < 270
+    assert 200 < np.nanmax(found.table["tflops"]) < 270
     assert set(found.table["part"]) == {"other"}
 
 
@@ -84,7 +86,7 @@ def test_a_rate_above_the_peak_is_kept_and_explained():
         product(100, 300, 4, 8192, 65536),
         shaped("SomeNewPoolReader", 500, 20, "90000,128,512", "4,512", "DT_BF16"),
     ]
-    table = roofline(on(chip="910B4", rows=rows)).table.set_index("note")
+    table = data_frame(roofline(on(chip="910B4", rows=rows)).table).set_index("note")
     assert round(table["gb_per_s"]["cached"]) == 3362
     assert round(table["peak_share"]["above_peak"], 1) == 4.5
     assert table["upper_bound"]["table"]
@@ -101,7 +103,7 @@ def test_an_ambiguous_chip_is_said_and_gives_no_share_that_depends_on_it():
     assert names(profile) == ["910B4", "910B4-1", "910_9362"]
     assert "800–1,600 GB/s. That is ambiguous" in chip_sentences(find_hardware(profile))
     assert "a 910B4 has 800 GB/s" in floor_sentences(floors(profile)[0])
-    assert roofline(profile).table["peak_share"].isna().all()
+    assert np.isnan(roofline(profile).table["peak_share"]).all()
 
 
 def test_a_large_product_rules_out_a_slow_memory():
@@ -110,7 +112,7 @@ def test_a_large_product_rules_out_a_slow_memory():
 
 def test_without_evidence_there_are_rates_but_no_floor():
     assert (names(on()), floors(on())) == ([], [])
-    assert roofline(on()).table[["bound", "gb_per_s"]].round().to_numpy().tolist() == [["memory", 336]]
+    assert [*roofline(on()).table.tuples("bound", "gb_per_s")] == [("memory", pytest.approx(336, abs=0.5))]
 
 
 def test_a_choice_that_the_counters_contradict_is_doubted():

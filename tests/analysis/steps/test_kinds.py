@@ -31,7 +31,7 @@ def opened(tmp_path, evidence):
 
 
 def batches(profile):
-    return list(profile.steps[["kind", "tokens", "requests"]].itertuples(index=False, name=None))
+    return list(profile.steps.tuples("kind", "tokens", "requests"))
 
 
 def planned(plan):
@@ -50,7 +50,7 @@ def test_full_graph_decode_is_counted_without_its_padding(opened, seed, evidence
     assert list(profile.steps["mode"]) == [
         "eager" if kind == PREFILL else "full_graph" for kind in kinds(plan)
     ]
-    assert set(profile.steps.loc[profile.steps["kind"] == DECODE, "padded_tokens"]) <= {1, 2, 4, 8}
+    assert set(profile.steps["padded_tokens"][profile.steps["kind"] == DECODE]) <= {1, 2, 4, 8}
 
 
 def test_a_batch_beyond_the_captured_sizes_is_eager_decode(opened):
@@ -135,7 +135,7 @@ def test_dummy_batches_are_not_decode(opened, seed, mode):
     plan = (*serving(seed), *[Batch(DUMMY, 1, 0)] * 9, *serving(seed + 1)[:3])
     profile = opened(plan, mode=mode)
     assert list(profile.steps["kind"]) == kinds(plan)
-    assert set(profile.steps.loc[profile.steps["kind"] == DUMMY, "requests"]) == {0}
+    assert set(profile.steps["requests"][profile.steps["kind"] == DUMMY]) == {0}
 
 
 def test_a_rank_that_never_had_a_request_runs_only_dummy_batches(opened):
@@ -183,9 +183,9 @@ def test_annotations_tell_the_steps_without_shapes(tmp_path, annotation):
 
 def test_steps_without_their_kernels_are_lost_and_not_measured(tmp_path):
     profile = profile_of(tmp_path, (Batch(DECODE, 5, 5),) * 9, stacks=True, lost=(3, 4))
-    assert list(profile.steps.index[profile.steps["lost"]]) == [3, 4]
-    assert list(profile.steps.index[~profile.steps["measured"]]) == [3, 4, 5]
-    assert step_statistics(profile)["device_p50_ns"].iloc[0] == profile.steps["device_ns"].iloc[1]
+    assert list(profile.steps.numbers[profile.steps["lost"]]) == [3, 4]
+    assert list(profile.steps.numbers[~profile.steps["measured"]]) == [3, 4, 5]
+    assert step_statistics(profile)["device_p50_ns"][0] == profile.steps["device_ns"][1]
 
 
 def test_the_slowest_step_is_of_any_kind(opened):

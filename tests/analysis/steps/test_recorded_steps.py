@@ -28,4 +28,4 @@ def test_each_step_has_its_kind_and_mode(shared, path, expected):
 
 def test_the_slowest_step_of_a_real_run_is_its_first_prefill(captures):
     profile = open_capture(captures / "vllm-cuda-moe-run").load()
-    assert slowest_beside_typical(profile)[1] == profile.steps["wall_ns"].idxmax() == 0
+    assert slowest_beside_typical(profile)[1] == profile.steps["wall_ns"].argmax() == 0

@@ -45,7 +45,7 @@ def test_the_producers_column_wins(tmp_path, title, names, left):
     kernels = rank_of(write(tmp_path / "k.csv", with_column(title, names=names, left=left))).kernels
 
     assert (kernels["start_ns"].tolist(), kernels["duration_ns"].tolist()) == (STARTS, DURATIONS)
-    assert kernels.loc[1, ["name", "type"]].tolist() == ["aclnnAdd_AddAiCore_Add", "Add"]
+    assert [*kernels.tuples("name", "type")][1] == ("aclnnAdd_AddAiCore_Add", "Add")
 
 
 def test_it_wins_in_the_other_tables_too(tmp_path):

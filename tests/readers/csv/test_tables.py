@@ -3,7 +3,7 @@
 import gzip
 from decimal import Decimal
 
-import pandas as pd
+import numpy as np
 import pyarrow as pa
 import pytest
 from hypothesis import given
@@ -23,7 +23,9 @@ from tests.readers.samples import (
     totals_csv,
     write,
 )
+from tests.tables import assert_same_rows
 from viewer.api import open_capture
+from viewer.api.frames import data_frame
 from viewer.model.arrays import NONE
 from viewer.readers.csv.cells import to_instants
 from viewer.support.errors import ViewerError
@@ -99,7 +101,7 @@ def test_a_lone_table_gives_a_device_timeline(clean):
 @pytest.mark.parametrize("way", SAVED_AS)
 def test_saved_another_way_it_reads_the_same(tmp_path, clean, way):
     rank = rank_of(write(tmp_path / "我的 数据" / "kernel_details.csv", SAVED_AS[way]))
-    pd.testing.assert_frame_equal(rank.kernels, clean.kernels)
+    assert_same_rows(rank.kernels, clean.kernels)
     assert rank.notices == clean.notices
 
 
@@ -125,7 +127,7 @@ def test_times_rounded_by_a_spreadsheet_keep_durations_and_give_no_gaps(tmp_path
 
 def test_times_that_passed_through_a_double_are_used_with_a_warning(tmp_path):
     rank = rank_of(write(tmp_path / "k.csv", as_csv([HEADER, *changed(float, START) * 3])))
-    assert abs(rank.kernels["start_ns"].unique() - STARTS).max() < 200
+    assert abs(np.unique(rank.kernels["start_ns"]) - STARTS).max() < 200
     assert "lost their last digits" in said(rank)
 
 
@@ -188,7 +190,7 @@ def test_model_ids_tell_graph_kernels(tmp_path, clean):
 
 def test_lone_operator_totals_without_their_sum_row(tmp_path):
     rank = rank_of(write(tmp_path / "op_statistic.csv", totals_csv() + "合计,,3,1243.45,,,,100\n"))
-    assert rank.operator_totals.values.tolist() == [
+    assert data_frame(rank.operator_totals).values.tolist() == [
         ["MatMulV2", "AI_CORE", 2, 1_241_200, 6_700, 1_234_500],
         ["Add", "AI_VECTOR_CORE", 1, 2_250, 2_250, 2_250],
     ]

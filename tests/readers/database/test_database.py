@@ -44,8 +44,8 @@ def test_kernels_and_lanes(path):
     kernels = rank.kernels
 
     assert (kernels["start_ns"].tolist(), kernels["duration_ns"].tolist()) == (STARTS, DURATIONS)
-    first = kernels.loc[0, ["type", "core", "input_shapes", "block_num", "aic_mac_time(us)"]]
-    assert first.tolist() == ["MatMulV2", "AI_CORE", "4,8;8", 20, 1.5]
+    first = next(kernels.tuples("type", "core", "input_shapes", "block_num", "aic_mac_time(us)"))
+    assert first == ("MatMulV2", "AI_CORE", "4,8;8", 20, 1.5)
     assert [(lane.kind, lane.thread) for lane in rank.slices.lanes] == [
         *[("python", 7), ("framework", 7), ("gc", 7), ("queue", 7), ("queue", 8), ("runtime", 8)],
         *[("device", 2), ("device", 3), ("communication", NONE), ("other", 7)],

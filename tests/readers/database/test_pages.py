@@ -46,7 +46,8 @@ def random_rows(seed, count):
 def read(path):
     try:
         with open_database(path, Progress()) as database:
-            return database.numbers("T", *COLUMNS, millionths="value").to_dict("list"), database.lost
+            rows = database.numbers("T", *COLUMNS, millionths="value")
+            return {name: rows[name].tolist() for name in rows}, database.lost
     except ViewerError as error:
         return str(error)
 

@@ -51,4 +51,5 @@ def test_qt_classes_are_defined_on_the_ui_thread_and_libraries_imported_off_it(s
     threads, libraries = json.loads(output)
     assert {"PlotWidget", "TimelineView", "CaptureDialog", "PullDialog"} <= threads.keys()
     assert set(threads.values()) == {"MainThread"}
-    assert {libraries[name] for name in ("pandas", "keyring", "jinja2")} == {"job"}
+    assert {libraries[name] for name in ("pyarrow", "keyring", "jinja2")} == {"job"}
+    assert "pandas" not in libraries

@@ -97,7 +97,7 @@ def test_the_copied_command_opens_the_same_view(launch, window, settle, two_rank
 
     start = before[3].start
     page.document.set_range(Span(start + 1001, start + MS + 7))
-    page.document.select(int(page.document.profile.rank.kernels["slice"].iloc[40]))
+    page.document.select(int(page.document.profile.rank.kernels["slice"][40]))
     settle()
     before = state(page)
     page = launch(*copied_command(window))

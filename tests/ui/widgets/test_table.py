@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -7,6 +6,8 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication
 
 from viewer.model.arrays import NONE
+from viewer.model.rows import Rows
+from viewer.model.texts import Texts
 from viewer.present.sheet import Column, Kind, Sheet
 from viewer.ui.widgets.columns import cells_of
 from viewer.ui.widgets.table import DataTable
@@ -22,16 +23,16 @@ COLUMNS = [
     Column("count", "Count", Kind.COUNT, visible=False),
     Column("absent", "Absent"),
 ]
-FRAME = pd.DataFrame(
+FRAME = Rows(
     {
-        "name": pd.Categorical(["MatMul", "<b>add</b>", "=1+cmd", "算子"]),
-        "cause": ["host", "launch", None, "host"],
+        "name": Texts.of(["MatMul", "<b>add</b>", "=1+cmd", "算子"]),
+        "cause": ["host", "launch", "", "host"],
         "start_ns": ORIGIN + np.array([1_001, 2_000_000, 3_000_000_000, 4]),
         "total_ns": [1500, NONE, 2_000_000, 30],
         "share": [0.25, np.nan, 0.75, 0.0],
         "count": [1200, 2, 3, 4],
     },
-    index=[40, 30, 20, 10],
+    np.array([40, 30, 20, 10]),
 )
 
 
@@ -144,7 +145,7 @@ def test_export_writes_the_rows_shown_in_the_commands_units(table, settle, tmp_p
 
 @given(st.lists(st.integers(-2, 5) | st.integers(-(2**62), 2**62)), st.booleans())
 def test_sorting_agrees_with_python(values, descending):
-    frame = pd.DataFrame({"value": np.array(values, np.int64)})
+    frame = Rows({"value": np.array(values, np.int64)})
     order = cells_of(Column("value", "", Kind.COUNT), frame, 0).order(descending)
     known = sorted((value for value in values if value != NONE), reverse=descending)
     assert sorted(order) == list(range(len(values)))

@@ -6,12 +6,13 @@ from enum import StrEnum
 from statistics import fmean
 
 import numpy as np
-import pandas as pd
 
 from viewer.analysis.compare.noise import Change, Direction, Estimate, change, over_runs, rate
 from viewer.analysis.compare.samples import Samples
 from viewer.analysis.operators.names import without_suffix
 from viewer.analysis.profile import Profile
+from viewer.model.arrays import rows_by
+from viewer.model.rank import summed_totals
 
 _SMALL_OPERATOR = 0.05  # of the time of all operators
 
@@ -74,22 +75,17 @@ def operators_per_call(before: Sequence[Profile], after: Sequence[Profile]) -> l
 def _calls_of(profile: Profile) -> dict[str, Estimate]:
     kernels, totals = profile.rank.kernels, profile.rank.operator_totals
     if kernels.empty and totals is not None:
-        sums = (
-            totals.assign(type=without_suffix(totals["type"]))
-            .groupby("type", observed=True)[["total_ns", "count"]]
-            .sum()
-        )
+        sums = summed_totals(totals.assign(type=without_suffix(totals.texts("type"))), "type")
         return {
-            str(name): Estimate(float(total / count), samples=int(count))
-            for name, total, count in sums.itertuples()
+            name: Estimate(total / count, samples=count)
+            for name, total, count in sums.tuples("type", "total_ns", "count")
             if count
         }
+    types, durations = without_suffix(kernels.texts("type")), kernels["duration_ns"].astype(float)
     return {
-        str(name): estimate
-        for name, durations in kernels["duration_ns"].groupby(
-            pd.Series(without_suffix(kernels["type"])), observed=True
-        )
-        if (estimate := rate(durations.to_numpy(float), np.ones(len(durations))))
+        types.names[code]: estimate
+        for code, rows in rows_by(types.codes).items()
+        if (estimate := rate(durations[rows], np.ones(len(rows))))
     }
 
 

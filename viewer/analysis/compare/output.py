@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from viewer.analysis.profile import Profile
 from viewer.model.arrays import NONE, Floats
 from viewer.model.causes import StepKind
 from viewer.model.record import CaptureRecord
+from viewer.model.rows import Rows
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Speculation:
 
 
 def speculation_of(profile: Profile) -> Speculation | None:
-    steps = profile.steps[profile.steps["kind"] == StepKind.DECODE]
+    steps = profile.steps.having(kind=StepKind.DECODE)
     counters = _acceptance(profile.record)
     if not len(steps) or not (steps["speculative"].any() or counters):
         return None
@@ -46,10 +46,10 @@ def speculation_of(profile: Profile) -> Speculation | None:
     return Speculation(None, None, False)
 
 
-def output_tokens(profile: Profile, steps: pd.DataFrame) -> Floats:
+def output_tokens(profile: Profile, steps: Rows) -> Floats:
     """For each of these steps; NONE where unknown. Those of a prefill step are the tokens that it read."""
-    tokens, requests = (steps[name].to_numpy(float) for name in ("tokens", "requests"))
-    counters, decode = _acceptance(profile.record), (steps["kind"] == StepKind.DECODE).to_numpy()
+    tokens, requests = (steps[name].astype(float) for name in ("tokens", "requests"))
+    counters, decode = _acceptance(profile.record), (steps["kind"] == StepKind.DECODE)
     if counters is None:
         speculates = profile.steps["speculative"].any()
         return np.where(decode & speculates, NONE, tokens)

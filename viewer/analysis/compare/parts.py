@@ -7,6 +7,7 @@ import numpy as np
 
 from viewer.analysis.compare.noise import Change, Estimate, change, over_runs
 from viewer.analysis.compare.samples import Samples
+from viewer.analysis.lookup import totals_by
 from viewer.analysis.parts.times import elapsed_of, part_table
 from viewer.analysis.profile import Profile
 from viewer.model.arrays import Floats
@@ -39,13 +40,14 @@ def parts_of_whole(before: Sequence[Profile], after: Sequence[Profile]) -> dict[
         return {}
     usual, runs = fmean(calls[: len(before)]), []
     for profile, count in zip(profiles, calls, strict=True):
-        times = part_table(profile).groupby("part", observed=False)["elapsed_ns"].sum()
-        runs.append([Estimate(float(times[part]) * usual / count) for part in PARTS])
+        table = part_table(profile)
+        times = totals_by(table.texts("part"), table["elapsed_ns"])
+        runs.append([Estimate(times.get(part, 0) * usual / count) for part in PARTS])
     return _changes(runs[: len(before)], runs[len(before) :])
 
 
 def _times_by_sample(run: Samples) -> Floats:
-    start = run.profile.rank.kernels["start_ns"].to_numpy()
+    start = run.profile.rank.kernels["start_ns"]
     rows = np.flatnonzero(Intervals.merged(run.start, run.end).contains(start))
     sample = np.searchsorted(run.start, start[rows], side="right") - 1
     cell = run.profile.parts.part[rows].astype(np.int64) * len(run.start) + sample

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from viewer.analysis.compare.noise import Estimate, rate
 from viewer.analysis.compare.output import output_tokens
@@ -34,16 +33,16 @@ class Samples:
 
     @classmethod
     def of_steps(cls, profile: Profile, kind: StepKind, per_token: bool = False) -> "Samples":
-        steps = measured(profile.steps[profile.steps["kind"] == kind])
+        steps = measured(profile.steps.having(kind=kind))
         units = output_tokens(profile, steps) if per_token else np.ones(len(steps))
         steps, units = steps[units > 0], units[units > 0]
-        start, end = steps["start_ns"].to_numpy(np.int64), steps["end_ns"].to_numpy(np.int64)
-        return cls._steady(profile, start, end, steps["wall_ns"].to_numpy(float), units)
+        start, end = steps["start_ns"], steps["end_ns"]
+        return cls._steady(profile, start, end, steps["wall_ns"].astype(float), units)
 
     @classmethod
     def of_kernels(cls, profile: Profile) -> "Samples":
         """The whole window, for a capture without steps. Empty without device times."""
-        starts = profile.rank.kernels["start_ns"].to_numpy(np.int64)
+        starts = profile.rank.kernels["start_ns"]
         if profile.activity is None or not len(starts):
             return cls(profile, starts[:0], starts[:0], np.empty(0), np.empty(0), Intervals.empty())
         window = profile.activity.window
@@ -90,15 +89,15 @@ class Samples:
     def operators(self) -> dict[str, tuple[Estimate, float]]:
         """By operator type, its time and its calls per unit."""
         kernels = self.profile.rank.kernels
-        starts = kernels["start_ns"].to_numpy(np.int64)
+        starts = kernels["start_ns"]
         sample = np.searchsorted(self.start, starts, side="right") - 1
         inside = (sample >= 0) & (starts != NONE)
         inside[inside] = starts[inside] < self.end[sample[inside]]
-        codes, types = pd.factorize(without_suffix(kernels["type"])[inside], use_na_sentinel=False)
-        durations = kernels["duration_ns"].to_numpy(float)[inside]
-        times = sparse_rates(codes.astype(np.int64), sample[inside], durations, self.units, len(types))
-        calls = np.bincount(codes, minlength=len(types)) / self.units.sum()
-        return dict(zip(map(str, types), zip(times, calls.tolist(), strict=True), strict=True))
+        types = without_suffix(kernels.texts("type")[inside])
+        codes, size = types.codes.astype(np.int64), len(types.names)
+        times = sparse_rates(codes, sample[inside], kernels["duration_ns"][inside] * 1.0, self.units, size)
+        calls = np.bincount(codes, minlength=size) / self.units.sum()
+        return dict(zip(types.names, zip(times, calls.tolist(), strict=True), strict=True))
 
     def _covered(self, time: Intervals) -> Floats:
         time = time.minus(self.stalls) if len(self.stalls) else time

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from viewer.analysis.compare.side import Side
 from viewer.analysis.findings.finding import Finding
@@ -19,7 +18,9 @@ from viewer.analysis.replay.late_rank import predict_on_time
 from viewer.analysis.replay.prediction import Prediction, Replay
 from viewer.analysis.replay.unprofiled import token_ns
 from viewer.analysis.steps.statistics import measured
+from viewer.model.arrays import median
 from viewer.model.causes import ExecutionMode
+from viewer.model.rows import Rows
 from viewer.releases.edits import apply_edit
 from viewer.releases.vocabulary import short_function
 
@@ -56,13 +57,13 @@ def keep_score(before: Side, after: Side, alarms: Sequence[Finding]) -> Score | 
     if prediction is None:
         return None
     steps = [
-        np.nanmedian([_like_steps(first, each)["wall_ns"].median() for each in side.profiles])
+        np.nanmedian([median(_like_steps(first, each)["wall_ns"]) for each in side.profiles])
         for side in (before, after)
     ]
     tokens = [
         [time for each in side.records if (time := token_ns(each.unprofiled))] for side in (before, after)
     ]
-    batches = [max(float(each["requests"].median()), 0) for each in (first.steps, later)]
+    batches = [max(median(each["requests"]), 0) for each in (first.steps, later)]
     return Score(
         prediction,
         float(steps[0] / steps[1]),
@@ -71,13 +72,13 @@ def keep_score(before: Side, after: Side, alarms: Sequence[Finding]) -> Score | 
     )
 
 
-def _like_steps(first: Replay, profile: Profile) -> pd.DataFrame:
+def _like_steps(first: Replay, profile: Profile) -> Rows:
     """Of the replayed kind, and of the same batch if there are such."""
-    steps = measured(profile.steps[profile.steps["kind"] == first.kind])
-    alike = steps["tokens"].isin(first.steps["tokens"])
+    steps = measured(profile.steps.having(kind=first.kind))
+    alike = np.isin(steps["tokens"], first.steps["tokens"])
     steps = steps[alike] if alike.any() else steps
-    mode = first.mode if profile is first.profile or not len(steps) else str(steps["mode"].mode().iloc[0])
-    return steps[steps["mode"] == mode]
+    mode = first.mode if profile is first.profile or not len(steps) else steps.texts("mode").commonest()[0]
+    return steps.having(mode=mode)
 
 
 def _changes(first: Replay, second: Replay, alarms: Sequence[Finding]) -> Iterator[Edit]:

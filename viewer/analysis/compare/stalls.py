@@ -8,12 +8,12 @@ import numpy as np
 from viewer.analysis.compare.noise import FLOOR
 from viewer.analysis.ledger.rows import among, stretches
 from viewer.analysis.ledger.stalls import SHORTEST_STALL, stall_times
-from viewer.analysis.lookup import sum_per_group
 from viewer.analysis.profile import Profile
 from viewer.analysis.steps.phases import time_in_phase
 from viewer.model.accounts import Entry
 from viewer.model.arrays import Int64s
 from viewer.model.causes import Phase
+from viewer.model.groups import sum_per_group
 from viewer.model.intervals import Intervals
 from viewer.support.i18n import _, ngettext
 from viewer.support.units import format_duration
@@ -74,7 +74,7 @@ def unsteady_time(profile: Profile) -> Intervals:
 def _lengths(profile: Profile) -> Int64s:
     """All that one step lost is one stall."""
     time = stall_times(profile.ledger) if profile.ledger else Intervals.empty()
-    lost, ends = time.end - time.start, profile.steps["end_ns"].to_numpy()
+    lost, ends = time.end - time.start, profile.steps["end_ns"]
     if len(ends) > 1:
         lost = sum_per_group(np.searchsorted(ends, time.start, side="right"), lost, len(ends) + 1)
     return lost[lost >= SHORTEST_STALL]

@@ -84,9 +84,7 @@ def _share(profile: Profile, serving: bool) -> Estimate | None:
     if value is None or profile.activity is None:
         return None
     window = profile.activity.window
-    cuts = (
-        profile.steps["start_ns"].to_numpy()[1:] if len(profile.steps) else Samples.of_kernels(profile).start
-    )
+    cuts = profile.steps["start_ns"][1:] if len(profile.steps) else Samples.of_kernels(profile).start
     edges = np.unique(np.clip([window.start, *cuts, window.end], window.start, window.end))
     lengths = np.diff(edges)
     if serving:

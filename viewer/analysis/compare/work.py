@@ -32,7 +32,7 @@ class Work:
 
 
 def work_of(profiles: Sequence[Profile], kind: StepKind) -> Work:
-    steps = [measured(profile.steps[profile.steps["kind"] == kind]) for profile in profiles]
+    steps = [measured(profile.steps.having(kind=kind)) for profile in profiles]
     speculating = [each for each in map(speculation_of, profiles) if each] if kind is StepKind.DECODE else []
     speculation = Speculation(
         _mean([each.verified for each in speculating]),
@@ -41,8 +41,8 @@ def work_of(profiles: Sequence[Profile], kind: StepKind) -> Work:
     )
     return Work(
         _mean([_known_mean(output_tokens(*pair)) for pair in zip(profiles, steps, strict=True)]),
-        _mean([_known_mean(each["tokens"].to_numpy(float)) for each in steps]),
-        _mean([_known_mean(each["requests"].to_numpy(float)) for each in steps]),
+        _mean([_known_mean(each["tokens"].astype(float)) for each in steps]),
+        _mean([_known_mean(each["requests"].astype(float)) for each in steps]),
         speculation if speculating else None,
     )
 

@@ -1,8 +1,9 @@
 """A busy device: the costliest part of the model, the distance from the floor, and the next thing to try."""
 
+from itertools import islice
 from typing import Any
 
-import pandas as pd
+import numpy as np
 
 from viewer.analysis.findings import sentences
 from viewer.analysis.findings.case import UNUSUAL_COST, Case
@@ -15,6 +16,7 @@ from viewer.analysis.roofline.savings import has_narrow_weights
 from viewer.analysis.roofline.wording import distance_sentence, floor_sentences
 from viewer.model.causes import StepKind
 from viewer.model.parts import Part
+from viewer.model.rows import Rows
 from viewer.support.i18n import N_, _
 from viewer.support.prose import shortened
 from viewer.support.units import format_share
@@ -38,7 +40,7 @@ def busy(case: Case) -> Finding | None:
     if not len(kernels):
         return None
     times, step = sentences.time_by_type(kernels), case.typical_step
-    span, index = sentences.longest_kernel(case, kernels[kernels["type"] == times.index[0]])
+    span, index = sentences.longest_kernel(case, kernels.having(type=next(iter(times))))
     floor = floor_of(step, case.hardware)
     distance = [floor_sentences(floor), distance_sentence(floor)] if floor else []
     parts = [part for part in step.parts if part not in (Part.OTHER, Part.COMMUNICATION)]
@@ -81,28 +83,26 @@ def _is_whole(case: Case) -> bool:
     return case.steady_ns > (1 - UNUSUAL_COST) * case.window_ns
 
 
-def _operator_sentences(case: Case, kernels: pd.DataFrame, times: "pd.Series[int]", count: int) -> list[str]:
+def _operator_sentences(case: Case, kernels: Rows, times: dict[str, int], count: int) -> list[str]:
     """Other findings may have claimed some kernels, and the shares then differ from the operator table's."""
-    all_ns = case.kernels.loc[~serves_collective(case.kernels), "duration_ns"].sum()
-    whole = (
-        _("the operator time") if times.sum() >= _NEARLY_ALL * all_ns else _("the remaining operator time")
-    )
+    all_ns, left_ns = case.kernels["duration_ns"][~serves_collective(case.kernels)].sum(), sum(times.values())
+    whole = _("the operator time") if left_ns >= _NEARLY_ALL * all_ns else _("the remaining operator time")
     found = []
-    for name, time in times.head(count).items():
-        bound = bound_of(case.profile.rank.kernels.loc[kernels.index[kernels["type"] == name]])
+    for name, time in islice(times.items(), count):
+        bound = bound_of(case.profile.rank.kernels[kernels.having(type=name).numbers])
         sentence = (
             _("{type} takes {share} of {whole} and is bound by {bound}.")
             if bound
             else _("{type} takes {share} of {whole}.")
         )
-        share = format_share(time / times.sum())
-        found.append(sentence.format(type=shortened(str(name)), share=share, whole=whole, bound=bound))
+        share = format_share(time / left_ns)
+        found.append(sentence.format(type=shortened(name), share=share, whole=whole, bound=bound))
     return found
 
 
 def _what_is_left(case: Case, step: MeasuredStep, costliest: Part) -> dict[str, Any]:
     """The values by which the remedy is chosen."""
-    attends = (step.calls.table["capacity"] == "attention").to_numpy(bool)[step.calls.group]
+    attends = (step.calls.table["capacity"] == "attention")[step.calls.group]
     quantised = has_narrow_weights(step) or case.server.is_quantised
     return {
         f"mostly_{costliest}": True,
@@ -115,4 +115,4 @@ def _what_is_left(case: Case, step: MeasuredStep, costliest: Part) -> dict[str, 
 
 
 def _has_shapes(step: MeasuredStep) -> bool:
-    return bool(step.calls.table["weight_bytes"].notna().any())
+    return bool(np.isfinite(step.calls.table["weight_bytes"]).any())

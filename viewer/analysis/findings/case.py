@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from viewer.analysis.findings.finding import Advice, Finding, Pattern
 from viewer.analysis.findings.hidden_waits import hidden_waits
@@ -13,7 +12,7 @@ from viewer.analysis.findings.remedies import choose_remedy
 from viewer.analysis.findings.server import Server
 from viewer.analysis.idle.stacks import idle_stacks
 from viewer.analysis.ledger.rows import among, clipped, entries_of, rows_in, stretches
-from viewer.analysis.lookup import longest_of, sum_per_group
+from viewer.analysis.lookup import longest_of
 from viewer.analysis.profile import Ledger, Profile
 from viewer.analysis.roofline.chip import Hardware, find_hardware
 from viewer.analysis.roofline.floor import MeasuredStep, measure_step, step_kinds
@@ -21,7 +20,9 @@ from viewer.analysis.steps.statistics import step_span, steps_in, typical_row
 from viewer.model.accounts import Account, Entry
 from viewer.model.arrays import NONE, Bools, Span
 from viewer.model.causes import Cause, ExecutionMode, Phase, StepKind
+from viewer.model.groups import sum_per_group
 from viewer.model.intervals import Intervals
+from viewer.model.rows import Rows
 from viewer.model.slices import LaneKind
 from viewer.support.i18n import _
 from viewer.support.prose import join_sentences
@@ -96,15 +97,14 @@ class Case:
     def in_phase(self, *phases: Phase) -> Bools:
         return among(self.ledger.phase, [phase.code for phase in phases])
 
-    def in_steps(self, steps: pd.DataFrame) -> Bools:
-        return self.during(Intervals.merged(steps["start_ns"].to_numpy(), steps["end_ns"].to_numpy()))
+    def in_steps(self, steps: Rows) -> Bools:
+        return self.during(Intervals.merged(steps["start_ns"], steps["end_ns"]))
 
     def during(self, time: Intervals) -> Bools:
         return rows_in(self.ledger, time)
 
-    def steps_of(self, kind: StepKind, mode: ExecutionMode | None = None) -> pd.DataFrame:
-        steps = self.steps[self.steps["kind"] == kind]
-        return steps if mode is None else steps[steps["mode"] == mode]
+    def steps_of(self, kind: StepKind, mode: ExecutionMode | None = None) -> Rows:
+        return self.steps.having(kind=kind) if mode is None else self.steps.having(kind=kind, mode=mode)
 
     def left(self, rows: Bools) -> int:
         """The time in these rows that no finding has claimed yet."""
@@ -149,8 +149,8 @@ class Case:
         if (gap := self.largest_gap(rows)) == NONE:
             return longest_of(self.time(rows)), NONE
         gaps = self.profile.gaps
-        span = Span(int(gaps["start_ns"].iloc[gap]), int(gaps["end_ns"].iloc[gap]))
-        return span, int(gaps["next_slice"].iloc[gap])
+        span = Span(int(gaps["start_ns"][gap]), int(gaps["end_ns"][gap]))
+        return span, int(gaps["next_slice"][gap])
 
     def largest_gap(self, rows: Bools) -> int:
         """NONE if most of these rows lie in no gap."""
@@ -162,19 +162,19 @@ class Case:
     def claimed_gaps(self) -> Bools:
         """Whether each gap is mostly another finding's, and so has that finding's culprit."""
         taken = np.flatnonzero((self._left == 0) & (self.ledger.gap != NONE))
-        gaps = self.profile.gaps["duration_ns"].to_numpy()
+        gaps = self.profile.gaps["duration_ns"]
         return np.asarray(2 * sum_per_group(self.ledger.gap[taken], self.lengths[taken], len(gaps)) > gaps)
 
-    def typical_span(self, steps: pd.DataFrame) -> Span | None:
+    def typical_span(self, steps: Rows) -> Span | None:
         return step_span(self.profile, typical_row(steps)) if len(steps) else None
 
     @cached_property
-    def kernels(self) -> pd.DataFrame:
+    def kernels(self) -> Rows:
         """The kernels that overlap the span, with their durations cut to it."""
-        kernels = self.profile.rank.kernels[["slice", "name", "type", "core", "start_ns", "duration_ns"]]
+        kernels = self.profile.rank.kernels.only("slice", "name", "type", "core", "start_ns", "duration_ns")
         if self.span is None:
             return kernels
-        start, duration = kernels["start_ns"].to_numpy(), kernels["duration_ns"].to_numpy()
+        start, duration = kernels["start_ns"], kernels["duration_ns"]
         start, end = np.maximum(start, self.span.start), np.minimum(start + duration, self.span.end)
         inside: Bools = end > start
         return kernels.assign(start_ns=start, duration_ns=end - start)[inside]
@@ -190,7 +190,7 @@ class Case:
         return {cause: int(times[cause.code]) for cause in Cause}, int(np.einsum("i,i", self.lengths, rows))
 
     @cached_property
-    def functions(self) -> pd.DataFrame:
+    def functions(self) -> Rows:
         """The host's functions by the idle time directly beneath them: name and idle_ns, largest first."""
         return idle_stacks(self.profile, self.span).functions
 

@@ -18,7 +18,7 @@ SAMPLING_COST = 0.15
 def ai_cpu(case: Case) -> Finding | None:
     if not (claim := case.steady_or_stall(case.entered(Entry.AI_CPU), UNUSUAL_COST)):
         return None
-    chosen = (case.kernels["core"] == vocabulary.AI_CPU_CORE).to_numpy() & ~drives_collective(case.kernels)
+    chosen = (case.kernels.texts("core") == vocabulary.AI_CPU_CORE) & ~drives_collective(case.kernels)
     title = _("Some operators run on the slow AI CPU, not on the AI Core")
     return _costly_kernels(case, "ai_cpu", title, claim, chosen)
 
@@ -26,7 +26,7 @@ def ai_cpu(case: Case) -> Finding | None:
 def format_conversion(case: Case) -> Finding | None:
     if not (claim := case.steady_or_stall(case.entered(Entry.CONVERSION), UNUSUAL_COST)):
         return None
-    chosen = matching(case.kernels["type"], vocabulary.FORMAT_CONVERSION)
+    chosen = matching(case.kernels.texts("type"), vocabulary.FORMAT_CONVERSION)
     return _costly_kernels(
         case, "format_conversion", _("Time goes into converting formats and types"), claim, chosen
     )

@@ -57,7 +57,7 @@ def impossible_durations(case: Case) -> Finding | None:
         "cover."
     ).format(
         count=format_count(len(wrong)),
-        type=shortened(str(wrong["type"].iloc[int(wrong["duration_ns"].argmax())])),
+        type=shortened(str(wrong["type"][int(wrong["duration_ns"].argmax())])),
         length=format_duration(wrong["duration_ns"].max()),
         time=format_duration(claim.ns),
         share=format_share(claim.ns / case.window_ns),

@@ -1,7 +1,6 @@
 """Each remedy as edits of the replayed step. A remedy that is not here cannot be modelled."""
 
 import numpy as np
-import pandas as pd
 
 from viewer.analysis.findings.finding import Finding, Pattern
 from viewer.analysis.findings.server import Server
@@ -12,6 +11,7 @@ from viewer.analysis.replay.prediction import typical_steps
 from viewer.analysis.steps.statistics import measured, steps_in
 from viewer.model.arrays import Span
 from viewer.model.causes import ExecutionMode, StepKind
+from viewer.model.rows import Rows
 from viewer.releases import deployment
 from viewer.releases.edits import Edit as LineEdit
 
@@ -52,7 +52,7 @@ def fix_of(profile: Profile, finding: Finding) -> Edit | None:
     return None
 
 
-def steps_of(profile: Profile, finding: Finding, span: Span | None) -> pd.DataFrame:
+def steps_of(profile: Profile, finding: Finding, span: Span | None) -> Rows:
     """The steps that the finding's gain is about."""
     if finding.id not in _WITHOUT_GRAPHS or finding.span is None:
         return typical_steps(profile, span)
@@ -62,10 +62,7 @@ def steps_of(profile: Profile, finding: Finding, span: Span | None) -> pd.DataFr
 
 
 def _same_graphs_as_the_rest(profile: Profile) -> GraphsOn:
-    modes, line = (
-        profile.steps.loc[profile.steps["kind"] == StepKind.DECODE, "mode"],
-        Server.of(profile).launch,
-    )
+    modes, line = profile.steps.having(kind=StepKind.DECODE).texts("mode"), Server.of(profile).launch
     if (modes != ExecutionMode.EAGER).any():
         full = bool((modes == ExecutionMode.FULL_GRAPH).any())
     else:

@@ -28,10 +28,11 @@ def hidden_waits(profile: Profile, ledger: Ledger) -> Bools:
     hidden = np.zeros(len(waits), bool)
     if not waits.any():
         return hidden
-    steps = profile.steps[profile.steps["mode"].isin((ExecutionMode.EAGER, ExecutionMode.PIECEWISE))]
-    for kind, alike in steps.groupby("kind", observed=True):
+    steps = profile.steps[profile.steps.texts("mode").isin((ExecutionMode.EAGER, ExecutionMode.PIECEWISE))]
+    for kind in steps.texts("kind").distinct():
+        alike = steps.having(kind=kind)
         if profile.is_vllm and kind != StepKind.DUMMY and len(alike) >= _FEWEST_STEPS:
-            rows = rows_in(ledger, Intervals.merged(alike["start_ns"].to_numpy(), alike["end_ns"].to_numpy()))
+            rows = rows_in(ledger, Intervals.merged(alike["start_ns"], alike["end_ns"]))
             hidden |= waits & rows & _host_sets_the_pace(profile, ledger, rows & ~ledger.stall)
     return hidden
 

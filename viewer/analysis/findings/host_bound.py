@@ -1,6 +1,6 @@
 """Findings for a device that waits for ordinary host code. Each claims its own part of that time."""
 
-import pandas as pd
+import numpy as np
 
 from viewer.analysis.findings import sentences
 from viewer.analysis.findings.case import UNUSUAL_COST, USUAL_COST, Case, Claim
@@ -11,8 +11,9 @@ from viewer.analysis.steps.encoder import encoder_modality
 from viewer.analysis.steps.phases import time_in_phase
 from viewer.analysis.steps.statistics import measured
 from viewer.model.accounts import Entry
-from viewer.model.arrays import NONE, Bools
+from viewer.model.arrays import NONE, Bools, median
 from viewer.model.causes import Cause, ExecutionMode, Phase, StepKind
+from viewer.model.rows import Rows
 from viewer.support.i18n import _
 from viewer.support.prose import join_sentences
 from viewer.support.units import MS, SECOND, format_count, format_duration, format_share
@@ -62,7 +63,8 @@ def graph_miss(case: Case) -> Finding | None:
     rows = (_host_code(case) & case.in_phase(Phase.FORWARD, Phase.DRAFT)) | case.hidden_waits
     if not (claim := _host_bound(case, rows & case.in_steps(missed), UNUSUAL_COST)):
         return None
-    others, eager = decode.drop(missed.index), (missed["mode"] == ExecutionMode.EAGER).mean() >= 0.5
+    others = decode[~np.isin(decode.numbers, missed.numbers)]
+    eager = (missed["mode"] == ExecutionMode.EAGER).mean() >= 0.5
     if not len(others):
         title = _("Decode runs eagerly, because its batch is larger than any captured graph")
         pace = _pace(case, missed)
@@ -81,8 +83,8 @@ def graph_miss(case: Case) -> Finding | None:
         pace = pace.format(
             missed=format_count(len(missed)),
             count=format_count(len(decode)),
-            slow=format_duration(missed["wall_ns"].median()),
-            fast=format_duration(others["wall_ns"].median()),
+            slow=format_duration(median(missed["wall_ns"])),
+            fast=format_duration(median(others["wall_ns"])),
         )
     sizes = _batch_sizes(missed)
     evidence = [pace, *_sizes(case, sizes, others)]
@@ -200,7 +202,7 @@ def _host_bound(case: Case, rows: Bools, threshold: float = USUAL_COST) -> Claim
     return None if case.mostly_waiting else case.steady(rows, threshold)
 
 
-def _forward_pass(case: Case, steps: pd.DataFrame) -> Claim | None:
+def _forward_pass(case: Case, steps: Rows) -> Claim | None:
     rows = (_host_code(case) & case.in_phase(Phase.FORWARD)) | case.hidden_waits
     return _host_bound(case, rows & case.in_steps(steps))
 
@@ -208,7 +210,7 @@ def _forward_pass(case: Case, steps: pd.DataFrame) -> Claim | None:
 def _in_forward(case: Case, finding_id: str, mode: ExecutionMode, decode: str, other: str) -> Finding | None:
     """`other` is the title where the steps are not known to be decode."""
     steps = case.steps[
-        (case.steps["mode"] == mode) & case.steps["kind"].isin((StepKind.DECODE, StepKind.OTHER))
+        (case.steps["mode"] == mode) & case.steps.texts("kind").isin((StepKind.DECODE, StepKind.OTHER))
     ]
     if not len(steps):
         return None
@@ -243,7 +245,7 @@ def _by_function(
     title: str,
     evidence: list[str],
     claim: Claim,
-    steps: pd.DataFrame | None,
+    steps: Rows | None,
     where: Bools | bool = True,
 ) -> Finding:
     function = sentences.culprit_of(case, claim.rows & where)
@@ -262,21 +264,21 @@ def _by_function(
     )
 
 
-def _batch_sizes(steps: pd.DataFrame) -> list[int]:
+def _batch_sizes(steps: Rows) -> list[int]:
     return sorted(set(steps["tokens"].tolist()) - {NONE})
 
 
-def _pace(case: Case, steps: pd.DataFrame) -> str:
+def _pace(case: Case, steps: Rows) -> str:
     steps = measured(steps)
-    waits = case.time(case.hidden_waits).covered(steps["start_ns"].to_numpy(), steps["end_ns"].to_numpy())
-    wall = steps["wall_ns"].median()
+    waits = case.time(case.hidden_waits).covered(steps["start_ns"], steps["end_ns"])
+    wall = median(steps["wall_ns"])
     return _(
         "A step takes {wall}, which is {rate} steps a second, but its {kernels} kernels run for only {busy}."
     ).format(
         wall=format_duration(wall),
         rate=f"{SECOND / max(wall, 1):.3g}",
-        kernels=format_count(int(steps["kernels"].median())),
-        busy=format_duration((steps["device_ns"] - waits).median()),
+        kernels=format_count(int(median(steps["kernels"]))),
+        busy=format_duration(median(steps["device_ns"] - waits)),
     )
 
 
@@ -287,9 +289,9 @@ def _tracing(case: Case) -> str:
     return _("Recording stacks slows the host too. No run without the profiler tells by how much.")
 
 
-def _missing_their_graph(case: Case, decode: pd.DataFrame) -> pd.DataFrame:
+def _missing_their_graph(case: Case, decode: Rows) -> Rows:
     """Steps in a slower mode than others of their kind, or else those above the captured sizes."""
-    modes = decode["mode"]
+    modes = decode.texts("mode")
     if (modes == ExecutionMode.FULL_GRAPH).any():
         return decode[modes.isin((ExecutionMode.EAGER, ExecutionMode.PIECEWISE))]
     eager = decode[modes == ExecutionMode.EAGER]
@@ -299,7 +301,7 @@ def _missing_their_graph(case: Case, decode: pd.DataFrame) -> pd.DataFrame:
     return eager if captured and (eager["tokens"] > max(captured)).all() else decode[:0]
 
 
-def _sizes(case: Case, missed: list[int], in_graphs: pd.DataFrame) -> list[str]:
+def _sizes(case: Case, missed: list[int], in_graphs: Rows) -> list[str]:
     if not missed:
         return [_("Their batch sizes are not recorded. Level1 records them.")]
     listed = _(", ").join(map(str, missed)) if len(missed) <= 8 else f"{missed[0]}–{missed[-1]}"

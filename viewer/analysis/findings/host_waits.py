@@ -6,10 +6,11 @@ from viewer.analysis.findings import sentences
 from viewer.analysis.findings.case import UNUSUAL_COST, USUAL_COST, Case
 from viewer.analysis.findings.finding import Finding
 from viewer.analysis.idle.stacks import function_at
-from viewer.analysis.lookup import count_between, named, sum_per_group, time_of
+from viewer.analysis.lookup import count_between, named, time_of
 from viewer.model.accounts import Entry
 from viewer.model.arrays import NONE, Bools, take, union
 from viewer.model.causes import Cause, ExecutionMode, Phase
+from viewer.model.groups import sum_per_group
 from viewer.model.slices import LaneKind
 from viewer.model.tasks import TaskRole
 from viewer.releases import vocabulary
@@ -163,7 +164,7 @@ def stands_alone(case: Case, cause: Cause) -> bool:
 def _costliest_package(case: Case) -> tuple[str, list[str], int]:
     """Of those outside the serving stack: its name, its costly functions, and the idle time beneath them."""
     packages: dict[str, dict[str, int]] = {}
-    for name, idle in case.functions[["name", "idle_ns"]].head(_FUNCTIONS_WEIGHED).itertuples(index=False):
+    for name, idle in case.functions[:_FUNCTIONS_WEIGHED].tuples("name", "idle_ns"):
         if is_own_code(name) and not vocabulary.SERVING_CODE.search(name):
             packages.setdefault(package_of(name), {})[name] = idle
     package = max(packages, key=lambda name: sum(packages[name].values()), default="")
@@ -184,12 +185,12 @@ def _synchronising_call(case: Case, rows: Bools) -> tuple[str, str]:
     """The function that makes the costliest blocking call, and that call."""
     gaps, slices = case.profile.gaps, case.profile.rank.slices
     lost = sum_per_group(case.ledger.gap[rows], case.lengths[rows], len(gaps))
-    calls = gaps["sync_slice"].to_numpy()
+    calls = gaps["sync_slice"]
     gap = int((lost * (calls != NONE)).argmax())
     if calls[gap] == NONE or not lost[gap]:
         return sentences.function_in(case, rows), ""
     span = slices.span_of(int(calls[gap]))
-    function = function_at(slices, int(gaps["thread"].iloc[gap]), span.start + span.length // 2)
+    function = function_at(slices, int(gaps["thread"][gap]), span.start + span.length // 2)
     call = slices.name_of(int(calls[gap])).rpartition("@")[2]
     return function if function != call else "", short_function(call)
 
@@ -202,7 +203,7 @@ def _long_stops_in_forward(case: Case) -> Bools:
         return rows
     issued = union(case.profile.chains.issued)
     pace = np.median(np.diff(issued[issued != NONE]))
-    launching = case.steps[case.steps["mode"].isin((ExecutionMode.EAGER, ExecutionMode.PIECEWISE))]
+    launching = case.steps[case.steps.texts("mode").isin((ExecutionMode.EAGER, ExecutionMode.PIECEWISE))]
     return np.asarray(rows & (length >= STANDSTILL_IN_LAUNCHES * pace) & case.in_steps(launching))
 
 

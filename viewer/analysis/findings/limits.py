@@ -1,8 +1,10 @@
 """What would bring a busy device's typical step nearer to the limits of the chip, or lower them."""
 
+from collections import Counter
 from dataclasses import replace
+from typing import Any
 
-import pandas as pd
+import numpy as np
 
 from viewer.analysis.findings.case import UNUSUAL_COST, Case, Claim
 from viewer.analysis.findings.finding import Finding, Speedup
@@ -66,8 +68,8 @@ def lm_head(case: Case) -> Finding | None:
     evidence = _("Making the logits for the whole vocabulary takes {time} of the step's {step}.").format(
         time=format_duration(time), step=format_duration(step.wall_ns)
     )
-    rows = step.calls.table["rows"].iloc[step.calls.group[step.part == Part.LM_HEAD.code]].max()
-    tokens, requests = (case.profile.steps[name].to_numpy()[step.row] for name in ("tokens", "requests"))
+    rows = np.fmax.reduce(step.calls.table["rows"][step.calls.group[step.part == Part.LM_HEAD.code]])
+    tokens, requests = (case.profile.steps[name][step.row] for name in ("tokens", "requests"))
     for_prompts = bool(step.kind is StepKind.PREFILL and rows >= tokens > max(requests, 0))
     saving = savings.in_8_bits(step, Part.LM_HEAD)
     finding = case.finding(
@@ -92,17 +94,17 @@ def graph_padding(case: Case) -> Finding | None:
     padded = decode[
         (decode["tokens"] > 0) & (spare >= (PADDING * decode["padded_tokens"]).clip(_FEWEST_PADDED_TOKENS))
     ]
-    if not step or step.row not in padded.index or 2 * len(padded) < len(decode):
+    if not step or step.row not in padded.numbers or 2 * len(padded) < len(decode):
         return None
-    tokens, size = (
-        int(case.profile.steps[name].to_numpy()[step.row]) for name in ("tokens", "padded_tokens")
-    )
+    tokens, size = (int(case.profile.steps[name][step.row]) for name in ("tokens", "padded_tokens"))
     saving = savings.without_padding(step, _chip(case), tokens, size)
     title = _("Graphs pad a batch of {tokens} tokens to {size}").format(tokens=tokens, size=size)
     evidence = _("A batch runs in the next larger graph, so {share} of the rows are computed for nothing.")
     evidence = evidence.format(share=format_share(1 - tokens / size))
     if claim := _claim(case, step, saving.most_ns):
-        sizes = tuple(sorted(padded["tokens"].value_counts().index[:_MOST_NEW_SIZES].tolist()))
+        sizes = tuple(
+            sorted(n for n, _count in Counter(padded["tokens"].tolist()).most_common(_MOST_NEW_SIZES))
+        )
         finding = case.finding("graph_padding", title, [evidence], claim, step.span, sizes=sizes, size=size)
         return _with_gain(case, finding, _("A graph of the batch's own size"), saving)
     if not savings.reading_weights(step, _chip(case)).any():
@@ -133,7 +135,7 @@ def larger_batch(case: Case, finding_id: str) -> Finding | None:
     if not batch_has_room(case):
         return None
     step, chip = case.typical_step, _chip(case)
-    requests = int(case.profile.steps["requests"].to_numpy()[step.row])
+    requests = int(case.profile.steps["requests"][step.row])
     evidence = _(
         "The typical decode step has a batch size of {count}, and {share} of it goes to products that mostly "
         "read their weights, which takes no longer for more tokens."
@@ -170,11 +172,7 @@ def wide_weights(case: Case) -> Saving | None:
 def batch_has_room(case: Case) -> bool:
     """Decode mostly reads weights, no request waits, and the KV cache could hold twice as much."""
     step = _whole_step(case)
-    if (
-        not step
-        or step.kind is not StepKind.DECODE
-        or case.profile.steps["requests"].to_numpy()[step.row] <= 0
-    ):
+    if not step or step.kind is not StepKind.DECODE or case.profile.steps["requests"][step.row] <= 0:
         return False
     metrics = case.profile.record.metrics if case.profile.record else ()
     crowded = [
@@ -188,7 +186,7 @@ def _whole_step(case: Case) -> MeasuredStep | None:
     """A few layers, or a step that the capture cuts, would give wrong shares."""
     if not case.is_busy or case.is_excerpt or (step := case.typical_step).row is None:
         return None
-    return step if case.profile.steps["measured"].iloc[step.row] else None
+    return step if case.profile.steps["measured"][step.row] else None
 
 
 def _chip(case: Case) -> Chip:
@@ -197,17 +195,17 @@ def _chip(case: Case) -> Chip:
 
 def _claim(case: Case, step: MeasuredStep, cost_ns: int) -> Claim | None:
     """This much of each step of the typical one's kind, out of the model's time."""
-    steps = case.steps[case.steps["kind"] == step.kind]
+    steps = case.steps.having(kind=step.kind)
     rows = case.entered(Entry.MODEL) & case.in_steps(steps) & ~case.ledger.stall
-    share = cost_ns / step.wall_ns * steps["wall_ns"].clip(upper=step.wall_ns).sum() / max(case.left(rows), 1)
+    share = cost_ns / step.wall_ns * steps["wall_ns"].clip(max=step.wall_ns).sum() / max(case.left(rows), 1)
     claim = case.claim(rows, share=min(float(share), 1.0))
     return claim if case.matters(claim.ns, UNUSUAL_COST) else None
 
 
 def _with_gain(case: Case, finding: Finding, change: str, saving: Saving) -> Finding:
     step = case.typical_step
-    slices = case.profile.rank.kernels["slice"].to_numpy()[step.calls.rows[saving.chosen]]
-    replay = Replay(case.profile, case.profile.steps.loc[[step.row]])
+    slices = case.profile.rank.kernels["slice"][step.calls.rows[saving.chosen]]
+    replay = Replay(case.profile, case.profile.steps[case.profile.steps.numbers == step.row])
     edit = ScaleKernels(slices, saving.factors[0], saving.factors[1])
     # A stall in the step would hide whatever its kernels gain.
     prediction = None if step.wall_ns < _UNSTALLED * replay.step_ns else replay.predict([edit])
@@ -220,11 +218,11 @@ def _with_gain(case: Case, finding: Finding, change: str, saving: Saving) -> Fin
     return replace(finding, gain=wording.gain_sentences(change, prediction), speedup=speedup)
 
 
-def _shapes(call: "pd.Series[float]") -> str:
+def _shapes(call: dict[str, Any]) -> str:
     return shortened(format_shapes(";".join(str(call["input_shapes"]).split(";")[:2])))
 
 
-def _rates(call: "pd.Series[float]") -> str:
+def _rates(call: dict[str, Any]) -> str:
     mean = call["total_ns"] / call["count"]
     return _("{tflops} TFLOP/s and {rate} GB/s").format(
         tflops=f"{call['flops'] / mean / 1000:,.1f}", rate=f"{call['bytes'] / mean:,.0f}"

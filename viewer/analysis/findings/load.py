@@ -6,7 +6,7 @@ from viewer.analysis.findings.case import USUAL_COST, Case, Claim
 from viewer.analysis.findings.finding import Finding
 from viewer.analysis.findings.limits import larger_batch
 from viewer.model.accounts import Entry
-from viewer.model.arrays import NONE
+from viewer.model.arrays import NONE, median
 from viewer.model.causes import StepKind
 from viewer.model.record import EngineSample
 from viewer.support.i18n import _
@@ -76,15 +76,15 @@ def queue(case: Case) -> Finding | None:
 
 def small_batches(case: Case) -> Finding | None:
     decode, readings = case.steps_of(StepKind.DECODE), _readings(case)
-    requests = decode.loc[decode["requests"] != NONE, "requests"]
+    requests = decode["requests"][decode["requests"] != NONE]
     has_queue = 2 * sum(any(map(_waiting, reading)) for reading in readings) > len(readings)
     if not len(requests) or has_queue:
         return None
-    if requests.median() > SMALL_BATCH:
+    if median(requests) > SMALL_BATCH:
         return larger_batch(case, "larger_batch")
     if on_a_busy_device := larger_batch(case, "small_batches"):
         return on_a_busy_device
-    evidence = _("The typical decode step has a batch size of {count}.").format(count=int(requests.median()))
+    evidence = _("The typical decode step has a batch size of {count}.").format(count=int(median(requests)))
     return case.finding("small_batches", _("Batches are small"), [evidence], None, case.typical_span(decode))
 
 
@@ -108,7 +108,7 @@ def chunked_prefill(case: Case) -> Finding | None:
     ).format(
         count=format_count(len(chunks)),
         tokens=format_count(budget),
-        time=format_duration(chunks["wall_ns"].median()),
+        time=format_duration(median(chunks["wall_ns"])),
     )
     return case.finding(
         "chunked_prefill",

@@ -91,7 +91,7 @@ def exposed_communication(case: Case) -> Finding | None:
         return None
     calls = sentences.kernels_during(case, claim, is_collective(case.kernels))
     waited = case.left(claim.rows & waits)
-    between_stages = calls["duration_ns"][matching(calls["type"], vocabulary.POINT_TO_POINT)].sum()
+    between_stages = calls["duration_ns"][matching(calls.texts("type"), vocabulary.POINT_TO_POINT)].sum()
     evidence = [
         _("For {time} ({share} of the window) a collective ran and nothing was computed.").format(
             time=format_duration(claim.ns), share=format_share(claim.ns / case.window_ns)
@@ -112,7 +112,7 @@ def exposed_communication(case: Case) -> Finding | None:
             text = _("{time} of that is far beyond what moving the data takes, and so is waiting (inferred).")
         evidence.append(text.format(time=format_duration(waited)))
         remedy = _find_the_late(case, claim.rows & waits)
-    elif (longest := calls["duration_ns"].max()) > max(claim.ns / 2, LONGEST_PLAIN_TRANSFER):
+    elif (longest := calls["duration_ns"].max(initial=0)) > max(claim.ns / 2, LONGEST_PLAIN_TRANSFER):
         text = _("One call takes {time} of that, which is more likely a wait than a transfer (inferred).")
         evidence.append(text.format(time=format_duration(longest)))
         remedy = _(
@@ -138,7 +138,7 @@ def moe_wait(case: Case) -> Finding | None:
     ).format(
         time=format_duration(claim.ns),
         count=format_count(len(waits)),
-        longest=format_duration(waits["duration_ns"].max()),
+        longest=format_duration(waits["duration_ns"].max(initial=0)),
     )
     title = _("The {device} waits for other ranks inside its MoE kernels")
     span, index = sentences.longest_kernel(case, waits)

@@ -1,13 +1,16 @@
 """The pieces of evidence that several rules give. Each is "" where there is nothing to say."""
 
+from itertools import islice
+
 import numpy as np
-import pandas as pd
 
 from viewer.analysis.findings.case import FEWEST_STEPS_TO_GENERALISE, Case, Claim
 from viewer.analysis.findings.finding import Pattern
 from viewer.analysis.idle.stacks import function_at
-from viewer.analysis.lookup import longest_of, matching, sum_per_group
+from viewer.analysis.lookup import longest_of, matching, totals_by
 from viewer.model.arrays import NONE, Bools, Span
+from viewer.model.groups import sum_per_group
+from viewer.model.rows import Rows
 from viewer.releases import vocabulary
 from viewer.releases.vocabulary import is_frame, is_own_code, short_function
 from viewer.support.i18n import _, ngettext
@@ -65,7 +68,7 @@ def when(case: Case, span: Span) -> str:
 
 def step_at(case: Case, span: Span) -> int:
     steps, middle = case.profile.steps, span.start + span.length // 2
-    rows = np.flatnonzero((steps["start_ns"].to_numpy() <= middle) & (steps["end_ns"].to_numpy() > middle))
+    rows = np.flatnonzero((steps["start_ns"] <= middle) & (steps["end_ns"] > middle))
     return int(rows[0]) if len(rows) else NONE
 
 
@@ -75,15 +78,15 @@ def gap_count(case: Case, rows: Bools) -> int:
 
 def culprit_of(case: Case, rows: Bools) -> str:
     """The function that fills most of the gaps in which these rows lie."""
-    rows, culprit = rows & (case.ledger.gap != NONE), case.profile.gaps["culprit"]
-    gap, length, names = case.ledger.gap[rows], case.lengths[rows], culprit.cat.categories
+    rows, culprit = rows & (case.ledger.gap != NONE), case.profile.gaps.texts("culprit")
+    gap, length = case.ledger.gap[rows], case.lengths[rows]
     # A gap can begin with the wait for the engine, which is then not what these rows ask about.
     is_another = case.claimed_gaps() | matching(culprit, vocabulary.WAITING_FUNCTION)
     own = length * ~is_another[gap]
-    time = sum_per_group(culprit.cat.codes.to_numpy()[gap], own, len(names)) * (names != "")
+    time = sum_per_group(culprit.codes[gap], own * (culprit[gap] != ""), len(culprit.names))
     if not time.any() or 2 * own.sum() < length.sum():
         return ""
-    function = str(names[int(time.argmax())])
+    function = culprit.names[int(time.argmax())]
     # Without stacks most host code leaves no mark, and the operator after it would take the blame.
     return function if is_frame(function) or 2 * own_idle(case, function) >= time.sum() else ""
 
@@ -94,7 +97,7 @@ def is_particular(function: str) -> bool:
 
 
 def own_idle(case: Case, function: str) -> int:
-    return int(case.functions.loc[case.functions["name"] == function, "idle_ns"].sum())
+    return int(case.functions["idle_ns"][case.functions["name"] == function].sum())
 
 
 def culprit(function: str) -> str:
@@ -110,7 +113,7 @@ def _naming(text: str, function: str) -> str:
 def function_in(case: Case, rows: Bools) -> str:
     """What the issuing thread was in halfway through the longest stretch of these rows."""
     span, gap = longest_of(case.time(rows)), case.largest_gap(rows)
-    thread = case.profile.main_thread if gap == NONE else int(case.profile.gaps["thread"].iloc[gap])
+    thread = case.profile.main_thread if gap == NONE else int(case.profile.gaps["thread"][gap])
     return (
         function_at(case.profile.rank.slices, thread, span.start + span.length // 2) if thread != NONE else ""
     )
@@ -131,26 +134,26 @@ def too_short(case: Case) -> str:
     return _("The capture does not show enough steps to tell whether this is usual.")
 
 
-def kernels_during(case: Case, claim: Claim, chosen: Bools | slice = slice(None)) -> pd.DataFrame:
+def kernels_during(case: Case, claim: Claim, chosen: Bools | slice = slice(None)) -> Rows:
     """The kernels that ran in a claim's time, each with the part of its duration that lies in it."""
     kernels = case.kernels[chosen]
-    start = kernels["start_ns"].to_numpy()
-    inside = case.time(claim.rows).covered(start, start + kernels["duration_ns"].to_numpy())
+    start = kernels["start_ns"]
+    inside = case.time(claim.rows).covered(start, start + kernels["duration_ns"])
     return kernels.assign(duration_ns=inside)[inside > 0]
 
 
-def time_by_type(kernels: pd.DataFrame) -> "pd.Series[int]":
-    return kernels.groupby("type", observed=True)["duration_ns"].sum().sort_values(ascending=False)
+def time_by_type(kernels: Rows) -> dict[str, int]:
+    return totals_by(kernels.texts("type"), kernels["duration_ns"])
 
 
-def largest_types(kernels: pd.DataFrame) -> str:
-    largest = time_by_type(kernels).head(_TYPES_LISTED)
-    listed = _(", ").join(f"{shortened(str(name))} {format_duration(time)}" for name, time in largest.items())
+def largest_types(kernels: Rows) -> str:
+    largest = islice(time_by_type(kernels).items(), _TYPES_LISTED)
+    listed = _(", ").join(f"{shortened(name)} {format_duration(time)}" for name, time in largest)
     return _("The largest: {operators}.").format(operators=listed) if listed else ""
 
 
-def longest_kernel(case: Case, kernels: pd.DataFrame) -> tuple[Span | None, int]:
+def longest_kernel(case: Case, kernels: Rows) -> tuple[Span | None, int]:
     if not len(kernels):
         return None, NONE
-    index = int(kernels["slice"].to_numpy()[kernels["duration_ns"].to_numpy().argmax()])
+    index = int(kernels["slice"][kernels["duration_ns"].argmax()])
     return case.profile.rank.slices.span_of(index), index

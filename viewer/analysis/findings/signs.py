@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
-from viewer.analysis.lookup import matching
+from viewer.analysis.lookup import matching, totals_by
 from viewer.analysis.profile import Profile
-from viewer.model.arrays import NONE, Bools, Int64s
+from viewer.model.arrays import NONE, Bools, Int64s, median
 from viewer.model.causes import Phase, StepKind
 from viewer.model.intervals import Intervals
 from viewer.model.rank import COMMUNICATION_CORE
+from viewer.model.rows import Rows
 from viewer.releases import features, vocabulary
 
 # The share of the time from which a remedy is worth a restart.
@@ -62,8 +62,8 @@ class Signs:
     def prompt_tokens(self) -> int:
         """Of the typical step that is not decode; 0 if not recorded."""
         steps = self._profile.steps
-        tokens = steps.loc[(steps["kind"] != StepKind.DECODE) & (steps["tokens"] > 0), "tokens"]
-        return int(tokens.median()) if len(tokens) else 0
+        tokens = steps["tokens"][(steps["kind"] != StepKind.DECODE) & (steps["tokens"] > 0)]
+        return int(median(tokens)) if len(tokens) else 0
 
     @cached_property
     def reduces_in_prefill(self) -> bool:
@@ -80,12 +80,13 @@ class Signs:
     def exchanges_w8a8_experts(self) -> bool:
         """Dispatch and combine take long even at their usual length, around experts that can be fused."""
         exchanges = self._kernels[self._is(vocabulary.UNFUSED_EXCHANGE)]
-        usual = exchanges.groupby("type", observed=True)["duration_ns"].agg(["median", "size"])
+        alike = exchanges.groups("type")
+        usual = alike.quantile(exchanges["duration_ns"], 0.5) * alike.sizes
         experts = self._is(vocabulary.EXPERT_PRODUCT)
-        types = self._kernels["input_types"]
+        types = self._kernels.texts("input_types")
         is_w8a8 = matching(types, vocabulary.W8A8_INPUTS)[experts].any()
         is_w8a8 |= self.quantised and not (types[experts] != "").any()
-        return bool(is_w8a8 and self._is_worth((usual["median"] * usual["size"]).sum()))
+        return bool(is_w8a8 and self._is_worth(usual.sum()))
 
     @cached_property
     def shared_experts_wait(self) -> bool:
@@ -93,7 +94,7 @@ class Signs:
         exchange = self._is(vocabulary.UNFUSED_EXCHANGE)
         if not exchange.any() or (self._kernels["slice"] == NONE).any():
             return False
-        lane = self._profile.rank.slices.lane_numbers(self._kernels["slice"].to_numpy())
+        lane = self._profile.rank.slices.lane_numbers(self._kernels["slice"])
         rows = np.flatnonzero((lane == lane[exchange][0]) & ~self._is(vocabulary.QUANTISING))
         dense = (self._is(vocabulary.MATRIX) & ~self._is(vocabulary.EXPERT_PRODUCT))[rows]
         middle = (
@@ -108,13 +109,13 @@ class Signs:
     def reads_weights_for_few(self) -> bool:
         """Small decode batches keep the device busy, mostly in matrix products that are bound by memory."""
         steps = self._steps(StepKind.DECODE)
-        requests = steps.loc[steps["requests"] > 0, "requests"]
-        if not len(requests) or requests.median() > FEW_REQUESTS or self._profile.activity is None:
+        requests = steps["requests"][steps["requests"] > 0]
+        if not len(requests) or median(requests) > FEW_REQUESTS or self._profile.activity is None:
             return False
         decoding = _time_of(steps)
-        products = self._is(vocabulary.MATRIX) & decoding.contains(self._kernels["start_ns"].to_numpy())
+        products = self._is(vocabulary.MATRIX) & decoding.contains(self._kernels["start_ns"])
         if {"aic_mac_ratio", "aic_mte2_ratio"} <= set(self._kernels):
-            products &= ~(self._kernels["aic_mac_ratio"] > self._kernels["aic_mte2_ratio"]).to_numpy()
+            products &= ~(self._kernels["aic_mac_ratio"] > self._kernels["aic_mte2_ratio"])
         is_most_of_serving = steps["wall_ns"].sum() >= _MOSTLY * self._profile.steps["wall_ns"].sum()
         return bool(
             is_most_of_serving and self._durations[products].sum() >= _MOSTLY * steps["wall_ns"].sum()
@@ -123,13 +124,15 @@ class Signs:
     @cached_property
     def converts_weights(self) -> bool:
         """Most conversion time is TransData on a tensor that a matrix product then takes as its weight."""
-        shapes, converts = self._kernels["input_shapes"], self._is(vocabulary.TRANS_DATA)
+        shapes, converts = self._kernels.texts("input_shapes"), self._is(vocabulary.TRANS_DATA)
         weights = {
-            _sides(text.split(";")[1]) for text in shapes[self._is(vocabulary.MATRIX)].unique() if ";" in text
+            _sides(text.split(";")[1])
+            for text in shapes[self._is(vocabulary.MATRIX)].distinct()
+            if ";" in text
         }
-        time = self._kernels[converts].groupby("input_shapes", observed=True)["duration_ns"].sum()
+        time = totals_by(shapes[converts], self._durations[converts])
         weights = {sides for sides in weights if len(sides) == 2 and sides[0] >= _LEAST_WEIGHT_SIDE}
-        on_weights = sum(total for text, total in time.items() if _sides(str(text).split(";")[0]) in weights)
+        on_weights = sum(total for text, total in time.items() if _sides(text.split(";")[0]) in weights)
         return bool(
             on_weights >= _MOSTLY * max(self._durations[self._is(vocabulary.FORMAT_CONVERSION)].sum(), 1)
         )
@@ -140,31 +143,31 @@ class Signs:
         steps, exchange = self._steps(StepKind.DECODE), self._is(vocabulary.MOE_EXCHANGE)
         if not exchange.any() or not len(steps):
             return False
-        inside = self._time(exchange).covered(steps["start_ns"].to_numpy(), steps["end_ns"].to_numpy())
+        inside = self._time(exchange).covered(steps["start_ns"], steps["end_ns"])
         extra = inside - np.median(inside)
-        held = extra > steps["wall_ns"].median()
+        held = extra > median(steps["wall_ns"])
         return bool(held.sum() >= 2 and extra[held].sum() >= WORTH_TRYING * steps["wall_ns"].sum())
 
     @cached_property
     def _durations(self) -> Int64s:
-        return self._kernels["duration_ns"].to_numpy()
+        return self._kernels["duration_ns"]
 
     def _is(self, pattern: re.Pattern[str]) -> Bools:
-        return matching(self._kernels["type"], pattern)
+        return matching(self._kernels.texts("type"), pattern)
 
     def _time(self, rows: Bools) -> Intervals:
-        start = self._kernels["start_ns"].to_numpy()[rows]
+        start = self._kernels["start_ns"][rows]
         return Intervals.merged(start, start + self._durations[rows])
 
-    def _steps(self, kind: StepKind) -> pd.DataFrame:
-        return self._profile.steps[self._profile.steps["kind"] == kind]
+    def _steps(self, kind: StepKind) -> Rows:
+        return self._profile.steps.having(kind=kind)
 
     def _has_phase(self, phase: Phase) -> bool:
-        return bool((self._profile.phases["phase"] == phase).any())
+        return bool((self._profile.phases.texts("phase") == phase).any())
 
     def _is_worth(self, time_ns: float, share: float = WORTH_TRYING) -> bool:
         computing = self._durations[
-            ~self._kernels["core"].isin((COMMUNICATION_CORE, vocabulary.AI_CPU_CORE))
+            ~self._kernels.texts("core").isin((COMMUNICATION_CORE, vocabulary.AI_CPU_CORE))
         ].sum()
         return bool(time_ns > 0 and time_ns >= share * computing)
 
@@ -172,15 +175,15 @@ class Signs:
 def engines_are_uneven(profiles: Sequence[Profile]) -> bool:
     """Whether a rank spends much of its decode time while another rank runs a prefill."""
     kinds = [
-        [_time_of(p.steps[p.steps["kind"] == kind]) for p in profiles]
+        [_time_of(p.steps.having(kind=kind)) for p in profiles]
         for kind in (StepKind.PREFILL, StepKind.DECODE)
     ]
     prefills = Intervals.joined(kinds[0])
     return any(decode.intersection(prefills).total > WORTH_TRYING * decode.total for decode in kinds[1])
 
 
-def _time_of(steps: pd.DataFrame) -> Intervals:
-    return Intervals.merged(steps["start_ns"].to_numpy(), steps["end_ns"].to_numpy())
+def _time_of(steps: Rows) -> Intervals:
+    return Intervals.merged(steps["start_ns"], steps["end_ns"])
 
 
 def _sides(shape: str) -> tuple[int, ...]:

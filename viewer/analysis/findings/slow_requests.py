@@ -4,9 +4,9 @@ It claims no time: what a stall cost the device is another finding's.
 """
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from viewer.analysis.findings import sentences
 from viewer.analysis.findings.case import Case
@@ -17,6 +17,7 @@ from viewer.analysis.requests.table import request_table, shares_clock, stalls_o
 from viewer.model.arrays import NONE, Bools, Int64s, Span
 from viewer.model.causes import StepKind
 from viewer.model.intervals import Intervals
+from viewer.model.rows import Rows
 from viewer.support.i18n import _
 from viewer.support.units import MS, format_count, format_duration
 
@@ -64,13 +65,13 @@ def slow_requests(case: Case) -> Finding | None:
     first_token = _waits(_("time to first token"), table[streams], "first_token_ns")
     whole = _waits(_("end-to-end latency"), table, "end_ns")
     for waits in (first_token, whole):
-        if len(waits.start) and (found := _held_by_stalls(case, waits, table)):
+        if len(waits.start) and (found := _held_by_stalls(case, waits)):
             return found
-    return _behind_other_steps(case, first_token, table) if len(first_token.start) else None
+    return _behind_other_steps(case, first_token) if len(first_token.start) else None
 
 
-def _waits(name: str, rows: pd.DataFrame, end: str) -> _Waits:
-    number, start, ended = (rows[key].to_numpy() for key in ("request", "start_ns", end))
+def _waits(name: str, rows: Rows, end: str) -> _Waits:
+    number, start, ended = (rows[key] for key in ("request", "start_ns", end))
     is_cut = (ended == NONE) if end == "first_token_ns" else rows["outcome"] != "ok"
     return _Waits(name, number, start, np.where(ended == NONE, rows["end_ns"], ended), bool(is_cut.any()))
 
@@ -89,7 +90,7 @@ def _pauses(case: Case, waits: _Waits) -> Intervals:
     return stalls.union(gaps.where(gaps.end - gaps.start >= least))
 
 
-def _held_by_stalls(case: Case, waits: _Waits, table: pd.DataFrame) -> Finding | None:
+def _held_by_stalls(case: Case, waits: _Waits) -> Finding | None:
     pauses = _pauses(case, waits)
     lost = pauses.covered(waits.start, waits.end)
     now, without = np.percentile(waits.length, 99), np.percentile(waits.length - lost, 99)
@@ -114,17 +115,17 @@ def _held_by_stalls(case: Case, waits: _Waits, table: pd.DataFrame) -> Finding |
         case,
         title.format(hit=format_count(hit), count=format_count(len(lost))),
         evidence,
-        table.loc[waits.number[worst]],
+        request_table(case.profile).row(waits.number[worst]),
         _("Averages hide this. Show the request on the timeline, and follow its stall to the cause."),
     )
     return replace(finding, pattern=Pattern.STALL)
 
 
-def _behind_other_steps(case: Case, waits: _Waits, table: pd.DataFrame) -> Finding | None:
+def _behind_other_steps(case: Case, waits: _Waits) -> Finding | None:
     if not waits.outliers.any():
         return None
     worst = int(waits.excess.argmax())
-    request = table.loc[waits.number[worst]]
+    request = request_table(case.profile).row(waits.number[worst])
     if request["first_token_ns"] == NONE:
         return None
     own_turn = waits.end[worst] if request["prefill_ns"] == NONE else request["prefill_ns"]
@@ -152,6 +153,6 @@ def _behind_other_steps(case: Case, waits: _Waits, table: pd.DataFrame) -> Findi
     )
 
 
-def _finding(case: Case, title: str, evidence: list[str], request: "pd.Series[int]", remedy: str) -> Finding:
+def _finding(case: Case, title: str, evidence: list[str], request: dict[str, Any], remedy: str) -> Finding:
     span = Span(int(request["start_ns"]), int(request["end_ns"]))
     return case.finding("slow_requests", title, evidence, None, span, alarm=False, remedy=remedy)

@@ -7,11 +7,12 @@ from viewer.analysis.findings.case import FEWEST_STEPS_TO_GENERALISE, UNUSUAL_CO
 from viewer.analysis.findings.finding import Finding, Pattern
 from viewer.analysis.findings.remedies import choose_remedy
 from viewer.analysis.ledger.stalls import ALWAYS_A_STALL, SIDE_WORK
-from viewer.analysis.lookup import longest_of, sum_per_group
+from viewer.analysis.lookup import longest_of
 from viewer.analysis.steps.statistics import step_span
 from viewer.model.accounts import Account
-from viewer.model.arrays import NONE, Bools, Span
+from viewer.model.arrays import NONE, Bools, Span, median
 from viewer.model.causes import CAUSES, PHASES, Cause, Phase
+from viewer.model.groups import sum_per_group
 from viewer.model.slices import LaneKind
 from viewer.releases import vocabulary
 from viewer.support.i18n import _, ngettext
@@ -72,8 +73,8 @@ def _places(case: Case, claim: Claim) -> list[tuple[Span, int]]:
     """Each stall with the time that it lost. All that one step lost is one stall."""
     time, steps = case.time(claim.rows), case.profile.steps
     middle, length = time.start + (time.end - time.start) // 2, time.end - time.start
-    step = np.searchsorted(steps["start_ns"].to_numpy(), middle, side="right") - 1
-    in_step = np.append(steps["end_ns"].to_numpy(), NONE)[step] > middle
+    step = np.searchsorted(steps["start_ns"], middle, side="right") - 1
+    in_step = np.append(steps["end_ns"], NONE)[step] > middle
     if len(steps) < 2:
         in_step[:] = False
     by_step = sum_per_group(step[in_step], length[in_step], len(steps))
@@ -98,13 +99,10 @@ def _how_long(
 
 def _beside_typical(case: Case, span: Span) -> str:
     steps, row = case.profile.steps, sentences.step_at(case, span)
-    if (
-        row == NONE
-        or (alike := steps[steps["kind"] == steps["kind"].iloc[row]]).shape[0] < FEWEST_STEPS_TO_GENERALISE
-    ):
+    if row == NONE or len(alike := steps.having(kind=steps.texts("kind")[row])) < FEWEST_STEPS_TO_GENERALISE:
         return ""
     return _("That step took {wall}, where a typical one of its kind takes {typical}.").format(
-        wall=format_duration(steps["wall_ns"].iloc[row]), typical=format_duration(alike["wall_ns"].median())
+        wall=format_duration(steps["wall_ns"][row]), typical=format_duration(median(alike["wall_ns"]))
     )
 
 
@@ -144,7 +142,8 @@ def _is_warm_up(case: Case, places: list[tuple[Span, int]]) -> bool:
     steps = case.profile.steps
     if len(steps) < FEWEST_STEPS_TO_GENERALISE:
         return False
-    firsts = steps.head(FEWEST_STEPS_TO_GENERALISE).drop_duplicates("kind")
+    opening = steps[:FEWEST_STEPS_TO_GENERALISE]
+    firsts = opening[opening.groups("kind").first]
     early = sum(lost for span, lost in places if span.start in set(firsts["start_ns"]))
     return early >= ONE_STRETCH * sum(lost for _span, lost in places)
 

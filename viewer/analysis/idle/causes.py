@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from viewer.analysis.idle import host
 from viewer.analysis.idle.activity import time_in_role
@@ -14,6 +13,7 @@ from viewer.model.arrays import NONE, Bools, Int64s, rows_by, take
 from viewer.model.causes import Cause, Phase
 from viewer.model.intervals import Intervals
 from viewer.model.rank import Rank
+from viewer.model.rows import Rows
 from viewer.model.slices import LaneKind
 from viewer.model.tasks import TaskRole
 from viewer.releases import vocabulary
@@ -55,7 +55,7 @@ def find_idle_pieces(
     chains: Chains,
     sides: GapSides,
     waits: tuple[Intervals, bool],
-    phases: pd.DataFrame,
+    phases: Rows,
 ) -> IdlePieces:
     """`waits` is when the engine waited for requests, and whether that is inferred."""
     slices = rank.slices

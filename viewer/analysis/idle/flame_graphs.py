@@ -1,12 +1,13 @@
 """Idle stacks made easier to read."""
 
 import numpy as np
-import pandas as pd
 
-from viewer.analysis.lookup import largest_per_group, sum_per_group
 from viewer.analysis.operators.launchers import without_instance
 from viewer.analysis.profile import FlameGraph, IdleStacks
 from viewer.model.arrays import NONE, rows_by
+from viewer.model.groups import factorise, largest_per_group, sum_per_group
+from viewer.model.rows import Rows
+from viewer.model.texts import Texts
 from viewer.support.i18n import _
 
 
@@ -24,25 +25,24 @@ def with_remainder(stacks: IdleStacks) -> IdleStacks:
         idle_ns=np.append(flame.idle_ns, rest),
         example=np.append(flame.example, np.int32(NONE)),
     )
-    functions = pd.concat([stacks.functions, pd.DataFrame([{"name": name, "idle_ns": rest, "slice": NONE}])])
-    return IdleStacks(
-        graph, functions.sort_values("idle_ns", ascending=False, kind="stable", ignore_index=True)
-    )
+    remainder = Rows({"name": [name], "idle_ns": rest, "slice": NONE})
+    return IdleStacks(graph, Rows.stacked([stacks.functions, remainder]).sorted_by("-idle_ns"))
 
 
 def merge_layers(flame: FlameGraph) -> FlameGraph:
     """Each `nn.Module` instance has its own frame name, which cuts a decoder into slivers."""
-    name, names = pd.factorize(np.array([without_instance(text) for text in flame.name], object))
+    names = Texts.of(map(without_instance, flame.name))
+    name = names.codes
     merged, count = np.zeros(len(name), np.int64), 1
     for nodes in rows_by(flame.depth, flame.depth > 0).values():
-        number, paths = pd.factorize(merged[flame.parent[nodes]] << 32 | name[nodes])
+        number, paths = factorise(merged[flame.parent[nodes]] << 32 | name[nodes])
         merged[nodes] = count + number
         count += len(paths)
     widest = largest_per_group(merged, np.where(flame.example == NONE, 0, flame.idle_ns), count)
     return FlameGraph(
         parent=np.append(NONE, merged[flame.parent[widest[1:]]]).astype(np.int32),
         depth=flame.depth[widest],
-        name=list(names[name[widest]]),
+        name=list(names[widest]),
         idle_ns=sum_per_group(merged, flame.idle_ns, count),
         example=flame.example[widest],
     )

@@ -1,16 +1,18 @@
 """The table of gaps."""
 
 import numpy as np
-import pandas as pd
 
 from viewer.analysis.idle.causes import GapSides
 from viewer.analysis.idle.host import by_thread, sync_calls
-from viewer.analysis.lookup import positions, sum_per_group, texts
+from viewer.analysis.lookup import positions, texts
 from viewer.analysis.profile import Chains, IdlePieces
 from viewer.model.arrays import NONE, Int8s, Int64s, rows_by, take
 from viewer.model.causes import CAUSES, PHASES
+from viewer.model.groups import sum_per_group
 from viewer.model.intervals import Intervals
 from viewer.model.rank import Rank
+from viewer.model.rows import Rows
+from viewer.model.texts import Texts
 
 
 def build_gap_table(
@@ -20,18 +22,18 @@ def build_gap_table(
     sides: GapSides,
     pieces: IdlePieces,
     culprit: Int64s,
-    steps: pd.DataFrame,
+    steps: Rows,
     skew: int,
-) -> pd.DataFrame:
+) -> Rows:
     slices = rank.slices
     previous, following = take(rank.tasks.slice, sides.previous), take(rank.tasks.slice, sides.next)
     sync = _opening_syncs(rank, gaps, chains, sides, skew)
     middle = gaps.start + (gaps.end - gaps.start) // 2
-    step = np.searchsorted(steps["start_ns"].to_numpy(), middle, side="right") - 1
+    step = np.searchsorted(steps["start_ns"], middle, side="right") - 1
     cause = _largest_part(pieces, pieces.cause, len(CAUSES), len(gaps))
     inferred = np.zeros(len(gaps), bool)
     inferred[pieces.gap[pieces.inferred & (pieces.cause == cause[pieces.gap])]] = True
-    return pd.DataFrame(
+    return Rows(
         {
             "start_ns": gaps.start,
             "end_ns": gaps.end,
@@ -40,16 +42,13 @@ def build_gap_table(
             "next": _kernel_types(rank, following),
             "previous_slice": previous,
             "next_slice": following,
-            "cause": pd.Categorical.from_codes(cause, pd.Index([str(c) for c in CAUSES])),
-            "phase": pd.Categorical.from_codes(
-                _largest_part(pieces, pieces.phase, len(PHASES), len(gaps)),
-                pd.Index([str(p) for p in PHASES]),
-            ),
+            "cause": Texts(cause, [*map(str, CAUSES)]),
+            "phase": Texts(_largest_part(pieces, pieces.phase, len(PHASES), len(gaps)), [*map(str, PHASES)]),
             "culprit": texts(slices.names, culprit),
             "sync": texts(slices.names, take(slices.name, sync)),
             "sync_slice": sync.astype(np.int32),
             "thread": sides.thread,
-            "step": np.where(take(steps["end_ns"].to_numpy(), step) > middle, step, NONE).astype(np.int32),
+            "step": np.where(take(steps["end_ns"], step) > middle, step, NONE).astype(np.int32),
             "inferred": inferred,
         }
     )
@@ -61,11 +60,11 @@ def _largest_part(pieces: IdlePieces, codes: Int8s, kinds: int, gaps: int) -> In
     return np.asarray(parts.reshape(gaps, kinds).argmax(axis=1), np.int8)
 
 
-def _kernel_types(rank: Rank, task_slices: np.ndarray) -> pd.Categorical:
+def _kernel_types(rank: Rank, task_slices: np.ndarray) -> Texts:
     """The type of each task's kernel; for a task without one, its name."""
-    types = rank.kernels["type"]
-    known = [str(name) for name in types.cat.categories]
-    code = take(types.cat.codes.to_numpy(np.int64), positions(rank.kernels["slice"].to_numpy(), task_slices))
+    types = rank.kernels.texts("type")
+    known = types.names
+    code = take(types.codes, positions(rank.kernels["slice"], task_slices))
     typed = take(np.array([bool(name) for name in known], bool), code, False)
     by_name = np.where(task_slices != NONE, take(rank.slices.name, task_slices) + len(known), NONE)
     return texts(known + rank.slices.names, np.where(typed, code, by_name))

@@ -4,15 +4,16 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from viewer.analysis.idle.gaps import cause_totals, gaps_in, histogram, pieces_in, recurring
-from viewer.analysis.lookup import sum_per_group
 from viewer.analysis.profile import Profile
 from viewer.analysis.steps.phases import phase_table
 from viewer.analysis.totals import Totals, totals
 from viewer.model.arrays import Span
 from viewer.model.causes import CAUSES, Cause
+from viewer.model.groups import sum_per_group
+from viewer.model.rows import Rows
+from viewer.model.texts import Texts
 from viewer.support.i18n import _
 from viewer.support.units import format_count, format_duration
 
@@ -24,10 +25,10 @@ class IdleOverview:
     totals: Totals | None
     causes: dict[Cause, int]
     inferred: dict[Cause, int]  # the part of each cause that rests on a guess
-    phases: pd.DataFrame  # `phases.phase_table`
-    gaps: pd.DataFrame  # `gaps.gaps_in`
-    bins: pd.DataFrame
-    recurring: pd.DataFrame  # `described_recurring`
+    phases: Rows  # `phases.phase_table`
+    gaps: Rows  # `gaps.gaps_in`
+    bins: Rows
+    recurring: Rows  # `described_recurring`
 
 
 def idle_overview(profile: Profile, span: Span | None = None) -> IdleOverview:
@@ -45,12 +46,12 @@ def idle_overview(profile: Profile, span: Span | None = None) -> IdleOverview:
     )
 
 
-def described_recurring(profile: Profile, span: Span | None = None) -> pd.DataFrame:
+def described_recurring(profile: Profile, span: Span | None = None) -> Rows:
     """`gaps.recurring`, with a `sentence` and a `share` of idle time."""
     repeats = recurring(profile, span)
-    parts = repeats[["previous", "next", "culprit", "count", "mean_ns"]].itertuples(index=False)
+    parts = repeats.tuples("previous", "next", "culprit", "count", "mean_ns")
     return repeats.assign(
-        sentence=pd.Categorical([recurring_sentence(*part) for part in parts]),
+        sentence=Texts.of([recurring_sentence(*part) for part in parts]),
         share=repeats["total_ns"] / np.maximum(gaps_in(profile, span)["duration_ns"].sum(), 1),
     )
 

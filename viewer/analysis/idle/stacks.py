@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-import pandas as pd
 
-from viewer.analysis.lookup import largest_per_group, sum_per_group
 from viewer.analysis.profile import FlameGraph, IdleStacks, Profile
 from viewer.model.arrays import NONE, Int32s, Int64s, Span, rows_by, take
+from viewer.model.groups import factorise, largest_per_group, sum_per_group
 from viewer.model.intervals import Intervals
+from viewer.model.rows import Rows
 from viewer.model.slices import Lane, LaneKind, Slices
 from viewer.releases import vocabulary
 from viewer.support.progress import Progress
@@ -47,7 +47,7 @@ def idle_stacks(profile: Profile, span: Span | None = None, progress: Progress |
         return whole
     assert isinstance(whole, WeighedStacks)
     gaps, slices, progress = profile.activity.idle, profile.rank.slices, progress or Progress()
-    near, gaps_of = gaps.clipped(span), rows_by(profile.gaps["thread"].to_numpy()[gaps.touching(span)])
+    near, gaps_of = gaps.clipped(span), rows_by(profile.gaps["thread"][gaps.touching(span)])
     idle_of: dict[int, Intervals] = {}
     tree = _CallTree(slices)
     tree.restore(whole)
@@ -97,7 +97,7 @@ def weigh_stacks(
 def _sum_pairs(gap: Int64s, function: Int64s, length: Int64s) -> Int64s:
     """Each distinct pair of gap and named function with its summed length, as three rows."""
     known = function != NONE
-    number, keys = pd.factorize(gap[known] << 32 | function[known])
+    number, keys = factorise(gap[known] << 32 | function[known])
     return np.stack([keys >> 32, keys & 0xFFFFFFFF, sum_per_group(number, length[known], len(keys))])
 
 
@@ -137,7 +137,7 @@ class _CallTree:
         """Add a batch. Returns its idle time cut at every call and return: interval, function, length."""
         stretches, node, leaf = self._innermost(lane, span)
         pieces, interval, stretch = idle.overlaps(stretches)
-        (number, used), length = pd.factorize(node[stretch]), pieces.end - pieces.start
+        (number, used), length = factorise(node[stretch]), pieces.end - pieces.start
         total, longest = (
             sum_per_group(number, length, len(used)),
             largest_per_group(number, length, len(used)),
@@ -201,18 +201,18 @@ class _CallTree:
             example=example[kept].astype(np.int32),
         )
 
-    def _functions(self, idle: Int64s, longest: Int64s, example: Int64s) -> pd.DataFrame:
+    def _functions(self, idle: Int64s, longest: Int64s, example: Int64s) -> Rows:
         nodes = np.flatnonzero((idle > 0) & (self.function != NONE))
-        number, names = pd.factorize(self.function[nodes])
+        number, names = factorise(self.function[nodes])
         best = nodes[largest_per_group(number, longest[nodes], len(names))]
-        table = pd.DataFrame(
+        table = Rows(
             {
-                "name": pd.Series([self.slices.names[name] for name in names], dtype=object),
+                "name": [self.slices.names[name] for name in names],
                 "idle_ns": sum_per_group(number, idle[nodes], len(names)),
                 "slice": example[best],
             }
         )
-        return table.sort_values("idle_ns", ascending=False, kind="stable", ignore_index=True)
+        return table.sorted_by("-idle_ns")
 
     def _parents(
         self, above: list[tuple[slice, Int64s]], middle: Int64s, span: Span
@@ -233,7 +233,7 @@ class _CallTree:
         return parent, node
 
     def _children(self, parents: Int64s, names: np.ndarray) -> Int64s:
-        number, keys = pd.factorize(parents << 32 | names)
+        number, keys = factorise(parents << 32 | names)
         return np.array([self._child(key >> 32, key & 0xFFFFFFFF) for key in keys.tolist()], np.int64)[number]
 
     def _child(self, parent: int, name: int) -> int:

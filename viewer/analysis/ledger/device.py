@@ -3,17 +3,18 @@
 import re
 
 import numpy as np
-import pandas as pd
 
 from viewer.analysis.ledger.rows import Posting
-from viewer.analysis.lookup import count_between, matching
+from viewer.analysis.lookup import count_between, matching, recorded_transfers
 from viewer.analysis.profile import Profile
 from viewer.analysis.steps.phases import time_in_phase
 from viewer.model.accounts import Entry
-from viewer.model.arrays import NONE, Bools, Int64s, take
+from viewer.model.arrays import Bools, Int64s, take
 from viewer.model.causes import Phase, StepKind
+from viewer.model.groups import Groups
 from viewer.model.intervals import Intervals
 from viewer.model.rank import COMMUNICATION_CORE
+from viewer.model.rows import Rows
 from viewer.releases import vocabulary
 from viewer.support.units import US
 
@@ -27,24 +28,24 @@ _QUICK_QUANTILE = 0.25
 _ROLES = (Entry.ENCODER, Entry.SAMPLING, Entry.EXCHANGE, Entry.COLLECTIVE, Entry.CONVERSION, Entry.AI_CPU)
 
 
-def is_named(kernels: pd.DataFrame, pattern: re.Pattern[str]) -> Bools:
+def is_named(kernels: Rows, pattern: re.Pattern[str]) -> Bools:
     """Whether each kernel matches. Collectives go by type alone, since each has a name of its own."""
-    computing = (kernels["core"] != COMMUNICATION_CORE).to_numpy()
-    return matching(kernels["type"], pattern) | matching(kernels["name"], pattern, computing)
+    computing = kernels.texts("core") != COMMUNICATION_CORE
+    return matching(kernels.texts("type"), pattern) | matching(kernels.texts("name"), pattern, computing)
 
 
-def is_collective(kernels: pd.DataFrame) -> Bools:
-    recorded = (kernels["core"] == COMMUNICATION_CORE).to_numpy()
-    on_ai_cpu = (kernels["core"] == vocabulary.AI_CPU_CORE).to_numpy()
+def is_collective(kernels: Rows) -> Bools:
+    recorded = kernels.texts("core") == COMMUNICATION_CORE
+    on_ai_cpu = kernels.texts("core") == vocabulary.AI_CPU_CORE
     return np.asarray(recorded | (is_named(kernels, vocabulary.BARE_COLLECTIVE) & ~on_ai_cpu))
 
 
-def drives_collective(kernels: pd.DataFrame) -> Bools:
-    on_ai_cpu = (kernels["core"] == vocabulary.AI_CPU_CORE).to_numpy()
+def drives_collective(kernels: Rows) -> Bools:
+    on_ai_cpu = kernels.texts("core") == vocabulary.AI_CPU_CORE
     return np.asarray(on_ai_cpu & is_named(kernels, vocabulary.COLLECTIVE_DRIVER))
 
 
-def serves_collective(kernels: pd.DataFrame) -> Bools:
+def serves_collective(kernels: Rows) -> Bools:
     return is_collective(kernels) | drives_collective(kernels)
 
 
@@ -62,8 +63,8 @@ def kernel_entries(profile: Profile, issued: Int64s) -> np.ndarray:
     roles = [
         (serves_collective(kernels), Entry.COLLECTIVE),
         (is_named(kernels, vocabulary.UNFUSED_EXCHANGE), Entry.EXCHANGE),
-        ((kernels["core"] == vocabulary.AI_CPU_CORE).to_numpy(), Entry.AI_CPU),
-        (matching(kernels["type"], vocabulary.FORMAT_CONVERSION), Entry.CONVERSION),
+        ((kernels.texts("core") == vocabulary.AI_CPU_CORE), Entry.AI_CPU),
+        (matching(kernels.texts("type"), vocabulary.FORMAT_CONVERSION), Entry.CONVERSION),
         (time_in_phase(profile.phases, Phase.ENCODER).contains(issued), Entry.ENCODER),
         (in_sampling | is_named(kernels, vocabulary.SAMPLING), Entry.SAMPLING),
     ]
@@ -72,8 +73,8 @@ def kernel_entries(profile: Profile, issued: Int64s) -> np.ndarray:
 
 def device_postings(profile: Profile, issued: Int64s) -> list[Posting]:
     kernels = profile.rank.kernels
-    start = kernels["start_ns"].to_numpy()
-    end = start + kernels["duration_ns"].to_numpy()
+    start = kernels["start_ns"]
+    end = start + kernels["duration_ns"]
     entry = kernel_entries(profile, issued)
 
     def time(chosen: Bools, until: Int64s = end) -> Intervals:
@@ -85,7 +86,7 @@ def device_postings(profile: Profile, issued: Int64s) -> list[Posting]:
     fused_waits = time(fused, waits_until)
     hiding = time((entry == Entry.MODEL) & ~fused).union(time(fused).minus(fused_waits))
     postings = [Posting(role, time(entry == role).minus(hiding), (Entry.MODEL,)) for role in _ROLES]
-    between_stages = collective & profile.is_vllm & matching(kernels["type"], vocabulary.POINT_TO_POINT)
+    between_stages = collective & profile.is_vllm & matching(kernels.texts("type"), vocabulary.POINT_TO_POINT)
     return [
         Posting(Entry.DUMMY_BATCH, _dummy_batches(profile), (Entry.MODEL, Entry.COLLECTIVE, Entry.IDLE)),
         *postings,
@@ -98,7 +99,7 @@ def device_postings(profile: Profile, issued: Int64s) -> list[Posting]:
 
 def _follows_the_logits(profile: Profile, issued: Int64s) -> Bools:
     """A kernel without a link goes by its own start, by when the host may be sampling already."""
-    return np.asarray((issued != profile.rank.kernels["start_ns"].to_numpy()) | profile.phases_inferred)
+    return np.asarray((issued != profile.rank.kernels["start_ns"]) | profile.phases_inferred)
 
 
 def _waits(profile: Profile, chosen: Bools, exchange: Bools) -> Int64s:
@@ -106,34 +107,24 @@ def _waits(profile: Profile, chosen: Bools, exchange: Bools) -> Int64s:
     waits = np.zeros(len(chosen), np.int64)
     if not chosen.any():
         return waits
-    calls = profile.rank.kernels.loc[chosen, ["name", "type", "input_shapes", "start_ns", "duration_ns"]]
-    duration = calls["duration_ns"].to_numpy()
-    step = np.searchsorted(profile.steps["start_ns"].to_numpy(), calls["start_ns"], side="right") - 1
+    calls = profile.rank.kernels.only("name", "type", "input_shapes", "start_ns", "duration_ns")[chosen]
+    duration = calls["duration_ns"]
+    step = np.searchsorted(profile.steps["start_ns"], calls["start_ns"], side="right") - 1
     # Collectives have no shapes, but their size follows the step's kind and tokens.
-    kind, tokens = profile.steps["kind"].cat.codes.to_numpy(), profile.steps["tokens"].to_numpy()
+    kind, tokens = profile.steps.texts("kind").codes, profile.steps["tokens"]
     size = np.frexp(take(tokens, step))[1]
-    like = calls.groupby(["type", "input_shapes", take(kind, step), size], observed=True)["duration_ns"]
-    quick = like.transform("quantile", _QUICK_QUANTILE, interpolation="lower").to_numpy(np.int64)
+    like = Groups(calls.texts("type"), calls.texts("input_shapes"), take(kind, step), size)
+    quick = like.quantile(duration, _QUICK_QUANTILE, lower=True)[like.number]
     quick = np.where(exchange[chosen], np.minimum(quick, LONGEST_EXCHANGE), quick)
     # In training, like collectives carry buckets of any size, so a long one need not have waited.
-    comparable = exchange[chosen] | profile.is_vllm | (calls["input_shapes"] != "").to_numpy()
+    comparable = exchange[chosen] | profile.is_vllm | (calls.texts("input_shapes") != "")
     slow = comparable & (duration > np.maximum(WAIT_FACTOR * quick, quick + SHORTEST_WAIT))
     waited = np.where(slow, duration - quick, 0)
-    transit = _transit_times(profile, calls)
-    waits[chosen] = np.where(transit != NONE, (duration - transit).clip(0), waited)
+    transit = recorded_transfers(profile.rank, calls.texts("name"))["transit_ns"]
+    waits[chosen] = np.where(np.isnan(transit), waited, (duration - transit).clip(0))
     return waits
 
 
-def _transit_times(profile: Profile, calls: pd.DataFrame) -> Int64s:
-    """The vendor's own time for moving each call's data, or NONE."""
-    transfers = profile.rank.transfers
-    if transfers is None:
-        return np.full(len(calls), NONE, np.int64)
-    known = transfers.astype({"name": str}).drop_duplicates("name", keep=False).set_index("name")
-    transit = known["transit_ns"].astype(float).reindex(calls["name"].astype(str)).to_numpy()
-    return np.where((transit > 0) & ~calls["name"].duplicated(keep=False), transit, NONE).astype(np.int64)
-
-
 def _dummy_batches(profile: Profile) -> Intervals:
-    steps = profile.steps[profile.steps["kind"] == StepKind.DUMMY]
-    return Intervals.merged(steps["start_ns"].to_numpy(), steps["end_ns"].to_numpy())
+    steps = profile.steps.having(kind=StepKind.DUMMY)
+    return Intervals.merged(steps["start_ns"], steps["end_ns"])

@@ -26,8 +26,8 @@ _OUTLASTED_ON_A_COMMUNICATOR = 1
 
 def doubt_postings(profile: Profile) -> list[Posting]:
     kernels = profile.rank.kernels
-    start = kernels["start_ns"].to_numpy()
-    end = start + kernels["duration_ns"].to_numpy()
+    start = kernels["start_ns"]
+    end = start + kernels["duration_ns"]
     doubted = Intervals.empty()
     if (impossible := has_impossible_duration(profile.rank)).any():
         doubted = Intervals.merged(start[impossible], end[impossible])
@@ -41,23 +41,28 @@ def doubt_postings(profile: Profile) -> list[Posting]:
 def has_impossible_duration(rank: Rank) -> Bools:
     """A stream, and a communicator too, runs one task after another. So none can outlast later ones."""
     kernels = rank.kernels
-    start, duration = kernels["start_ns"].to_numpy(), kernels["duration_ns"].to_numpy()
+    start, duration = kernels["start_ns"], kernels["duration_ns"]
     long = (duration > SHORTEST_IMPOSSIBLE) & (start != NONE)
     if not long.any():
         return np.zeros(len(kernels), bool)
-    collective = (kernels["core"] == COMMUNICATION_CORE).to_numpy()
-    lane = rank.slices.lane_numbers(kernels["slice"].to_numpy())
+    collective = kernels.texts("core") == COMMUNICATION_CORE
+    lane = rank.slices.lane_numbers(kernels["slice"])
     is_stream = np.array([one.kind is LaneKind.DEVICE and one.thread != NONE for one in rank.slices.lanes])
-    on_ai_cpu = (kernels["core"] == vocabulary.AI_CPU_CORE).to_numpy()
+    on_ai_cpu = kernels.texts("core") == vocabulary.AI_CPU_CORE
     stream = np.where(is_stream[lane] & ~on_ai_cpu, lane, NONE)
     impossible = _outlasts(stream, start + duration, _OUTLASTED_ON_A_STREAM)
     if (long & collective).any():
-        ordered = collective & ~matching(kernels["type"], vocabulary.POINT_TO_POINT)
-        found = kernels.loc[ordered, "name"].astype(str).str.extract(vocabulary.COMMUNICATOR.pattern)[0]
+        ordered = collective & ~matching(kernels.texts("type"), vocabulary.POINT_TO_POINT)
+        names = kernels.texts("name")[ordered].converted(_communicator)
         communicator = np.full(len(kernels), NONE, np.int64)
-        communicator[ordered] = found.factorize()[0]
+        communicator[ordered] = np.where(names == "", NONE, names.codes)
         impossible |= _outlasts(communicator, start + duration, _OUTLASTED_ON_A_COMMUNICATOR)
     return np.asarray(impossible & long)
+
+
+def _communicator(collective: str) -> str:
+    found = vocabulary.COMMUNICATOR.search(collective)
+    return found[1] if found else ""
 
 
 def launches_without_kernels(profile: Profile) -> tuple[Int64s, Int64s]:
@@ -97,7 +102,7 @@ def _holes(profile: Profile) -> Intervals:
         return Intervals.empty()
     gaps, tasks = profile.activity.idle, profile.rank.tasks
     before, after = (
-        take(profile.chains.launched, positions(tasks.slice, profile.gaps[side].to_numpy()))
+        take(profile.chains.launched, positions(tasks.slice, profile.gaps[side]))
         for side in ("previous_slice", "next_slice")
     )
     before, after = np.where(before != NONE, before, gaps.start), np.where(after != NONE, after, gaps.end)

@@ -88,21 +88,21 @@ def _gaps_after_synchronising(profile: Profile, gaps: Intervals) -> tuple[Interv
 
     A step must wait once for its tokens, and a full graph once before its replay. Those gaps are in neither.
     """
-    slices, call = profile.rank.slices, profile.gaps["sync_slice"].to_numpy()
+    slices, call = profile.rank.slices, profile.gaps["sync_slice"]
     opened, call = gaps.where(call != NONE), call[call != NONE]
     if not profile.is_vllm or not len(profile.phases) or not len(call):
         return opened, Intervals.empty()
     table = profile.gaps[profile.gaps["sync_slice"] != NONE]
     called = slices.start[call]
-    resumed = take(profile.chains.issued, positions(profile.rank.tasks.slice, table["next_slice"].to_numpy()))
+    resumed = take(profile.chains.issued, positions(profile.rank.tasks.slice, table["next_slice"]))
     during, then = _phases_at(profile, opened.start), _phases_at(profile, resumed)
-    mode = take(profile.steps["mode"].to_numpy(object), table["step"].to_numpy(), "")
+    mode = take(profile.steps["mode"], table["step"], "")
     for_tokens = _time_in(profile, vocabulary.TOKEN_READ).contains(called)
     in_model = np.isin(
         during, [p.code for p in (Phase.PREPARE_INPUT, Phase.ENCODER, Phase.FORWARD, Phase.DRAFT)]
     )
     in_model &= ~((mode == ExecutionMode.FULL_GRAPH) & (during == Phase.FORWARD.code))
-    same_step = count_between(profile.steps["start_ns"].to_numpy(), opened.start, resumed + 1) == 0
+    same_step = count_between(profile.steps["start_ns"], opened.start, resumed + 1) == 0
     mid_step = (in_model | (same_step & (then == Phase.SAMPLE.code))) & ~for_tokens
     has_stack = slices.has_lane(LaneKind.PYTHON, profile.main_thread)
     by_operator = _time_in(profile, vocabulary.READ_BACK_OPERATOR, LaneKind.FRAMEWORK).contains(called)

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from viewer.analysis.lookup import sum_per_group
 from viewer.analysis.profile import Ledger
 from viewer.model.accounts import ACCOUNTS, ENTRIES_PER_ACCOUNT, Account, Entry
 from viewer.model.arrays import Bools, Int8s, Int64s, Span, union
 from viewer.model.causes import Cause
+from viewer.model.groups import sum_per_group
 from viewer.model.intervals import Intervals
 
 

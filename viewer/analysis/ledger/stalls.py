@@ -3,15 +3,15 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from viewer.analysis.ledger.rows import among, cut, entries_of, rows_in, stretches
-from viewer.analysis.lookup import sum_per_group
 from viewer.analysis.profile import Ledger, Profile
 from viewer.model.accounts import Account, Entry
 from viewer.model.arrays import NONE, Bools, Int64s, take
 from viewer.model.causes import PHASES, StepKind
+from viewer.model.groups import Groups, sum_per_group
 from viewer.model.intervals import Intervals
+from viewer.model.rows import Rows
 from viewer.support.units import MS
 
 SHORTEST_STALL = 2 * MS
@@ -32,9 +32,9 @@ _LOST = tuple(entry for entry in entries_of(Account.WAITING, Account.IDLE) if en
 _PLACES = len(PHASES) + 1  # waits inside kernels have no phase
 
 
-def with_stalls(ledger: Ledger, steps: pd.DataFrame) -> Ledger:
+def with_stalls(ledger: Ledger, steps: Rows) -> Ledger:
     lost = among(ledger.entry, _LOST)
-    stalls, compared = _beyond_the_typical_step(ledger, lost, steps, steps[["kind", "mode"]])
+    stalls, compared = _beyond_the_typical_step(ledger, lost, steps, steps.groups("kind", "mode").members)
     stalls = stalls.union(_lone_stalls(stretches(ledger, lost).minus(stalls)).minus(compared))
     stalls = stalls.union(_in_kernels(ledger, steps))
     if not len(stalls):
@@ -49,27 +49,28 @@ def stall_times(ledger: Ledger) -> Intervals:
 
 def stall_per_step(profile: Profile) -> Int64s:
     """What each row of `profile.steps` lost to stalls. A pause between two steps goes to the later."""
-    ends = profile.steps["end_ns"].to_numpy()
+    ends = profile.steps["end_ns"]
     if profile.ledger is None or len(ends) < 2:
         return np.zeros(len(ends), np.int64)
-    edges = np.append(profile.steps["start_ns"].to_numpy()[:1], ends)
+    edges = np.append(profile.steps["start_ns"][:1], ends)
     return np.diff(stall_times(profile.ledger).covered_before(edges))
 
 
-def _in_kernels(ledger: Ledger, steps: pd.DataFrame) -> Intervals:
+def _in_kernels(ledger: Ledger, steps: Rows) -> Intervals:
     """Side work that only a few decode steps have, or have for so long. Prefills differ anyway."""
-    decode = steps["kind"] == StepKind.DECODE
-    if decode.sum() < _FEWEST_LIKE_STEPS:
+    decode = np.flatnonzero(steps.texts("kind") == StepKind.DECODE)
+    if len(decode) < _FEWEST_LIKE_STEPS:
         return Intervals.empty()
-    likeness = steps[["mode"]].assign(size=np.where(decode, np.frexp(steps["tokens"])[1], np.nan))
-    return _beyond_the_typical_step(ledger, among(ledger.entry, SIDE_WORK), steps, likeness)[0]
+    groups = Groups(steps.texts("mode")[decode], np.frexp(steps["tokens"][decode])[1])
+    alike = [decode[rows] for rows in groups.members]
+    return _beyond_the_typical_step(ledger, among(ledger.entry, SIDE_WORK), steps, alike)[0]
 
 
 def _beyond_the_typical_step(
-    ledger: Ledger, lost: Bools, steps: pd.DataFrame, likeness: pd.DataFrame
+    ledger: Ledger, lost: Bools, steps: Rows, alike: list[Int64s]
 ) -> tuple[Intervals, Intervals]:
-    """The stalls, and the time of the steps that have others to be compared with: those of equal likeness."""
-    start, end = steps["start_ns"].to_numpy(), steps["end_ns"].to_numpy()
+    """The stalls, and the time of the steps that have others to be compared with: those that are `alike`."""
+    start, end = steps["start_ns"], steps["end_ns"]
     if len(start) < 2:
         return Intervals.empty(), Intervals.empty()
     time = ledger.time.where(lost)
@@ -82,12 +83,11 @@ def _beyond_the_typical_step(
     by_place = sum_per_group(cell, length, len(start) * _PLACES).reshape(-1, _PLACES)
 
     excess, compared = np.zeros_like(by_place), np.zeros(len(start), bool)
-    for positions in likeness.groupby(list(likeness), observed=True).indices.values():
-        rows = np.asarray(positions)
+    for rows in alike:
         # The last step lacks the pause that follows the others, so it alone is no measure for one.
         if len(rows) > 1 + (rows[-1] == len(start) - 1):
             compared[rows] = True
-            excess[rows] = _excess(by_place[rows], steps["wall_ns"].to_numpy()[rows])
+            excess[rows] = _excess(by_place[rows], steps["wall_ns"][rows])
     return _longest_first(time, cell, excess.ravel()), Intervals.merged(start[compared], end[compared])
 
 

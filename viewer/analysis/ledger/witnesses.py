@@ -176,10 +176,10 @@ def _client_times(record: CaptureRecord, offset: int) -> tuple[Intervals, Interv
 def _kinds_around(profile: Profile, pauses: Intervals) -> tuple[np.ndarray, np.ndarray]:
     """The kinds of the steps before and after each pause; "" where there is none."""
     steps = profile.steps
-    kinds = np.append(steps["kind"].to_numpy(object), "")
+    kinds = np.append(steps["kind"], "")
     # A pause can be the tail of a step, so the next step is that of the next kernel.
     resumed = first_from(profile.activity.computing.start, pauses.end) if profile.activity else pauses.end
-    after = np.searchsorted(steps["end_ns"].to_numpy(), np.maximum(resumed, pauses.end), side="right")
+    after = np.searchsorted(steps["end_ns"], np.maximum(resumed, pauses.end), side="right")
     return take(kinds, after - 1, ""), kinds[after]
 
 

@@ -1,17 +1,17 @@
 """Statistics of many groups of durations at once."""
 
 import numpy as np
-import pandas as pd
 
-from viewer.analysis.lookup import sum_per_group
 from viewer.model.arrays import NONE, Floats, Int64s, Ints
+from viewer.model.groups import sum_per_group
+from viewer.model.rows import Rows
 
 _SPREAD_BINS = 30
 _NARROWEST_SPREAD = 1.1
 
 
-def duration_statistics(group: Ints, duration_ns: Int64s, example: Ints) -> pd.DataFrame:
-    """Indexed by each group that occurs: count, mean_ns, min_ns, max_ns, p50_ns, p99_ns and slice.
+def duration_statistics(group: Ints, duration_ns: Int64s, example: Ints) -> Rows:
+    """Numbered by each group that occurs: count, mean_ns, min_ns, max_ns, p50_ns, p99_ns and slice.
 
     `slice` is the `example` of the group's longest member. Percentiles interpolate, as NumPy's do.
     """
@@ -40,10 +40,10 @@ def duration_statistics(group: Ints, duration_ns: Int64s, example: Ints) -> pd.D
         "p99_ns": percentile(0.99),
         "slice": slices[present],
     }
-    return pd.DataFrame(columns, index=present)
+    return Rows(columns, present)
 
 
-def spread(duration_ns: Int64s) -> pd.DataFrame:
+def spread(duration_ns: Int64s) -> Rows:
     """Like `gaps.histogram`, with bins fitted to the data: one kernel's durations lie close together."""
     low, high = max(int(duration_ns.min()), 1), max(int(duration_ns.max()), 1) + 1
     if high < low * _NARROWEST_SPREAD:
@@ -56,7 +56,7 @@ def spread(duration_ns: Int64s) -> pd.DataFrame:
         "count": np.bincount(number, minlength=len(edges) - 1),
         "total_ns": sum_per_group(number, duration_ns, len(edges) - 1),
     }
-    return pd.DataFrame(columns)
+    return Rows(columns)
 
 
 def shares_of(values: Ints) -> Floats:

@@ -5,15 +5,16 @@ from dataclasses import replace
 from itertools import accumulate, pairwise
 
 import numpy as np
-import pandas as pd
 
-from viewer.analysis.lookup import largest_per_group, sum_per_group, texts
+from viewer.analysis.lookup import texts
 from viewer.analysis.operators.durations import duration_statistics, shares_of
 from viewer.analysis.operators.table import STATISTICS, time_in_steps
 from viewer.analysis.profile import Profile
 from viewer.model.arrays import NONE, Bools, Int64s, Span, take
 from viewer.model.causes import StepKind
+from viewer.model.groups import Groups, largest_per_group, ranked, repeated, sum_per_group
 from viewer.model.intervals import Intervals
+from viewer.model.rows import Rows
 from viewer.model.slices import Lane, LaneKind, Slices
 from viewer.support.i18n import N_, _
 
@@ -52,7 +53,7 @@ class HostCalls:
         self._slices = profile.rank.slices
         self._lanes = [_LaneCalls(self._slices, lane) for lane in self._slices.lanes_of(kind, thread=thread)]
 
-    def table(self, span: Span | None = None, step_kind: StepKind | None = None) -> pd.DataFrame:
+    def table(self, span: Span | None = None, step_kind: StepKind | None = None) -> Rows:
         """COLUMNS, most self time first. `share` is of all self time; `slice` is the longest call."""
         slices, size = self._slices, len(self._slices.names)
         own, total = np.zeros(size, np.int64), np.zeros(size, np.int64)
@@ -68,17 +69,17 @@ class HostCalls:
                 chosen.append(np.arange(part.start, part.stop)[kept])
         index = np.concatenate(chosen)
         table = duration_statistics(slices.name[index], slices.end[index] - slices.start[index], index)
-        used = table.index.to_numpy()
-        table["name"] = pd.Categorical([slices.names[number] for number in used])
-        table["self_ns"] = own[used]
-        # A recursive call can start in a step that its caller, which holds its total, does not.
-        table["total_ns"] = np.maximum(total, own)[used]
-        table["share"] = shares_of(own[used])
-        return table.sort_values("self_ns", ascending=False, kind="stable", ignore_index=True)[list(COLUMNS)]
+        used = table.numbers
+        table = table.assign(
+            name=texts(slices.names, used),
+            self_ns=own[used],
+            # A recursive call can start in a step that its caller, which holds its total, does not.
+            total_ns=np.maximum(total, own)[used],
+            share=shares_of(own[used]),
+        )
+        return table.only(*COLUMNS).sorted_by("-self_ns")
 
-    def calls_like(
-        self, example: int, span: Span | None = None, step_kind: StepKind | None = None
-    ) -> pd.DataFrame:
+    def calls_like(self, example: int, span: Span | None = None, step_kind: StepKind | None = None) -> Rows:
         """slice, duration_ns and caller ("" for none) of every call with the example's name."""
         slices, found, callers = self._slices, [np.empty(0, np.int64)], [np.empty(0, np.int64)]
         for calls in self._lanes:
@@ -93,7 +94,7 @@ class HostCalls:
                 )
         index = np.concatenate(found)
         caller = texts(slices.names, take(slices.name, np.concatenate(callers)))
-        return pd.DataFrame(
+        return Rows(
             {"slice": index, "duration_ns": slices.end[index] - slices.start[index], "caller": caller}
         )
 
@@ -101,7 +102,7 @@ class HostCalls:
         return slice(None) if step_kind is None else self._steps[step_kind].contains(start)
 
 
-def lane_totals(slices: Slices, lane: Lane, span: Span) -> pd.DataFrame:
+def lane_totals(slices: Slices, lane: Lane, span: Span) -> Rows:
     """name (a code), count, self_ns, total_ns and slice (the longest) of what a lane holds in a range.
 
     It reads only the range, so it is quick where building `HostCalls` is not.
@@ -117,7 +118,7 @@ def lane_totals(slices: Slices, lane: Lane, span: Span) -> pd.DataFrame:
     size = len(slices.names)
     counts = np.bincount(names, minlength=size)
     used = np.flatnonzero(counts)
-    return pd.DataFrame(
+    return Rows(
         {
             "name": used,
             "count": counts[used],
@@ -167,12 +168,12 @@ class _LaneCalls:
         slices, calls = self._slices, self.lane.indexes
         start, end, names = slices.start[calls], slices.end[calls], slices.name[calls]
         # Only a name that occurs in several rows can hold itself.
-        by_row = pd.Series(np.concatenate([pd.unique(slices.name[row]) for row in self.lane.rows]))
-        order = np.flatnonzero(np.isin(names, by_row[by_row.duplicated()]))
+        by_row = np.concatenate([ranked(slices.name[row])[1] for row in self.lane.rows])
+        order = np.flatnonzero(np.isin(names, by_row[repeated(by_row)]))
         order = order[np.argsort(start[order], kind="stable")]
-        reach = pd.Series(end[order]).groupby(names[order]).cummax().groupby(names[order]).shift(fill_value=0)
+        reach = Groups(names[order]).reach(end[order], 0)
         unheld = end - start
-        unheld[order] = np.maximum(end[order] - np.maximum(start[order], reach.to_numpy()), 0)
+        unheld[order] = np.maximum(end[order] - np.maximum(start[order], reach), 0)
         return unheld
 
     def _row(self, row: slice) -> Intervals:

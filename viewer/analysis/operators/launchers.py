@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable
 
 import numpy as np
-import pandas as pd
 
 from viewer.analysis.lookup import positions
 from viewer.analysis.profile import Profile
 from viewer.model.arrays import NONE, Bools, Int64s, Ints, rows_by, take
+from viewer.model.groups import factorise
 from viewer.model.slices import LaneKind, Slices
+from viewer.model.texts import Texts
 from viewer.support.i18n import _
 
 MODULE_PREFIX = "nn.Module: "
@@ -17,7 +18,7 @@ _REPLAYED = NONE - 1  # in place of a name
 _INSTANCE_NUMBER = re.compile(r"_\d+$")
 
 
-def operators_of(profile: Profile, kernel_slices: Ints) -> pd.Categorical:
+def operators_of(profile: Profile, kernel_slices: Ints) -> Texts:
     """The trace links a kernel to its `aclnn` wrapper; people know the `aten::` operator around that."""
     slices, tasks = profile.rank.slices, positions(profile.rank.tasks.slice, kernel_slices)
     linked = take(profile.chains.operator, tasks)
@@ -33,7 +34,7 @@ def operators_of(profile: Profile, kernel_slices: Ints) -> pd.Categorical:
     return _labelled(profile, tasks, operator, str, _("(not linked)"))
 
 
-def modules_of(profile: Profile, kernel_slices: Ints) -> pd.Categorical:
+def modules_of(profile: Profile, kernel_slices: Ints) -> Texts:
     """The class of the innermost module, so that a model's repeated layers add up."""
     slices, tasks = profile.rank.slices, positions(profile.rank.tasks.slice, kernel_slices)
     issued = take(profile.chains.issued, tasks)
@@ -83,12 +84,12 @@ def _innermost(
 
 def _labelled(
     profile: Profile, tasks: Int64s, launcher: Ints, label: Callable[[str], str], otherwise: str
-) -> pd.Categorical:
+) -> Texts:
     """Each launcher's slice by its label. A replayed kernel may have none, and is called that."""
     slices = profile.rank.slices
     name = take(slices.name, launcher)
     name[(name == NONE) & take(profile.chains.replayed, tasks, False)] = _REPLAYED
-    number, used = pd.factorize(name)
+    number, used = factorise(name)
     stand_ins = {NONE: otherwise, _REPLAYED: _("(graph replay)")}
     labels = [stand_ins.get(each) or label(slices.names[each]) for each in used.tolist()]
-    return pd.Categorical(np.array(labels, object)).take(number)
+    return Texts.of(labels)[number]

@@ -2,7 +2,7 @@
 
 import re
 
-import pandas as pd
+from viewer.model.texts import Texts
 
 # A tiling key, as in reshape_and_cache_200000000, may be followed by the kind of core.
 _NUMBERED_SUFFIX = re.compile(r"(?<=[^_])(_\d{1,20}){1,4}(_mix_ai[cv])?$")
@@ -10,7 +10,5 @@ _NUMBERED_SUFFIX = re.compile(r"(?<=[^_])(_\d{1,20}){1,4}(_mix_ai[cv])?$")
 _GENERATED = re.compile(r"triton_(poi|red|per|tem|unk)_fused|Cijk_")
 
 
-def without_suffix(texts: "pd.Series[str] | pd.Categorical") -> pd.Categorical:
-    column = pd.Categorical(texts)
-    names = [text if _GENERATED.match(text) else _NUMBERED_SUFFIX.sub("", text) for text in column.categories]
-    return pd.Categorical(names).take(column.codes)
+def without_suffix(names: Texts) -> Texts:
+    return names.converted(lambda name: name if _GENERATED.match(name) else _NUMBERED_SUFFIX.sub("", name))

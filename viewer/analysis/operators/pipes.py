@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from viewer.model.arrays import Bools, Floats, Ints
+from viewer.model.rows import Rows
+from viewer.model.texts import Texts
 from viewer.support.i18n import N_, _
 from viewer.support.units import US
 
@@ -57,12 +58,12 @@ _SCALAR = ("cube_scalar", "vector_scalar")
 _SMALL, _SPREAD, _AI_CPU = N_("start-up cost"), N_("no single pipe"), N_("the AI CPU")
 
 
-def bound_of(kernels: pd.DataFrame) -> str | None:
+def bound_of(kernels: Rows) -> str | None:
     """What bounds these kernel rows taken together, such as "memory loads". None without sound counters."""
-    return str(pipe_table(kernels, np.zeros(len(kernels), np.int64), 1)["bound"].iloc[0]) or None
+    return str(pipe_table(kernels, np.zeros(len(kernels), np.int64), 1)["bound"][0]) or None
 
 
-def pipe_table(kernels: pd.DataFrame, group: Ints, size: int) -> pd.DataFrame:
+def pipe_table(kernels: Rows, group: Ints, size: int) -> Rows:
     """For groups 0 to `size` - 1: `bound` ("" if unknown), `impossible` and a ratio for each recorded pipe.
 
     `group` has an entry for each kernel row; rows of group `size` are left out. Ratios are weighted by
@@ -72,17 +73,12 @@ def pipe_table(kernels: pd.DataFrame, group: Ints, size: int) -> pd.DataFrame:
     def sums(values: NDArray[np.generic] | None) -> Floats:
         return np.bincount(group, values, minlength=size + 1)[:size].astype(np.float64)
 
-    duration = kernels["duration_ns"].to_numpy(np.float32)
+    duration = kernels["duration_ns"].astype(np.float32)
     ratios: dict[str, Floats] = {}
     impossible = np.zeros(len(kernels), bool)
     cores = []
     for time_column, pipes in _CORE_TIMES.items():
-        recorded = {
-            pipe.key: kernels[name].to_numpy()
-            for pipe in pipes
-            for name in pipe.counters
-            if name in kernels.columns
-        }
+        recorded = {pipe.key: kernels[name] for pipe in pipes for name in pipe.counters if name in kernels}
         used, wrong = _judge_counters(kernels, time_column, list(recorded.values()), duration)
         impossible |= wrong
         cores.append((recorded, used))
@@ -95,13 +91,13 @@ def pipe_table(kernels: pd.DataFrame, group: Ints, size: int) -> pd.DataFrame:
         for key, values in recorded.items():
             ratios[key] = sums(np.where(sound, np.fmax(values, 0) * duration, 0)) / weights
     count = np.maximum(sums(None), 1)
-    on_cpu = sums((kernels["core"] == "AI_CPU").to_numpy()) == count
+    on_cpu = sums(kernels.texts("core") == "AI_CPU") == count
     bound = _bounds(ratios, sums(duration) / count, on_cpu)
-    return pd.DataFrame({"bound": bound, "impossible": sums(impossible).astype(np.int64), **ratios})
+    return Rows({"bound": bound, "impossible": sums(impossible).astype(np.int64), **ratios})
 
 
 def _judge_counters(
-    kernels: pd.DataFrame, time_column: str, ratios: list[Floats], duration_ns: NDArray[np.float32]
+    kernels: Rows, time_column: str, ratios: list[Floats], duration_ns: NDArray[np.float32]
 ) -> tuple[Bools, Bools]:
     """Which rows used this kind of core, and which of them hold an impossible value.
 
@@ -111,13 +107,13 @@ def _judge_counters(
     for values in ratios:
         used |= values > 0
         wrong |= (values < 0) | (values > 1)
-    if time_column in kernels.columns:
-        time_us = kernels[time_column].to_numpy()
+    if time_column in kernels:
+        time_us = kernels[time_column]
         wrong |= (time_us < 0) | (time_us > duration_ns * (_CORE_TIME_SLACK / US) + _CORE_TIME_SLACK_US)
     return used, wrong
 
 
-def _bounds(ratios: dict[str, Floats], mean_ns: Floats, on_cpu: Bools) -> pd.Series:
+def _bounds(ratios: dict[str, Floats], mean_ns: Floats, on_cpu: Bools) -> Texts:
     phrases = ["", *dict.fromkeys(_(text) for text in (*(p.bound for p in PIPES), _SMALL, _SPREAD, _AI_CPU))]
     code = np.zeros(len(mean_ns), np.int8)
 
@@ -137,4 +133,4 @@ def _bounds(ratios: dict[str, Floats], mean_ns: Floats, on_cpu: Bools) -> pd.Ser
     name_busiest([key for key in ratios if key not in _SCALAR], BUSY_PIPE)
     name_busiest(list(_ARITHMETIC), SATURATED_ARITHMETIC)
     code[on_cpu] = phrases.index(_(_AI_CPU))
-    return pd.Series(pd.Categorical.from_codes(code, pd.Index(phrases)))
+    return Texts(code, phrases)

@@ -8,10 +8,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
-import pandas as pd
 
 from viewer.analysis.absences import why_no_kernels, why_no_parts
-from viewer.analysis.lookup import number_groups, sum_per_group
+from viewer.analysis.lookup import number_groups
 from viewer.analysis.operators.durations import duration_statistics, shares_of
 from viewer.analysis.operators.launchers import has_modules, modules_of, operators_of
 from viewer.analysis.operators.names import without_suffix
@@ -20,9 +19,12 @@ from viewer.analysis.profile import Profile
 from viewer.analysis.steps.statistics import served
 from viewer.model.arrays import NONE, Bools, Floats, Int64s, Span
 from viewer.model.causes import StepKind
+from viewer.model.groups import Groups, sum_per_group
 from viewer.model.intervals import Intervals
 from viewer.model.parts import part_names
-from viewer.model.rank import COMMUNICATION_CORE, KERNEL_TEXT_COLUMNS
+from viewer.model.rank import COMMUNICATION_CORE, KERNEL_TEXT_COLUMNS, summed_totals
+from viewer.model.rows import Rows
+from viewer.model.texts import Texts
 from viewer.support.i18n import _
 
 
@@ -52,16 +54,16 @@ _GROUPINGS_OF_TOTALS = (Grouping.TYPE, Grouping.CORE)
 
 @dataclass(frozen=True)
 class OperatorGroups:
-    table: pd.DataFrame  # the grouping's KEYS, STATISTICS, and time and calls a step; largest first
-    kernels: pd.DataFrame  # the rank's
+    table: Rows  # the grouping's KEYS, STATISTICS, and time and calls a step; largest first
+    kernels: Rows  # the rank's
     group: Int64s  # for each kernel row its row of `table`, or len(table) if it is in none
 
-    def members(self, row: int) -> pd.DataFrame:
-        return self.kernels.iloc[np.flatnonzero(self.group == row)]
+    def members(self, row: int) -> Rows:
+        return self.kernels[np.flatnonzero(self.group == row)]
 
-    def with_pipes(self) -> pd.DataFrame:
+    def with_pipes(self) -> Rows:
         """The table, and beside it the columns of `bounds.pipe_table`."""
-        return self.table.join(pipe_table(self.kernels, self.group, len(self.table)))
+        return self.table.assign(**pipe_table(self.kernels, self.group, len(self.table)).columns)
 
 
 def operator_table(
@@ -69,7 +71,7 @@ def operator_table(
     grouping: Grouping = Grouping.TYPE,
     span: Span | None = None,
     step_kind: StepKind | None = None,
-) -> pd.DataFrame:
+) -> Rows:
     """`slice` is the group's longest kernel. Percentiles are NaN where a capture has only totals."""
     return group_kernels(profile, grouping, span, step_kind).table
 
@@ -81,53 +83,47 @@ def group_kernels(
     from_totals = grouping in _GROUPINGS_OF_TOTALS and span is None and step_kind is None
     if kernels.empty and totals is not None and from_totals:
         return OperatorGroups(_from_totals(totals, grouping), kernels, np.empty(0, np.int64))
-    collective = (kernels["core"] == COMMUNICATION_CORE).to_numpy()
+    collective = kernels.texts("core") == COMMUNICATION_CORE
     wanted = collective if grouping is Grouping.COLLECTIVE else ~collective | (grouping is Grouping.PART)
     rows = np.flatnonzero(wanted & in_scope(profile, span, step_kind))
     keys = _keys(profile, grouping, rows)
-    code, example = number_groups(keys.values(), len(rows))
-    duration = kernels["duration_ns"].to_numpy()[rows]
-    table = duration_statistics(code, duration, kernels["slice"].to_numpy()[rows])
-    table["total_ns"] = sum_per_group(code, _time_inside(kernels, span)[rows], len(table))
-    table["share"] = shares_of(table["total_ns"].to_numpy())
-    table["per_step_ns"], table["calls_per_step"] = _per_step(
-        profile, span, step_kind, rows, code, len(table)
-    )
-    for name, values in keys.items():
-        table[name] = values[example].remove_unused_categories()
-    order = np.argsort(-table["total_ns"].to_numpy(), kind="stable")
+    code, example = number_groups(keys.values())
+    duration = kernels["duration_ns"][rows]
+    table = duration_statistics(code, duration, kernels["slice"][rows])
+    total = sum_per_group(code, _time_inside(kernels, span)[rows], len(table))
+    time, calls = _per_step(profile, span, step_kind, rows, code, len(table))
+    table = table.assign(total_ns=total, share=shares_of(total), per_step_ns=time, calls_per_step=calls)
+    table = table.assign(**{name: values[example].tidied() for name, values in keys.items()})
+    order = np.argsort(-total, kind="stable")
     group = np.full(len(kernels), len(table), np.int64)
     group[rows] = np.argsort(order)[code]
-    table = table.iloc[order].reset_index(drop=True)
-    return OperatorGroups(table[[*keys, *STATISTICS, *_PER_STEP]], kernels, group)
+    return OperatorGroups(table.only(*keys, *STATISTICS, *_PER_STEP)[order].renumbered(), kernels, group)
 
 
-def kernel_table(
-    profile: Profile, span: Span | None = None, step_kind: StepKind | None = None
-) -> pd.DataFrame:
+def kernel_table(profile: Profile, span: Span | None = None, step_kind: StepKind | None = None) -> Rows:
     """Computing kernels and collectives in time order: slice, start_ns, duration_ns, the text columns,
     share (of the rows' time), block_num where recorded, and the columns of `bounds.pipe_table`.
     """
     chosen = in_scope(profile, span, step_kind)
     kernels = profile.rank.kernels if chosen.all() else profile.rank.kernels[chosen]
-    kernels = kernels.reset_index(drop=True)
-    columns = ["slice", "start_ns", "duration_ns", *KERNEL_TEXT_COLUMNS]
-    table = kernels[[*columns, *kernels.columns.intersection(["block_num"])]]
-    table = table.assign(share=shares_of(_time_inside(kernels, span)))
-    return table.join(pipe_table(kernels, np.arange(len(kernels)), len(kernels)))
-
-
-def main_parts(kernels: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    """The distinct values of some columns, each with its `share` of these kernels' time; largest first."""
-    parts = (
-        kernels.groupby(keys, observed=True)["duration_ns"].sum().sort_values(ascending=False).reset_index()
+    columns = ["slice", "start_ns", "duration_ns", *KERNEL_TEXT_COLUMNS, *{"block_num"}.intersection(kernels)]
+    pipes = pipe_table(kernels, np.arange(len(kernels)), len(kernels))
+    return (
+        kernels.only(*columns)
+        .renumbered()
+        .assign(share=shares_of(_time_inside(kernels, span)), **pipes.columns)
     )
-    return parts.assign(share=shares_of(parts["duration_ns"].to_numpy()))
+
+
+def main_parts(kernels: Rows, keys: list[str]) -> Rows:
+    """The distinct values of some columns, each with its `share` of these kernels' time; largest first."""
+    parts = kernels.gathered(*keys, duration_ns=Groups.sum).sorted_by("-duration_ns")
+    return parts.assign(share=shares_of(parts["duration_ns"]))
 
 
 def time_in_steps(profile: Profile, step_kind: StepKind) -> Intervals:
-    steps = profile.steps[profile.steps["kind"] == step_kind]
-    return Intervals.merged(steps["start_ns"].to_numpy(), steps["end_ns"].to_numpy())
+    steps = profile.steps.having(kind=step_kind)
+    return Intervals.merged(steps["start_ns"], steps["end_ns"])
 
 
 def why_missing(profile: Profile, grouping: Grouping | None) -> str | None:
@@ -136,11 +132,11 @@ def why_missing(profile: Profile, grouping: Grouping | None) -> str | None:
     if kernels.empty:
         from_totals = profile.rank.operator_totals is not None and grouping in _GROUPINGS_OF_TOTALS
         return None if from_totals else why_no_kernels(profile)
-    if grouping is Grouping.COLLECTIVE and not (kernels["core"] == COMMUNICATION_CORE).any():
+    if grouping is Grouping.COLLECTIVE and not (kernels.texts("core") == COMMUNICATION_CORE).any():
         return _("This rank ran no collectives. They appear when a model is spread over several devices.")
     if grouping is Grouping.PART:
         return why_no_parts(profile)
-    if grouping is Grouping.CORE and kernels["core"].isin(["", COMMUNICATION_CORE]).all():
+    if grouping is Grouping.CORE and kernels.texts("core").isin(["", COMMUNICATION_CORE]).all():
         return _("Cores were not recorded. Profile an NPU with profiler_level=ProfilerLevel.Level1.")
     if grouping in (Grouping.OPERATOR, Grouping.MODULE) and (profile.chains.thread == NONE).all():
         return _(
@@ -164,7 +160,7 @@ def caveats(profile: Profile, grouping: Grouping | None) -> list[str]:
         return [_("Percentiles and single kernels need kernel_details.csv, which this capture lacks.")]
     if profile.rank.info.types_inferred and grouping in (Grouping.TYPE, Grouping.SHAPE, None):
         notes.append(_("Types are inferred from kernel names."))
-    if grouping in (Grouping.SHAPE, None) and (kernels["input_shapes"] == "").all():
+    if grouping in (Grouping.SHAPE, None) and (kernels.texts("input_shapes") == "").all():
         notes.append(_("Shapes were not recorded. Profile an NPU with profiler_level=ProfilerLevel.Level1."))
     if grouping is Grouping.PART:
         notes.append(_("Parts are inferred from the names and the order of the kernels."))
@@ -175,10 +171,10 @@ def caveats(profile: Profile, grouping: Grouping | None) -> list[str]:
 
 def in_scope(profile: Profile, span: Span | None, step_kind: StepKind | None) -> Bools:
     kernels = profile.rank.kernels
-    start = kernels["start_ns"].to_numpy()
+    start = kernels["start_ns"]
     chosen = np.ones(len(kernels), bool)
     if span is not None:
-        end = start + np.maximum(kernels["duration_ns"].to_numpy(), 1)
+        end = start + np.maximum(kernels["duration_ns"], 1)
         chosen &= (start != NONE) & (start < span.end) & (end > span.start)
     if step_kind is not None:
         chosen &= time_in_steps(profile, step_kind).contains(start)
@@ -190,52 +186,46 @@ def _per_step(
 ) -> tuple[Floats, Floats]:
     """Each group's time and calls in the steps, over their number. What runs between steps does not count."""
     steps, kernels = served(profile.steps[profile.steps["kernels"] > 0]), profile.rank.kernels
-    steps = steps if step_kind is None else profile.steps[profile.steps["kind"] == step_kind]
-    start, end = steps["start_ns"].to_numpy(), steps["end_ns"].to_numpy()
+    steps = steps if step_kind is None else profile.steps.having(kind=step_kind)
+    start, end = steps["start_ns"], steps["end_ns"]
     if span is not None:
         whole = (start >= span.start) & (end <= span.end)
         start, end = start[whole], end[whole]
-    inside = Intervals.merged(start, end).contains(kernels["start_ns"].to_numpy()[rows])
-    time = sum_per_group(code[inside], kernels["duration_ns"].to_numpy()[rows][inside], size)
+    inside = Intervals.merged(start, end).contains(kernels["start_ns"][rows])
+    time = sum_per_group(code[inside], kernels["duration_ns"][rows][inside], size)
     count = len(start) or np.nan
     return time / count, np.bincount(code[inside], minlength=size) / count
 
 
-def _time_inside(kernels: pd.DataFrame, span: Span | None) -> Int64s:
-    start: Int64s = kernels["start_ns"].to_numpy()
-    duration: Int64s = kernels["duration_ns"].to_numpy()
+def _time_inside(kernels: Rows, span: Span | None) -> Int64s:
+    start: Int64s = kernels["start_ns"]
+    duration: Int64s = kernels["duration_ns"]
     if span is None:
         return duration
     return np.asarray(np.minimum(start + duration, span.end) - np.maximum(start, span.start), np.int64)
 
 
-def _keys(profile: Profile, grouping: Grouping, rows: Int64s) -> dict[str, pd.Categorical]:
+def _keys(profile: Profile, grouping: Grouping, rows: Int64s) -> dict[str, Texts]:
     kernels = profile.rank.kernels
     if grouping in (Grouping.OPERATOR, Grouping.MODULE):
         launchers = operators_of if grouping is Grouping.OPERATOR else modules_of
-        return {KEYS[grouping][0]: launchers(profile, kernels["slice"].to_numpy()[rows])}
+        return {KEYS[grouping][0]: launchers(profile, kernels["slice"][rows])}
     if grouping is Grouping.PART:
         part = part_names(profile.parts.part[rows])
-        return {"part": part, "type": without_suffix(kernels["type"])[rows]}
-    keys = {name: pd.Categorical(kernels[name])[rows] for name in KEYS[grouping]}
+        return {"part": part, "type": without_suffix(kernels.texts("type"))[rows]}
+    keys = {name: kernels.texts(name)[rows] for name in KEYS[grouping]}
     return keys | {name: without_suffix(keys[name]) for name in ("name", "type") if name in keys}
 
 
-def _from_totals(totals: pd.DataFrame, grouping: Grouping) -> pd.DataFrame:
-    keys = list(KEYS[grouping])
-    totals = totals.assign(type=without_suffix(totals["type"]))
-    table = totals.groupby(keys, observed=True, as_index=False).agg(
-        count=("count", "sum"),
-        total_ns=("total_ns", "sum"),
-        min_ns=("min_ns", "min"),
-        max_ns=("max_ns", "max"),
-    )
+def _from_totals(totals: Rows, grouping: Grouping) -> Rows:
+    keys = KEYS[grouping]
+    table = summed_totals(totals.assign(type=without_suffix(totals.texts("type"))), *keys)
     table = table.assign(
-        share=shares_of(table["total_ns"].to_numpy()),
-        mean_ns=(table["total_ns"] / table["count"].clip(lower=1)).round(),
+        share=shares_of(table["total_ns"]),
+        mean_ns=(table["total_ns"] / table["count"].clip(1)).round(),
         p50_ns=np.nan,
         p99_ns=np.nan,
         slice=NONE,
         **dict.fromkeys(_PER_STEP, np.nan),
     )
-    return table.sort_values("total_ns", ascending=False, ignore_index=True)[[*keys, *STATISTICS, *_PER_STEP]]
+    return table.only(*keys, *STATISTICS, *_PER_STEP)

@@ -141,7 +141,7 @@ def _parts(sequence: Sequence, side: Int8s, first: Int64s, stop: Int64s, product
     unnamed = ~holds(np.flatnonzero(side)) & (count > 0)
     after_attention, before_attention = np.append(False, attention[:-1]), np.append(attention[1:], False)
     between_feed_forwards = np.append(True, feed_forward[:-1]) & np.append(feed_forward[1:], False)
-    duration = sequence.kernels["duration_ns"].to_numpy()
+    duration = sequence.kernels["duration_ns"]
     in_products = total_between(duration * sequence.has(Role.PRODUCT), first, stop)
     in_unknown = total_between(duration * sequence.has(Role.UNKNOWN), first, stop)
     plain_mlp = after_attention & before_attention & (count >= 2) & (count <= 3) & (in_products > in_unknown)

@@ -1,7 +1,6 @@
 """Giving each kernel its part of the model. What the rules do not explain is OTHER."""
 
 import numpy as np
-import pandas as pd
 
 from viewer.analysis.lookup import count_between, last_before
 from viewer.analysis.parts.blocks import ATTENTION, EXPERTS, Blocks, Side, find_blocks
@@ -10,6 +9,7 @@ from viewer.analysis.parts.sequence import COMMUNICATION, NORMS, Sequence, cover
 from viewer.model.arrays import NONE, Int8s, Int64s, take
 from viewer.model.kernel_roles import Role
 from viewer.model.parts import ModelParts, Part
+from viewer.model.rows import Rows
 from viewer.releases.vocabulary import role_of
 
 # One rank's share of a vocabulary is rarely smaller, and the first projection of a layer rarely larger.
@@ -28,13 +28,12 @@ _PART_BY_NAME = {
 _OF_LANGUAGE_MODELS = (*ATTENTION, *EXPERTS, Role.GATED_ACTIVATION, Role.INPUT)
 
 
-def find_parts(kernels: pd.DataFrame) -> ModelParts:
+def find_parts(kernels: Rows) -> ModelParts:
     sequence = sequence_of(kernels)
     part = np.full(len(sequence), Part.OTHER.code, np.int8)
-    runs = pd.DataFrame(columns=["first", "stop", "layers"], dtype=np.int64)
-    layers = pd.DataFrame(
-        columns=["first", "stop", "run", "number", "linear", "feed_forward"], dtype=np.int64
-    )
+    none = np.empty(0, np.int64)
+    runs = Rows(dict.fromkeys(("first", "stop", "layers"), none))
+    layers = Rows(dict.fromkeys(("first", "stop", "run", "number", "linear", "feed_forward"), none))
     training = bool(sequence.has(Role.BACKWARD).sum() > _BACKWARD_SHARE * len(sequence))
     if not training and _is_language_model(sequence):
         sequence = _with_unnamed_embeddings(sequence)

@@ -1,14 +1,16 @@
 """The layers of the model: how long each takes, which stand out, and one that is typical."""
 
 import numpy as np
-import pandas as pd
 
+from viewer.analysis.lookup import median_row, texts
 from viewer.analysis.parts.sequence import total_between
 from viewer.analysis.parts.times import elapsed_of, step_of
 from viewer.analysis.profile import Profile
-from viewer.model.arrays import NONE, Span, take
+from viewer.model.arrays import NONE, Bools, Floats, Span, take
 from viewer.model.causes import StepKind
 from viewer.model.parts import PARTS, Part, part_names
+from viewer.model.rows import Rows
+from viewer.model.texts import Texts
 from viewer.support.units import US
 
 # A layer stands out when it takes this much longer than three quarters of the layers of its kind.
@@ -19,68 +21,67 @@ _INNER_PARTS = (Part.ATTENTION, Part.MLP, Part.MOE, Part.NORM, Part.COMMUNICATIO
 _KIND = ["step_kind", "attention", "feed_forward"]
 
 
-def layer_table(
-    profile: Profile, span: Span | None = None, step_kind: StepKind | None = None
-) -> pd.DataFrame:
+def layer_table(profile: Profile, span: Span | None = None, step_kind: StepKind | None = None) -> Rows:
     """A row for each kind of step and layer, from the layer's median run: step_kind, layer (from 0),
     attention (full or linear), feed_forward, kernels, elapsed_ns, a column of time for each part, usual_ns
     (of the layers of its kind), stands_out, because (the part that adds most), first, stop and slice.
     """
-    runs = _layer_runs(profile, span, step_kind).sort_values("elapsed_ns", kind="stable")
-    groups = runs.groupby(["step_kind", "layer"], observed=True)
-    middle = groups.cumcount() == (groups["layer"].transform("size") - 1) // 2
-    table = runs[middle].sort_values(["step_kind", "layer"], ignore_index=True)
-    parts = [f"{part}_ns" for part in _INNER_PARTS]
-    alike = table.groupby(_KIND, observed=True)
-    upper = alike["elapsed_ns"].transform("quantile", 0.75, interpolation="lower")
-    table["usual_ns"] = alike["elapsed_ns"].transform("median")
-    table["stands_out"] = (
-        table["elapsed_ns"] > np.maximum(STANDING_OUT * upper, upper + LEAST_EXCESS_NS)
-    ) & (alike["layer"].transform("size") >= FEWEST_ALIKE)
-    added = (table[parts] - alike[parts].transform("median")).to_numpy()
-    because = np.array([str(part) for part in _INNER_PARTS])[added.argmax(axis=1)]
-    table["because"] = pd.Categorical(np.where(table["stands_out"], because, ""))
-    table["slice"] = profile.rank.kernels["slice"].to_numpy()[table["first"]]
-    return table
+    runs = _layer_runs(profile, span, step_kind).sorted_by("elapsed_ns")
+    groups = runs.groups("step_kind", "layer")
+    middle: Bools = groups.place == (groups.sizes[groups.number] - 1) // 2
+    table = runs[middle].sorted_by("step_kind", "layer")
+    alike, elapsed = table.groups(*_KIND), table["elapsed_ns"]
+
+    def usual(key: str) -> Floats:
+        return alike.quantile(table[key], 0.5).take(alike.number)
+
+    upper = alike.quantile(elapsed, 0.75, lower=True)
+    limit = np.maximum(STANDING_OUT * upper, upper + LEAST_EXCESS_NS)
+    stands_out = (elapsed > limit[alike.number]) & (alike.sizes >= FEWEST_ALIKE)[alike.number]
+    added = np.array([table[f"{part}_ns"] - usual(f"{part}_ns") for part in _INNER_PARTS])
+    return table.assign(
+        usual_ns=usual("elapsed_ns"),
+        stands_out=stands_out,
+        because=texts([*map(str, _INNER_PARTS)], np.where(stands_out, added.argmax(axis=0), NONE)),
+        slice=profile.rank.kernels["slice"][table["first"]],
+    )
 
 
-def typical_layer(layers: pd.DataFrame) -> int | None:
+def typical_layer(layers: Rows) -> int | None:
     """The row of a `layer_table` with the median time, among the layers of the commonest kind."""
     if layers.empty:
         return None
-    alike = layers.groupby(_KIND, observed=True)["layer"].transform("size")
-    decode = layers["step_kind"] == StepKind.DECODE
-    best = layers.assign(decode=decode, alike=alike).sort_values(["decode", "alike"], kind="stable").iloc[-1]
-    times = layers.loc[(layers[_KIND] == best[_KIND]).all(axis=1), "elapsed_ns"].sort_values(kind="stable")
-    return int(times.index[(len(times) - 1) // 2])
+    alike = layers.groups(*_KIND)
+    best = np.lexsort((alike.sizes[alike.number], layers.texts("step_kind") == StepKind.DECODE))[-1]
+    return median_row(layers[alike.number == alike.number[best]], "elapsed_ns")
 
 
-def layer_kernels(profile: Profile, first: int, stop: int) -> pd.DataFrame:
+def layer_kernels(profile: Profile, first: int, stop: int) -> Rows:
     """The kernels of one layer in their order, each with its part and its elapsed time."""
     rows = np.arange(first, stop)
-    kernels = profile.rank.kernels.iloc[rows][["slice", "type", "input_shapes", "start_ns", "duration_ns"]]
+    kernels = profile.rank.kernels.only("slice", "type", "input_shapes", "start_ns", "duration_ns")[rows]
     part = part_names(profile.parts.part[rows])
-    return kernels.assign(part=part, elapsed_ns=elapsed_of(profile, rows)).reset_index(drop=True)
+    return kernels.assign(part=part, elapsed_ns=elapsed_of(profile, rows)).renumbered()
 
 
-def _layer_runs(profile: Profile, span: Span | None, step_kind: StepKind | None) -> pd.DataFrame:
+def _layer_runs(profile: Profile, span: Span | None, step_kind: StepKind | None) -> Rows:
     """Each run of each layer. A run of the model that the capture cuts would number its layers wrongly."""
     parts, kernels = profile.parts, profile.rank.kernels
-    layers = parts.layers[parts.runs["layers"].to_numpy()[parts.layers["run"]] == parts.layer_count]
+    layers = parts.layers[parts.runs["layers"][parts.layers["run"]] == parts.layer_count]
     if span is not None:
-        start = kernels["start_ns"].to_numpy()[layers["first"]]
+        start = kernels["start_ns"][layers["first"]]
         layers = layers[(start >= span.start) & (start < span.end) & (start != NONE)]
-    first, stop = layers["first"].to_numpy(), layers["stop"].to_numpy()
+    first, stop = layers["first"], layers["stop"]
     elapsed = elapsed_of(profile, np.arange(len(kernels) if len(layers) else 0))
     part = parts.part[: len(elapsed)]
-    kinds = take(profile.steps["kind"].astype(str).to_numpy(object), step_of(profile, stop - 1), "")
+    kinds = take(profile.steps["kind"], step_of(profile, stop - 1), "")
     feed_forward = np.array([str(each) if each is not Part.OTHER else "" for each in PARTS])
-    runs = pd.DataFrame(
+    runs = Rows(
         {
-            "step_kind": pd.Categorical(kinds, [*map(str, StepKind), ""]),
-            "layer": layers["number"].to_numpy(),
-            "attention": pd.Categorical(np.where(layers["linear"], "linear", "full")),
-            "feed_forward": pd.Categorical(feed_forward[layers["feed_forward"]]),
+            "step_kind": Texts.of(kinds, [*map(str, StepKind), ""]),
+            "layer": layers["number"],
+            "attention": Texts.of(np.where(layers["linear"], "linear", "full")),
+            "feed_forward": Texts.of(feed_forward[layers["feed_forward"]]),
             "kernels": stop - first,
             "elapsed_ns": total_between(elapsed, first, stop),
             **{f"{p}_ns": total_between(elapsed * (part == p.code), first, stop) for p in _INNER_PARTS},
@@ -88,4 +89,4 @@ def _layer_runs(profile: Profile, span: Span | None, step_kind: StepKind | None)
             "stop": stop,
         }
     )
-    return runs if step_kind is None else runs[runs["step_kind"] == step_kind]
+    return runs if step_kind is None else runs.having(step_kind=step_kind)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from viewer.analysis.lookup import count_between, last_before
 from viewer.analysis.parts.blocks import OUTSIDE, Blocks, Side
@@ -11,6 +10,7 @@ from viewer.analysis.parts.sequence import Sequence, first_after
 from viewer.model.arrays import NONE, Bools, Int64s
 from viewer.model.kernel_roles import Role
 from viewer.model.parts import Part
+from viewer.model.rows import Rows
 
 Stretches = tuple[Int64s, Int64s]  # first rows and stops
 _MOST_DRAFT_LAYERS = 3
@@ -18,8 +18,8 @@ _MOST_DRAFT_LAYERS = 3
 
 @dataclass(frozen=True)
 class Runs:
-    runs: pd.DataFrame  # as in `ModelParts`
-    layers: pd.DataFrame
+    runs: Rows  # as in `ModelParts`
+    layers: Rows
     encoders: Stretches
     drafts: Stretches
 
@@ -29,15 +29,15 @@ def find_runs(sequence: Sequence, blocks: Blocks) -> Runs:
     layers = _layers(sequence, blocks)
     encoding = _encoder_layers(sequence, layers)
     encoders = _encoder_stretches(sequence, layers, encoding)
-    layers = layers[~encoding].reset_index(drop=True)
+    layers = layers[~encoding].renumbered()
 
-    anchor = layers["anchor"].to_numpy()
+    anchor = layers["anchor"]
     starts, sizes = _split(anchor, _cuts(sequence, anchor))
-    first, last = layers["first"].to_numpy()[starts], anchor[starts + sizes - 1]
+    first, last = layers["first"][starts], anchor[starts + sizes - 1]
     next_first = np.append(first[1:], size)[: len(first)]
     sampler = last_before(samplers, next_first)
     samples = sampler > last
-    stop = np.where(samples, after_casts(sequence, sampler), layers["stop"].to_numpy()[starts + sizes - 1])
+    stop = np.where(samples, after_casts(sequence, sampler), layers["stop"][starts + sizes - 1])
 
     # A draft model is far shorter than the model, and runs after it has sampled.
     drafting = (2 * sizes <= _usual(sizes)) & (last_before(samplers, first) != NONE)
@@ -51,13 +51,13 @@ def find_runs(sequence: Sequence, blocks: Blocks) -> Runs:
     main = np.flatnonzero(~drafting)
     run_stop = stop[np.append(main[1:], len(stop))[: len(main)] - 1]
     run_stop[-1:] = size
-    runs = pd.DataFrame({"first": begin[main], "stop": run_stop, "layers": sizes[main]})
+    runs = Rows({"first": begin[main], "stop": run_stop, "layers": sizes[main]})
     layers = layers.assign(
         run=np.repeat(np.cumsum(~drafting) - 1, sizes),
         number=np.arange(len(layers)) - np.repeat(starts, sizes),
     )[np.repeat(~drafting, sizes)]
-    columns = ["first", "stop", "run", "number", "linear", "feed_forward"]
-    return Runs(runs, layers[columns].reset_index(drop=True), encoders, drafts)
+    layers = layers.only("first", "stop", "run", "number", "linear", "feed_forward")
+    return Runs(runs, layers.renumbered(), encoders, drafts)
 
 
 def after_casts(sequence: Sequence, rows: Int64s) -> Int64s:
@@ -77,7 +77,7 @@ def _joining_embeddings(sequence: Sequence, anchors: Int64s) -> Int64s:
     return np.where(normed & own & (product < anchors), embedding, NONE)
 
 
-def _layers(sequence: Sequence, blocks: Blocks) -> pd.DataFrame:
+def _layers(sequence: Sequence, blocks: Blocks) -> Rows:
     """A layer is an attention block and the feed-forward blocks that follow it."""
     attention = blocks.part == Part.ATTENTION.code
     feed_forward = np.isin(blocks.part, (Part.MLP.code, Part.MOE.code))
@@ -97,12 +97,12 @@ def _layers(sequence: Sequence, blocks: Blocks) -> pd.DataFrame:
         "writes": count_between(sequence.rows(Role.CACHE_WRITE), first, stop) > 0,
         "feed_forward": np.where(closing > opening, blocks.part[closing], Part.OTHER.code),
     }
-    return pd.DataFrame(columns)
+    return Rows(columns)
 
 
-def _encoder_layers(sequence: Sequence, layers: pd.DataFrame) -> Bools:
+def _encoder_layers(sequence: Sequence, layers: Rows) -> Bools:
     """An encoder keeps neither a cache nor a state, and runs ahead of layers that do."""
-    anchor, remembers = layers["anchor"].to_numpy(), (layers["linear"] | layers["writes"]).to_numpy()
+    anchor, remembers = layers["anchor"], (layers["linear"] | layers["writes"])
     if not remembers.any():
         return np.zeros(len(layers), bool)
     starts, sizes = _split(anchor, sequence.rows(*OUTSIDE))
@@ -114,10 +114,10 @@ def _encoder_layers(sequence: Sequence, layers: pd.DataFrame) -> Bools:
     return np.asarray(np.arange(len(layers)) < np.repeat(starts + leading, sizes))
 
 
-def _encoder_stretches(sequence: Sequence, layers: pd.DataFrame, encoding: Bools) -> Stretches:
+def _encoder_stretches(sequence: Sequence, layers: Rows, encoding: Bools) -> Stretches:
     """From the product that embeds the patches to the one that projects them for the language model."""
     size, products, outside = len(sequence), sequence.rows(Role.PRODUCT), sequence.rows(*OUTSIDE)
-    first, stop, anchor = (layers[name].to_numpy() for name in ("first", "stop", "anchor"))
+    first, stop, anchor = (layers[name] for name in ("first", "stop", "anchor"))
     floor = np.maximum(last_before(outside, first), np.append(0, stop[:-1])[: len(stop)] - 1)
     limit = np.minimum(first_after(outside, anchor, size), np.append(first[1:], size)[: len(first)])
     begin = np.minimum(first_after(products, floor, size), first)

@@ -1,26 +1,29 @@
 """A rank's kernels as a sequence of roles, with the few sizes that the rules need."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from viewer.analysis.ledger.rows import among
-from viewer.model.arrays import NONE, Bools, Int8s, Int64s, Ints
+from viewer.analysis.lookup import size_in
+from viewer.model.arrays import Bools, Int8s, Int64s, Ints
+from viewer.model.groups import factorise
 from viewer.model.kernel_roles import Role
 from viewer.model.rank import COMMUNICATION_CORE
+from viewer.model.rows import Rows
 from viewer.releases.vocabulary import role_of
 
 NORMS = (Role.NORM, Role.RESIDUAL_NORM)
 COMMUNICATION = (Role.COLLECTIVE, Role.COLLECTIVE_DRIVER, Role.STAGE_TRANSFER, Role.EXPERT_EXCHANGE)
-_LAST_SIZE = r'^"?(?:\d+,)*(\d{1,12})"?(?:;|$)'
+_LAST_SIZE = re.compile(r'^"?(?:\d+,)*(\d{1,12})"?(?:;|$)')
 
 
 @dataclass(frozen=True)
 class Sequence:
-    kernels: pd.DataFrame
+    kernels: Rows
     role: Int8s
 
     def __len__(self) -> int:
@@ -34,25 +37,23 @@ class Sequence:
 
     def input_width(self, rows: Ints) -> Int64s:
         """The last size of each row's first input, or NONE."""
-        return _sizes(self.kernels["input_shapes"], rows, _LAST_SIZE)
+        return size_in(self.kernels.texts("input_shapes")[rows], _LAST_SIZE)
 
     def output_width(self, rows: Ints) -> Int64s:
-        return _sizes(self.kernels["output_shapes"], rows, _LAST_SIZE)
+        return size_in(self.kernels.texts("output_shapes")[rows], _LAST_SIZE)
 
 
-def sequence_of(kernels: pd.DataFrame) -> Sequence:
+def sequence_of(kernels: Rows) -> Sequence:
     """Each distinct pair of name and type is looked up once."""
-    names, types = kernels["name"].cat, kernels["type"].cat
-    collective = (kernels["core"] == COMMUNICATION_CORE).to_numpy()
+    names, types = kernels.texts("name"), kernels.texts("type")
+    collective = kernels.texts("core") == COMMUNICATION_CORE
     # Every collective has a name of its own, and its type says enough.
-    name = np.where(collective, 0, names.codes.to_numpy().astype(np.int64) + 1)
-    code, pairs = pd.factorize(name * len(types.categories) + types.codes.to_numpy())
-    name_codes, type_codes = np.divmod(pairs, max(len(types.categories), 1))
+    name = np.where(collective, 0, names.codes.astype(np.int64) + 1)
+    code, pairs = factorise(name * len(types.names) + types.codes)
+    name_codes, type_codes = np.divmod(pairs, max(len(types.names), 1))
     roles = [
-        role_of(name_text, kind) if named else _collective_role(kind)
-        for named, name_text, kind in zip(
-            name_codes, names.categories[name_codes - 1], types.categories[type_codes], strict=True
-        )
+        role_of(names.names[name - 1], types.names[kind]) if name else _collective_role(types.names[kind])
+        for name, kind in zip(name_codes.tolist(), type_codes.tolist(), strict=True)
     ]
     return Sequence(kernels, np.array(roles, np.int8)[code])
 
@@ -76,9 +77,3 @@ def total_between(values: NDArray[Any], first: Ints, stop: Ints) -> Int64s:
 
 def _collective_role(kind: str) -> Role:
     return Role.STAGE_TRANSFER if role_of(kind, kind) is Role.STAGE_TRANSFER else Role.COLLECTIVE
-
-
-def _sizes(shapes: "pd.Series[str]", rows: Ints, pattern: str) -> Int64s:
-    code, used = pd.factorize(shapes.cat.codes.to_numpy()[rows])
-    found = shapes.cat.categories[used].astype(str).str.extract(pattern, expand=False)
-    return np.array([int(text) if isinstance(text, str) else NONE for text in found], np.int64)[code]

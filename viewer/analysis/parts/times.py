@@ -1,10 +1,8 @@
 """Time by part of the model."""
 
 import numpy as np
-import pandas as pd
 
 from viewer.analysis.ledger.rows import clipped, stretches
-from viewer.analysis.lookup import sum_per_group
 from viewer.analysis.operators.durations import shares_of
 from viewer.analysis.parts.labels import parts_of_types
 from viewer.analysis.profile import Profile
@@ -12,28 +10,30 @@ from viewer.analysis.steps.statistics import steps_in
 from viewer.model.accounts import Entry
 from viewer.model.arrays import NONE, Int64s, Ints, Span, take
 from viewer.model.causes import StepKind
+from viewer.model.groups import sum_per_group
 from viewer.model.intervals import Intervals
 from viewer.model.parts import PARTS, Part, part_names
+from viewer.model.rows import Rows
+from viewer.model.texts import Texts
 from viewer.releases import vocabulary
 
 _KINDS = [*map(str, StepKind), ""]
 
 
-def part_table(profile: Profile, span: Span | None = None) -> pd.DataFrame:
+def part_table(profile: Profile, span: Span | None = None) -> Rows:
     """A row for each kind of step ("" outside steps) and part: step_kind, part, count, total_ns (the sum of
     the durations), elapsed_ns, share (of the kind's elapsed time), per_step_ns, steps and layers.
     """
     kernels, totals = profile.rank.kernels, profile.rank.operator_totals
     if kernels.empty and totals is not None:
         part = np.array([each.code for each in parts_of_types(list(totals["type"]))], np.int64)
-        time, kind = totals["total_ns"].to_numpy(np.int64), np.full(len(totals), _KINDS.index(""))
-        return _summed(profile, kind, part, totals["count"].to_numpy(np.int64), time, time, None)
+        time, kind = totals["total_ns"].astype(np.int64), np.full(len(totals), _KINDS.index(""))
+        return _summed(profile, kind, part, totals["count"].astype(np.int64), time, time, None)
     rows = rows_in(profile, span)
-    start, duration = (kernels[name].to_numpy()[rows] for name in ("start_ns", "duration_ns"))
+    start, duration = (kernels[name][rows] for name in ("start_ns", "duration_ns"))
     if span is not None:
         duration = np.minimum(start + duration, span.end) - np.maximum(start, span.start)
-    kind = pd.Categorical(profile.steps["kind"], _KINDS).codes
-    kind = take(kind, step_of(profile, rows), _KINDS.index(""))
+    kind = take(profile.steps.texts("kind").codes_in(_KINDS), step_of(profile, rows), _KINDS.index(""))
     elapsed, count = elapsed_of(profile, rows, span), np.ones(len(rows), np.int64)
     return _summed(profile, kind, profile.parts.part[rows], count, duration, elapsed, span)
 
@@ -43,17 +43,17 @@ def rows_in(profile: Profile, span: Span | None) -> Int64s:
     kernels = profile.rank.kernels
     if span is None:
         return np.arange(len(kernels))
-    start = kernels["start_ns"].to_numpy()
+    start = kernels["start_ns"]
     stop = int(np.searchsorted(start, span.end))
-    end = start[:stop] + np.maximum(kernels["duration_ns"].to_numpy()[:stop], 1)
+    end = start[:stop] + np.maximum(kernels["duration_ns"][:stop], 1)
     return np.flatnonzero((end > span.start) & (start[:stop] != NONE))
 
 
 def step_of(profile: Profile, rows: Int64s) -> Int64s:
     """The row of `Profile.steps` in which each of these kernels starts, or NONE."""
-    start, steps = profile.rank.kernels["start_ns"].to_numpy()[rows], profile.steps
-    step = np.searchsorted(steps["start_ns"].to_numpy(), start, side="right") - 1
-    return np.where(start < take(steps["end_ns"].to_numpy(), step), step, NONE)
+    start, steps = profile.rank.kernels["start_ns"][rows], profile.steps
+    step = np.searchsorted(steps["start_ns"], start, side="right") - 1
+    return np.where(start < take(steps["end_ns"], step), step, NONE)
 
 
 def elapsed_of(profile: Profile, rows: Int64s, span: Span | None = None) -> Int64s:
@@ -61,9 +61,9 @@ def elapsed_of(profile: Profile, rows: Int64s, span: Span | None = None) -> Int6
     otherwise for the kernel that started first. The AI CPU tasks that drive collectives get none.
     """
     kernels = profile.rank.kernels
-    start, duration = (kernels[name].to_numpy()[rows] for name in ("start_ns", "duration_ns"))
+    start, duration = (kernels[name][rows] for name in ("start_ns", "duration_ns"))
     talks = profile.parts.part[rows] == Part.COMMUNICATION.code
-    drives = talks & (kernels["core"] == vocabulary.AI_CPU_CORE).to_numpy()[rows]
+    drives = talks & (kernels.texts("core") == vocabulary.AI_CPU_CORE)[rows]
     if (start == NONE).any():
         return np.where(drives, 0, duration)
     start, end = np.clip([start, start + duration], *span) if span else (start, start + duration)
@@ -90,16 +90,16 @@ def _summed(
     total: Int64s,
     elapsed: Int64s,
     span: Span | None,
-) -> pd.DataFrame:
+) -> Rows:
     size, group = len(_KINDS) * len(PARTS), kind.astype(np.int64) * len(PARTS) + part
     kinds, parts = np.divmod(np.arange(size), len(PARTS))
-    counted = steps_in(profile, span)["kind"].astype(str).value_counts()
-    steps = counted.reindex(_KINDS).to_numpy(np.float64)[kinds]
+    counted = np.bincount(steps_in(profile, span).texts("kind").codes_in(_KINDS), minlength=len(_KINDS))
+    steps = np.where(counted > 0, counted, np.nan)[kinds]
     elapsed = sum_per_group(group, elapsed, size)
     layers = profile.parts.layers_by_part
-    table = pd.DataFrame(
+    table = Rows(
         {
-            "step_kind": pd.Categorical.from_codes(kinds, pd.Index(_KINDS)),
+            "step_kind": Texts(kinds, _KINDS),
             "part": part_names(parts),
             "count": sum_per_group(group, count, size),
             "total_ns": sum_per_group(group, total, size),
@@ -110,5 +110,4 @@ def _summed(
             "layers": np.array([layers.get(each, np.nan) for each in PARTS])[parts],
         }
     )
-    table = table[table["count"] > 0].sort_values(["step_kind", "elapsed_ns"], ascending=[True, False])
-    return table.reset_index(drop=True)
+    return table[table["count"] > 0].sorted_by("step_kind", "-elapsed_ns")

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
 from viewer.analysis.findings.finding import Advice, Finding
 from viewer.analysis.findings.remedies import choose_remedy
@@ -13,8 +12,9 @@ from viewer.analysis.findings.signs import engines_are_uneven
 from viewer.analysis.profile import Profile
 from viewer.analysis.ranks.collectives import END_TOLERANCE_NS, Collectives
 from viewer.analysis.ranks.late_rank import LateRank
-from viewer.model.arrays import NONE
+from viewer.model.arrays import NONE, recorded
 from viewer.model.causes import Cause, Phase
+from viewer.model.rows import Rows
 from viewer.releases.vocabulary import short_function
 from viewer.support.i18n import _, ngettext
 from viewer.support.prose import join_sentences
@@ -30,12 +30,12 @@ HELD_UP_LEAST_NS = 1 * MS
 
 def findings_for(
     profiles: Sequence[Profile],
-    table: pd.DataFrame,
-    parts: pd.DataFrame,
+    table: Rows,
+    parts: Rows,
     late: LateRank | None,
     missing: list[int],
 ) -> list[Finding]:
-    windows = table["window_ns"].dropna()
+    windows = recorded(table["window_ns"])
     if not windows.sum():
         return []
     window = float(windows.mean())
@@ -63,7 +63,7 @@ def missing_text(missing: list[int]) -> str:
     ).format(ranks=format_ranks(missing))
 
 
-def remarks(profiles: Sequence[Profile], collectives: Collectives, calls: pd.DataFrame) -> list[str]:
+def remarks(profiles: Sequence[Profile], collectives: Collectives, calls: Rows) -> list[str]:
     """How far the matching can be trusted, and what is not recorded."""
     matched = int((calls["last"] != NONE).sum())
     if len(profiles) == 1:
@@ -83,7 +83,7 @@ def remarks(profiles: Sequence[Profile], collectives: Collectives, calls: pd.Dat
             "The hosts' clocks differ by about {time}. Waiting is told from durations, so it is not affected."
         )
         notes.append(text.format(time=format_duration(apart)))
-    if len(calls) and calls["size_bytes"].isna().all():
+    if len(calls) and np.isnan(calls["size_bytes"]).all():
         notes.append(
             _(
                 "Sizes and bandwidth were not recorded. They come from communication.json, which is "
@@ -193,8 +193,8 @@ def _explain(profile: Profile, late: LateRank) -> tuple[str, Advice]:
     )
 
 
-def _taking_turns(profiles: Sequence[Profile], table: pd.DataFrame, window: float) -> Finding | None:
-    waits = table["wait_ns"].dropna()
+def _taking_turns(profiles: Sequence[Profile], table: Rows, window: float) -> Finding | None:
+    waits = recorded(table["wait_ns"])
     if not len(waits) or waits.mean() < WORTH_ALARM * window:
         return None
     wait = round(waits.mean())
@@ -216,14 +216,17 @@ def _taking_turns(profiles: Sequence[Profile], table: pd.DataFrame, window: floa
     )
 
 
-def _held_up(parts: pd.DataFrame, missing: list[int], window: float) -> Finding | None:
+def _held_up(parts: Rows, missing: list[int], window: float) -> Finding | None:
     last = parts[parts["rank"] == parts["last"]]
-    held = last[last["other_wait_ns"] > (HELD_UP_FACTOR * last["transfer_ns"]).clip(lower=HELD_UP_LEAST_NS)]
+    held = last[last["other_wait_ns"] > np.maximum(HELD_UP_FACTOR * last["transfer_ns"], HELD_UP_LEAST_NS)]
     # Separate groups of ranks wait side by side, so their waits do not add up.
-    shared = parts[parts["call"].isin(held["call"])].groupby("rank")[["other_wait_ns", "transfer_ns"]].sum()
-    if not len(shared) or shared["other_wait_ns"].max() < WORTH_ALARM * window:
+    shared = parts[np.isin(parts["call"], held["call"])]
+    waits, transfers = (
+        shared.groups("rank").sum(np.nan_to_num(shared[key])) for key in ("other_wait_ns", "transfer_ns")
+    )
+    if not len(waits) or waits.max() < WORTH_ALARM * window:
         return None
-    wait, transfer = shared.iloc[int(shared["other_wait_ns"].argmax())].round().astype(int).tolist()
+    wait, transfer = round(waits.max()), round(transfers[waits.argmax()])
     evidence = _(
         "Even the last of these ranks to arrive spent {wait} in collectives whose data took {transfer} to "
         "move. Most likely they waited for a rank that is not among them (inferred)."

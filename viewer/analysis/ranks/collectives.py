@@ -8,14 +8,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from viewer.analysis.ledger.device import is_collective
 from viewer.analysis.ledger.doubts import has_impossible_duration
-from viewer.analysis.lookup import matching
+from viewer.analysis.lookup import matching, recorded_transfers
 from viewer.analysis.profile import Profile
 from viewer.model.arrays import NONE, Bools, Int64s, Span, rows_by
+from viewer.model.groups import Groups
+from viewer.model.rows import Rows
 from viewer.releases.vocabulary import MOE_EXCHANGE, POINT_TO_POINT
 from viewer.support.units import US
 
@@ -35,72 +36,64 @@ class Collectives:
     - size_bytes, bandwidth_gb_s and link, as recorded.
     """
 
-    parts: pd.DataFrame
+    parts: Rows
     clock_offsets_ns: Int64s  # for each rank, its clock minus the first rank's; 0 where that is not known
 
-    def within(self, spans: Sequence[Span | None]) -> pd.DataFrame:
+    def within(self, spans: Sequence[Span | None]) -> Rows:
         """The parts of every collective that overlaps the span of one of its ranks."""
         if spans[0] is None:
             return self.parts
         parts = self.parts
-        low, high = np.array(spans, np.int64)[parts["rank"].to_numpy()].T
+        low, high = np.array(spans, np.int64)[parts["rank"]].T
         inside = (parts["start_ns"] < high) & (parts["start_ns"] + parts["duration_ns"] > low)
-        return parts[parts["call"].isin(parts["call"][inside])]
+        return parts[np.isin(parts["call"], parts["call"][inside])]
 
 
 def match_collectives(profiles: Sequence[Profile]) -> Collectives:
-    parts = pd.concat([_parts_of(profile, rank) for rank, profile in enumerate(profiles)], ignore_index=True)
-    parts = parts.astype(dict.fromkeys(("name", "type", "link"), "category"))
+    parts = Rows.stacked([_parts_of(profile, rank) for rank, profile in enumerate(profiles)])
+    parts = parts.assign(**{key: parts.texts(key).tidied() for key in ("name", "type", "link")})
     # A name holds the communicator and a serial number, but every replay of a graph repeats its names.
-    repeat = parts.groupby(["rank", "name"], observed=True).cumcount()
-    numbered = parts.groupby([parts["name"], repeat], observed=True).ngroup()
+    numbered = Groups(parts.texts("name"), parts.groups("rank", "name").place).number
     # The two sides of a send and a receive need not end together.
-    call = _set_apart(
-        numbered, matching(parts["type"], POINT_TO_POINT) | parts.pop("impossible").to_numpy(bool)
-    )
+    call = _set_apart(numbered, matching(parts.texts("type"), POINT_TO_POINT) | parts["impossible"])
     offsets = _clock_offsets(parts, call, profiles)
     call = _set_apart(call, ~_end_together(parts, call, offsets))
-    duration = parts["duration_ns"].groupby(call)
-    shortest, ranks = duration.transform("min"), duration.transform("size")
+    calls, duration = Groups(call), parts["duration_ns"]
+    quickest = calls.largest(-duration)[calls.number]
+    shortest, ranks = duration[quickest], calls.sizes[calls.number]
     matched = ranks > 1
-    transit = parts.pop("transit_ns").clip(upper=shortest)
-    transfer = transit.fillna(shortest.where(matched))
-    end = (parts["start_ns"] + parts["duration_ns"]).where(matched, NONE)
-    parts = parts.assign(
+    transit = np.minimum(parts["transit_ns"], shortest)
+    transfer = np.where(np.isnan(transit) & matched, shortest, transit)
+    end = np.where(matched, parts["start_ns"] + duration, NONE)
+    parts = parts.without("impossible", "transit_ns").assign(
         call=call,
         ranks=ranks,
-        last=np.where(matched, parts["rank"].to_numpy()[duration.transform("idxmin").to_numpy(int)], NONE),
-        ready_ns=end.groupby(parts["rank"]).cummax().groupby(parts["rank"]).shift(fill_value=NONE),
-        wait_ns=(parts["duration_ns"] - shortest).where(matched),
+        last=np.where(matched, parts["rank"][quickest], NONE),
+        ready_ns=parts.groups("rank").reach(end, NONE),
+        wait_ns=np.where(matched, duration - shortest, np.nan),
         transfer_ns=transfer,
         other_wait_ns=shortest - transit,
     )
     return Collectives(parts, offsets)
 
 
-def call_table(parts: pd.DataFrame) -> pd.DataFrame:
+def call_table(parts: Rows) -> Rows:
     """One row for each collective, as the rank that waited longest saw it. Longest wait first."""
-    longest = parts.loc[parts.groupby("call")["duration_ns"].idxmax()]
-    return longest.sort_values(["wait_ns", "duration_ns"], ascending=False, ignore_index=True)
+    return parts[parts.groups("call").largest(parts["duration_ns"])].sorted_by("-wait_ns", "-duration_ns")
 
 
-def _parts_of(profile: Profile, rank: int) -> pd.DataFrame:
+def _parts_of(profile: Profile, rank: int) -> Rows:
     kernels = profile.rank.kernels
     # The vendor counts MoE dispatch and combine as computing, but they wait for every rank too.
-    wanted = is_collective(kernels) | matching(kernels["type"], MOE_EXCHANGE)
-    parts = kernels.loc[wanted, ["name", "type", "slice", "start_ns", "duration_ns"]]
-    parts = parts.astype({"name": str, "type": str}).assign(rank=rank)
-    parts["impossible"] = has_impossible_duration(profile.rank)[wanted]
-    figures = ["size_bytes", "transit_ns", "bandwidth_gb_s"]
-    transfers = profile.rank.transfers
-    if transfers is None:
-        return parts.assign(link="", **dict.fromkeys(figures, np.nan))
-    # Where a name repeats, nothing says which of its calls the vendor's figures describe.
-    known = transfers.astype({"name": str, "link": object}).drop_duplicates("name", keep=False)
-    parts = parts.merge(known[["name", "link", *figures]], on="name", how="left")
-    parts = parts.astype(dict.fromkeys(figures, float))
-    parts.loc[parts["name"].duplicated(keep=False) | (parts["transit_ns"] <= 0), "transit_ns"] = np.nan
-    return parts.assign(link=parts["link"].fillna("").astype(str))
+    wanted = is_collective(kernels) | matching(kernels.texts("type"), MOE_EXCHANGE)
+    parts = kernels.only("name", "type", "slice", "start_ns", "duration_ns")[wanted]
+    names = parts.texts("name").tidied()
+    return parts.assign(
+        name=names,
+        rank=rank,
+        impossible=has_impossible_duration(profile.rank)[wanted],
+        **recorded_transfers(profile.rank, names).columns,
+    )
 
 
 def _set_apart(call: ArrayLike, alone: Bools) -> Int64s:
@@ -108,10 +101,10 @@ def _set_apart(call: ArrayLike, alone: Bools) -> Int64s:
     return np.where(alone, np.arange(len(alone), 2 * len(alone)), call)
 
 
-def _clock_offsets(parts: pd.DataFrame, call: Int64s, profiles: Sequence[Profile]) -> Int64s:
+def _clock_offsets(parts: Rows, call: Int64s, profiles: Sequence[Profile]) -> Int64s:
     """The median distance between the ends of the collectives that a rank shares with one already placed."""
-    end = (parts["start_ns"] + parts["duration_ns"]).to_numpy()
-    rows_of = rows_by(parts["rank"].to_numpy(), (parts["start_ns"] != NONE).to_numpy())
+    end = parts["start_ns"] + parts["duration_ns"]
+    rows_of = rows_by(parts["rank"], (parts["start_ns"] != NONE))
     offsets = np.zeros(len(profiles), np.int64)
     hosts: dict[str | None, int] = {}
     placed = np.full(call.max(initial=NONE) + 1, NONE, np.int64)  # by call, its end on the first rank's clock
@@ -127,10 +120,9 @@ def _clock_offsets(parts: pd.DataFrame, call: Int64s, profiles: Sequence[Profile
     return offsets
 
 
-def _end_together(parts: pd.DataFrame, call: Int64s, offsets: Int64s) -> Bools:
+def _end_together(parts: Rows, call: Int64s, offsets: Int64s) -> Bools:
     """Guards against ranks that began recording at different collectives, which shifts their numbers."""
-    end = (parts["start_ns"] + parts["duration_ns"] - offsets[parts["rank"].to_numpy()]).groupby(call)
-    spread = end.transform("max") - end.transform("min")
-    allowed = parts["duration_ns"].groupby(call).transform("min").clip(lower=END_TOLERANCE_NS)
-    untimed = (parts["start_ns"] == NONE).groupby(call).transform("any")
-    return ((spread <= allowed) | untimed).to_numpy()
+    calls, end = Groups(call), parts["start_ns"] + parts["duration_ns"] - offsets[parts["rank"]]
+    allowed = np.maximum(calls.min(parts["duration_ns"]), END_TOLERANCE_NS)
+    together: Bools = (calls.max(end) - calls.min(end) <= allowed) | (calls.min(parts["start_ns"]) == NONE)
+    return together[calls.number]

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from viewer.analysis.findings.finding import Finding
 from viewer.analysis.idle.gaps import cause_totals
@@ -14,8 +13,10 @@ from viewer.analysis.ranks.advice import findings_for
 from viewer.analysis.ranks.collectives import Collectives, call_table
 from viewer.analysis.ranks.late_rank import LateRank, caused_waits, late_rank
 from viewer.analysis.totals import totals
-from viewer.model.arrays import NONE, Span
+from viewer.model.arrays import NONE, Floats, Span, recorded
 from viewer.model.causes import CAUSES
+from viewer.model.groups import sum_per_group
+from viewer.model.rows import Rows
 
 _TOTALS = ("window_ns", "computing_ns", "communication_exposed_ns", "idle_ns", "operator_share")
 _PARALLEL_FLAGS = ("--tensor-parallel-size", "--pipeline-parallel-size")
@@ -31,16 +32,16 @@ class RankComparison:
     last_count and caused_wait_ns.
     """
 
-    table: pd.DataFrame
-    parts: pd.DataFrame  # of `Collectives`, within the range
-    calls: pd.DataFrame  # `collectives.call_table`
+    table: Rows
+    parts: Rows  # of `Collectives`, within the range
+    calls: Rows  # `collectives.call_table`
     late: LateRank | None
     missing: list[int]
     findings: list[Finding]  # costliest first; a span is by the late rank's clock
 
-    def parts_of(self, index: int) -> pd.DataFrame:
+    def parts_of(self, index: int) -> Rows:
         first, stop = self.parts["rank"].searchsorted([index, index + 1])
-        return self.parts.iloc[first:stop]
+        return self.parts[first:stop]
 
 
 def compare_ranks(
@@ -70,13 +71,22 @@ def _world_size(profile: Profile) -> int:
     return profile.rank.info.world_size or math.prod(int(size) for size in sizes if size.isdecimal())
 
 
-def _table(profiles: Sequence[Profile], spans: Sequence[Span | None], parts: pd.DataFrame) -> pd.DataFrame:
-    table = pd.DataFrame([_row(profile, span) for profile, span in zip(profiles, spans, strict=True)])
-    matched = parts[parts["last"] != NONE]
-    times = matched.groupby("rank")[["wait_ns", "transfer_ns", "other_wait_ns"]].sum(min_count=1)
-    times["last_count"] = (matched["rank"] == matched["last"]).groupby(matched["rank"]).sum()
-    times["caused_wait_ns"] = caused_waits(parts).reindex(times.index, fill_value=0).round()
-    return table.join(times.astype(float))
+def _table(profiles: Sequence[Profile], spans: Sequence[Span | None], parts: Rows) -> Rows:
+    table = Rows.of([_row(profile, span) for profile, span in zip(profiles, spans, strict=True)])
+    matched, caused = parts[parts["last"] != NONE], caused_waits(parts)
+
+    def per_rank(values: Floats) -> Floats:
+        ranks = matched["rank"][~np.isnan(values)]
+        sums = sum_per_group(ranks, recorded(values), len(table))
+        return np.where(np.bincount(ranks, minlength=len(table)) > 0, sums, np.nan)
+
+    last_count = per_rank((matched["rank"] == matched["last"]) * 1.0)
+    caused_wait = np.round([caused.get(rank, 0) for rank in range(len(table))])
+    return table.assign(
+        **{key: per_rank(matched[key]) for key in ("wait_ns", "transfer_ns", "other_wait_ns")},
+        last_count=last_count,
+        caused_wait_ns=np.where(np.isnan(last_count), np.nan, caused_wait),
+    )
 
 
 def _row(profile: Profile, span: Span | None) -> dict[str, object]:

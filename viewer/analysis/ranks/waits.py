@@ -49,10 +49,10 @@ def with_measured_waits(profile: Profile, index: int, ranks: RankComparison) -> 
     parts = parts[parts["wait_ns"] > 0]
     if profile.ledger is None or not len(parts):
         return profile
-    start = parts["start_ns"].to_numpy()
-    end = start + parts["wait_ns"].to_numpy(np.int64)
+    start = parts["start_ns"]
+    end = start + parts["wait_ns"].astype(np.int64)
     stands_out = any(finding.id == "late_rank" and finding.alarm for finding in ranks.findings)
-    for_the_late = parts["last"].isin(ranks.late.ranks if ranks.late and stands_out else ()).to_numpy()
+    for_the_late = np.isin(parts["last"], ranks.late.ranks if ranks.late and stands_out else ())
     waits = Intervals.merged(start, end)
     postings = [
         Posting(

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from viewer.analysis.lookup import positions
 from viewer.analysis.profile import Profile
@@ -20,6 +19,7 @@ from viewer.analysis.replay.graph import NEVER, Edges, Network, StepGraph, Work
 from viewer.analysis.replay.host import Stretches, cut_stretches, engine_wait, step_frames, wait_edges
 from viewer.analysis.replay.waits import WAKE_NS, WaitFinder, Waits, phases_at
 from viewer.model.arrays import NONE, Floats, Int8s, Int64s, Span, take
+from viewer.model.groups import Groups
 from viewer.model.intervals import Intervals
 from viewer.support.units import US
 
@@ -61,7 +61,7 @@ class GraphBuilder:
         start = np.concatenate([host_start, slices.start[dequeue], tasks.start]) - origin
         end = np.concatenate([host.end, slices.end[dequeue], tasks.end]) - origin
         launch_chain = slices.lane_numbers(dequeue)
-        launch_turn = pd.Series(enqueued).groupby(launch_chain).cummax().to_numpy(np.int64)
+        launch_turn = Groups(launch_chain).running_max(enqueued)
         # At one instant the launch thread goes first, then the device, and then the host goes on.
         stage = np.repeat([2, 0, 1], [len(host), len(dequeue), len(tasks)])
         order = np.argsort(np.lexsort((stage, np.concatenate([host.start, launch_turn, tasks.turn]))))
@@ -152,15 +152,17 @@ class GraphBuilder:
         own = np.flatnonzero((tasks.work == Work.COLLECTIVE) & (kernel_row != NONE))
         if self._alike is None or not len(own) or not profile.is_vllm:
             return waits
-        kernels = profile.rank.kernels[["type", "input_shapes", "slice", "start_ns", "duration_ns"]]
-        mine = kernels.iloc[kernel_row[own]].assign(phase=phase[own])
-        pool = kernels[kernels["type"].isin(mine["type"].unique())]
-        pool = pool[self._alike.contains(pool["start_ns"].to_numpy())]
-        issued = take(profile.chains.issued, positions(profile.rank.tasks.slice, pool["slice"].to_numpy()))
-        keys = ["type", "input_shapes", "phase"]
-        groups = pool.assign(phase=phases_at(profile, issued)).groupby(keys, observed=True)["duration_ns"]
-        transfer = mine.join(groups.quantile(_TRANSFER_QUANTILE).rename("transfer"), on=keys)["transfer"]
-        waits[own] = (mine["duration_ns"] - transfer).fillna(0).clip(lower=0)
+        kernels, mine = profile.rank.kernels, kernel_row[own]
+        types, shapes, duration = kernels.texts("type"), kernels.texts("input_shapes"), kernels["duration_ns"]
+        pool = np.flatnonzero(types.isin(types[mine].distinct()))
+        pool = pool[self._alike.contains(kernels["start_ns"][pool])]
+        issued = take(profile.chains.issued, positions(profile.rank.tasks.slice, kernels["slice"][pool]))
+        both = np.append(pool, mine)
+        like = Groups(types[both], shapes[both], np.append(phases_at(profile, issued), phase[own])).number
+        pooled = Groups(like[: len(pool)])
+        quickest = pooled.quantile(duration[pool], _TRANSFER_QUANTILE)
+        transfer = take(quickest, positions(like[pooled.first], like[len(pool) :]), np.nan)
+        waits[own] = np.fmax(duration[mine] - transfer, 0)
         return waits
 
 

@@ -1,21 +1,21 @@
 """The step's tasks: when the host let each go, and which other tasks it follows."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from viewer.analysis.lookup import positions
+from viewer.analysis.lookup import matching, positions
 from viewer.analysis.operators.names import without_suffix
 from viewer.analysis.profile import Profile
 from viewer.analysis.replay.excerpt import Excerpt
 from viewer.analysis.replay.graph import NEVER, Edges, Work
 from viewer.analysis.replay.waits import WAKE_NS, Waits, slices_in
 from viewer.model.arrays import NONE, Bools, Int8s, Int64s, take
+from viewer.model.groups import Groups
 from viewer.model.slices import LaneKind
 from viewer.model.tasks import TaskRole
+from viewer.model.texts import Texts
 from viewer.releases import vocabulary
 from viewer.support.units import US
 
@@ -75,15 +75,16 @@ def step_tasks(profile: Profile, excerpt: Excerpt, waits: Waits, kernel_row: Int
     names, name = np.unique(slices.name[index], return_inverse=True)
     texts = np.array([slices.names[number] for number in names], object)[name]
     operator = texts.copy()
-    types = rank.kernels["type"].iloc[kernel_row[kernel_row != NONE]].cat.remove_unused_categories()
-    operator[kernel_row != NONE] = without_suffix(types)
+    types = rank.kernels.texts("type")[kernel_row[kernel_row != NONE]]
+    operator[kernel_row != NONE] = without_suffix(types).spelled_out()
     role = rank.tasks.role[rows]
-    among_ranks = (role == TaskRole.COMMUNICATION) | _matches(operator, vocabulary.MOE_EXCHANGE)
+    operators = Texts.of(operator)
+    among_ranks = (role == TaskRole.COMMUNICATION) | matching(operators, vocabulary.MOE_EXCHANGE)
     work = np.select([role == TaskRole.COPY, among_ranks], [Work.COPY, Work.COLLECTIVE], Work.KERNEL)
-    attention = _matches(operator, vocabulary.ATTENTION) | _matches(texts, vocabulary.ATTENTION)
+    attention = matching(operators, vocabulary.ATTENTION) | matching(Texts.of(texts), vocabulary.ATTENTION)
 
     issued = profile.chains.issued[rows]
-    again = pd.Series(issued).duplicated().to_numpy()
+    again = Groups(issued).place > 0
     replayed = profile.chains.replayed[rows]
     released = np.where(replayed & again, NONE, issued)
     updates = np.full(len(rows), NONE, np.int64)
@@ -92,11 +93,11 @@ def step_tasks(profile: Profile, excerpt: Excerpt, waits: Waits, kernel_row: Int
         updates[waiting] = _updates(profile, excerpt, waits, start[waiting], idle[waiting])
     updated = updates > issued
     released = np.where(updated, updates, released)
-    turn = pd.Series(np.maximum(released, issued))
-    turn = turn.groupby(np.where(replayed, issued, NONE - np.arange(len(rows)))).cummax()
+    together = Groups(np.where(replayed, issued, NONE - np.arange(len(rows))))
+    turn = together.running_max(np.maximum(released, issued))
     # A task without a link takes its turn after all that started before it.
-    latest = np.maximum(np.maximum.accumulate(turn.to_numpy()), excerpt.host.start)
-    turn = pd.Series(np.where(issued != NONE, turn, latest)).groupby(stream).cummax()
+    latest = np.maximum(np.maximum.accumulate(turn), excerpt.host.start)
+    turn = Groups(stream).running_max(np.where(issued != NONE, turn, latest))
     return StepTasks(
         index,
         work.astype(np.int8),
@@ -108,7 +109,7 @@ def step_tasks(profile: Profile, excerpt: Excerpt, waits: Waits, kernel_row: Int
         replayed,
         released,
         updated,
-        np.asarray(turn, np.int64),
+        turn,
     )
 
 
@@ -151,18 +152,13 @@ def device_edges(profile: Profile, excerpt: Excerpt, tasks: StepTasks, first: in
 def kernel_rows_of(profile: Profile, excerpt: Excerpt) -> Int64s:
     kernels, index = profile.rank.kernels, profile.rank.tasks.slice[excerpt.rows]
     starts = profile.rank.slices.start[index]
-    low, high = np.searchsorted(kernels["start_ns"].to_numpy(), [starts[0] - WAKE_NS, starts[-1] + WAKE_NS])
-    found = positions(kernels["slice"].to_numpy()[low:high], index)
+    low, high = np.searchsorted(kernels["start_ns"], [starts[0] - WAKE_NS, starts[-1] + WAKE_NS])
+    found = positions(kernels["slice"][low:high], index)
     return np.where(found == NONE, NONE, found + low)
 
 
 def _before(ordered: Int64s, limits: Int64s) -> Int64s:
     return np.searchsorted(ordered, limits) - 1
-
-
-def _matches(texts: NDArray[np.object_], pattern: re.Pattern[str]) -> Bools:
-    number, distinct = pd.factorize(texts)
-    return np.array([bool(pattern.search(text)) for text in distinct], bool)[number]
 
 
 def _updates(profile: Profile, excerpt: Excerpt, waits: Waits, start: Int64s, idle: Int64s) -> Int64s:

@@ -6,11 +6,13 @@ from enum import Enum, IntEnum, auto
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from viewer.analysis.lookup import totals_by
 from viewer.model.arrays import Bools, Floats, Int8s, Int64s, Span
+from viewer.model.groups import Groups
 from viewer.model.intervals import Intervals
+from viewer.model.texts import Texts
 
 NEVER = -np.inf
 
@@ -94,18 +96,12 @@ class Frames:
         callees = inside & self.own_code & ~calls & (self.depth > self.depth[calls].min())
         return time.minus(Intervals.merged(self.start[callees], self.end[callees]))
 
-    def time_by_name(self, within: Intervals) -> "pd.Series[int]":
-        """A call inside another of the same name counts once."""
-        calls = pd.DataFrame({"name": self.name, "start": self.start, "end": self.end}).sort_values("start")
-        reach = (
-            calls.groupby("name")["end"]
-            .cummax()
-            .groupby(calls["name"])
-            .shift(fill_value=self.start.min(initial=0))
-        )
-        start = calls["start"].clip(reach, calls["end"].clip(lower=reach))
-        time = within.covered(start.to_numpy(), calls["end"].clip(lower=start).to_numpy())
-        return pd.Series(time).groupby(calls["name"].to_numpy()).sum()
+    def time_by_name(self, within: Intervals) -> dict[str, int]:
+        """Longest first. A call inside another of the same name counts once."""
+        order = np.argsort(self.start, kind="stable")
+        names, start, end = Texts.of(self.name[order]), self.start[order], self.end[order]
+        start = np.maximum(start, Groups(names).reach(end, int(start.min(initial=0))))
+        return totals_by(names, within.covered(start, np.maximum(end, start)))
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,7 @@ class Stretches:
 
 
 def cut_stretches(profile: Profile, excerpt: Excerpt, waits: Waits, releases: Int64s) -> Stretches:
-    host, changes = excerpt.host, profile.phases["start_ns"].to_numpy()
+    host, changes = excerpt.host, profile.phases["start_ns"]
     cuts = np.append(releases, changes[slice(*np.searchsorted(changes, host))])
     cuts = cuts[(cuts > host.start) & (cuts < host.end) & ~waits.time.contains(cuts)]
     # The first stretch is one nanosecond long, so that a task issued at the very start has one before it.

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from viewer.analysis.ledger.rows import clipped, time_in
+from viewer.analysis.lookup import totals_by
 from viewer.analysis.profile import Profile
 from viewer.analysis.replay.edits import Edit, PeersOnTime
 from viewer.analysis.replay.graph import Network, StepGraph
@@ -16,8 +16,9 @@ from viewer.analysis.replay.schedule import Steady, critical_path, run_steadily
 from viewer.analysis.replay.unprofiled import unprofiled_step_ns, without_profiler
 from viewer.analysis.steps.statistics import measured, served, steps_in
 from viewer.model.accounts import Entry
-from viewer.model.arrays import Span
+from viewer.model.arrays import Span, median
 from viewer.model.causes import ExecutionMode, Phase, StepKind
+from viewer.model.rows import Rows
 from viewer.support.units import SECOND
 
 WIDEST = 1.4  # a range whose high is more than this times its low is no prediction
@@ -54,20 +55,19 @@ class Prediction:
         return self.unprofiled or self.profiled
 
 
-def typical_steps(profile: Profile, span: Span | None = None) -> pd.DataFrame:
+def typical_steps(profile: Profile, span: Span | None = None) -> Rows:
     """The steps that a prediction is about: of the commonest kind, in the mode that takes the most time."""
     steps = served(steps_in(profile, span))
     if not len(steps):
         return steps
-    steps = measured(steps[steps["kind"] == steps["kind"].mode().iloc[-1]])
-    mode = str(steps.groupby("mode", observed=True)["wall_ns"].sum().idxmax())
-    return steps[steps["mode"] == mode]
+    steps = measured(steps.having(kind=steps.texts("kind").commonest()[-1]))
+    return steps.having(mode=next(iter(totals_by(steps.texts("mode"), steps["wall_ns"]))))
 
 
 class Replay:
     """Holds the graphs of a few of these steps, so that each further prediction is quick."""
 
-    def __init__(self, profile: Profile, steps: pd.DataFrame | None = None) -> None:
+    def __init__(self, profile: Profile, steps: Rows | None = None) -> None:
         self.profile = profile
         self.steps = typical_steps(profile) if steps is None else steps
 
@@ -82,15 +82,15 @@ class Replay:
 
     @property
     def step_ns(self) -> float:
-        return float(self.steps["wall_ns"].median())
+        return median(self.steps["wall_ns"])
 
     @property
     def kind(self) -> StepKind:
-        return StepKind(self.steps["kind"].iloc[0])
+        return StepKind(self.steps["kind"][0])
 
     @property
     def mode(self) -> ExecutionMode:
-        return ExecutionMode(self.steps["mode"].iloc[0])
+        return ExecutionMode(self.steps["mode"][0])
 
     @property
     def unprofiled_step_ns(self) -> float | None:
@@ -101,7 +101,7 @@ class Replay:
     @cached_property
     def tokens_a_step(self) -> float | None:
         """Output tokens of a decode step, prompt tokens of a prefill."""
-        count = float(self.steps["tokens" if self.kind is StepKind.PREFILL else "requests"].median())
+        count = median(self.steps["tokens" if self.kind is StepKind.PREFILL else "requests"])
         if count <= 0 or self.kind not in (StepKind.PREFILL, StepKind.DECODE):
             return None
         if self.kind is StepKind.PREFILL or self._token_a_step:

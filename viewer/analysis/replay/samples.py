@@ -3,14 +3,16 @@
 import weakref
 from typing import NamedTuple
 
-import pandas as pd
+import numpy as np
 
 from viewer.analysis.profile import Profile
 from viewer.analysis.replay.building import GraphBuilder
 from viewer.analysis.replay.graph import StepGraph
 from viewer.analysis.replay.schedule import run_steadily
 from viewer.analysis.steps.statistics import step_span
+from viewer.model.arrays import median
 from viewer.model.intervals import Intervals
+from viewer.model.rows import Rows
 
 MOST_TASKS = 20_000  # in a step
 _MOST_STEPS, _TASKS_IN_ALL = 3, 2_000
@@ -28,13 +30,13 @@ class Sample(NamedTuple):
 _kept: dict[int, dict[bytes, list[Sample]]] = {}  # by the profile's id, since a profile has no hash
 
 
-def samples_of(profile: Profile, steps: pd.DataFrame) -> list[Sample]:
+def samples_of(profile: Profile, steps: Rows) -> list[Sample]:
     """Nearest the median first."""
     if profile.activity is None or not len(steps):
         return []
     if id(profile) not in _kept:
         weakref.finalize(profile, _kept.pop, id(profile), None)
-    kept, key = _kept.setdefault(id(profile), {}), steps.index.to_numpy().tobytes()
+    kept, key = _kept.setdefault(id(profile), {}), steps.numbers.tobytes()
     if (samples := kept.get(key)) is None:
         if len(kept) >= _MOST_KEPT:
             kept.clear()
@@ -42,15 +44,13 @@ def samples_of(profile: Profile, steps: pd.DataFrame) -> list[Sample]:
     return samples
 
 
-def _build(profile: Profile, steps: pd.DataFrame) -> list[Sample]:
-    builder = GraphBuilder(
-        profile, Intervals.merged(steps["start_ns"].to_numpy(), steps["end_ns"].to_numpy())
-    )
+def _build(profile: Profile, steps: Rows) -> list[Sample]:
+    builder = GraphBuilder(profile, Intervals.merged(steps["start_ns"], steps["end_ns"]))
     # The capture's edges can cut the first and the last step.
-    whole = steps.drop([0, len(profile.steps) - 1], errors="ignore")
-    distance = ((whole if len(whole) else steps)["wall_ns"] - steps["wall_ns"].median()).abs()
+    whole = steps[(steps.numbers > 0) & (steps.numbers < len(profile.steps) - 1)] or steps
+    distance = np.abs(whole["wall_ns"] - median(steps["wall_ns"]))
     samples, tasks = list[Sample](), 0
-    for row in distance.nsmallest(_MOST_TRIES).index:
+    for row in whole.numbers[np.argsort(distance, kind="stable")[:_MOST_TRIES]].tolist():
         span = step_span(profile, row)
         tasks += (count := builder.timeline.count(span))
         if len(samples) == _MOST_STEPS or count > MOST_TASKS or (samples and tasks > _TASKS_IN_ALL):

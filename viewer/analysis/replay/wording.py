@@ -120,8 +120,8 @@ def part_label(resource: str, part: str) -> str:
 
 def _step_name(replay: Replay | None) -> str:
     if replay is not None and replay.mode is not ExecutionMode.FULL_GRAPH:
-        steps = replay.profile.steps
-        if (steps.loc[steps["kind"] == replay.kind, "mode"] == replay.mode).mean() < 0.5:
+        alike = replay.profile.steps.having(kind=replay.kind)
+        if 2 * len(alike.having(mode=replay.mode)) < len(alike):
             return _("a step that misses its graph")
     return _("the typical step")
 

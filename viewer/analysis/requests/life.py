@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from viewer.analysis.ledger.stalls import SIDE_WORK
 from viewer.analysis.profile import Profile
@@ -11,6 +10,7 @@ from viewer.analysis.requests.table import stalls_of
 from viewer.model.accounts import Account, Entry
 from viewer.model.arrays import NONE, Span
 from viewer.model.causes import CAUSES, Cause
+from viewer.model.rows import Rows
 from viewer.support.i18n import N_, _
 
 # The worker only waited then, so its own cause and function would mislead.
@@ -30,7 +30,7 @@ class Stall:
     next_slice: int  # the task that ended it, or NONE
 
 
-def steps_during(profile: Profile, span: Span) -> pd.DataFrame:
+def steps_during(profile: Profile, span: Span) -> Rows:
     steps = profile.steps
     return steps[(steps["end_ns"] > span.start) & (steps["start_ns"] < span.end)]
 
@@ -53,6 +53,6 @@ def stall_at(profile: Profile, span: Span) -> Stall:
     reason = _(_REASONS[entry]) if entry in _REASONS else reason
     if ledger.gap[row] == NONE:
         return Stall(span, reason, cause, "", NONE)
-    gap = profile.gaps.iloc[ledger.gap[row]]
+    gap = profile.gaps.row(ledger.gap[row])
     only_waited = entry in _REASONS or entry is Entry.LATE_RANK
     return Stall(span, reason, cause, "" if only_waited else gap["culprit"], int(gap["next_slice"]))

@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from viewer.analysis.lookup import largest_per_group, number_groups, sum_per_group
+from viewer.analysis.lookup import number_groups
 from viewer.analysis.operators.names import without_suffix
 from viewer.analysis.roofline.tensors import tensors_of
 from viewer.analysis.roofline.work import Capacity, work_of
 from viewer.model.arrays import Int64s
+from viewer.model.groups import largest_per_group, sum_per_group
+from viewer.model.rows import Rows
 
 SHAPE_COLUMNS = (
     "input_shapes",
@@ -31,21 +32,20 @@ class Calls:
     with NaN or "" for None.
     """
 
-    table: pd.DataFrame
+    table: Rows
     rows: Int64s  # of `Rank.kernels`
     group: Int64s  # for each of them, its row of `table`
 
 
-def calls_of(kernels: pd.DataFrame, rows: Int64s) -> Calls:
-    keys = {name: pd.Categorical(kernels[name])[rows] for name in ("type", *SHAPE_COLUMNS)}
+def calls_of(kernels: Rows, rows: Int64s) -> Calls:
+    keys = {name: kernels.texts(name)[rows] for name in ("type", *SHAPE_COLUMNS)}
     keys["type"] = without_suffix(keys["type"])
-    group, example = number_groups(keys.values(), len(rows))
-    table = pd.DataFrame({name: values[example].remove_unused_categories() for name, values in keys.items()})
+    group, example = number_groups(keys.values())
+    table = Rows({name: values[example].tidied() for name, values in keys.items()})
     works = [
-        work_of(texts[0], tensors_of(*texts[1:4]), tensors_of(*texts[4:]))
-        for texts in table.itertuples(index=False, name=None)
+        work_of(texts[0], tensors_of(*texts[1:4]), tensors_of(*texts[4:])) for texts in table.tuples(*keys)
     ]
-    duration = kernels["duration_ns"].to_numpy()[rows]
+    duration = kernels["duration_ns"][rows]
     count, total = np.bincount(group, minlength=len(table)), sum_per_group(group, duration, len(table))
     numbers = {
         name: np.array([getattr(work, name) for work in works], np.float64)
@@ -59,5 +59,5 @@ def calls_of(kernels: pd.DataFrame, rows: Int64s) -> Calls:
     size, mean = numbers["bytes"], np.maximum(total / count, 1)
     impossible = (size / mean > _BEYOND_ANY_CACHE) | ((size - _LARGEST_CACHE) / mean > _BEYOND_ANY_MEMORY)
     labels["capacity"][impossible & (labels["capacity"] == "") & (total > 0)] = str(Capacity.TABLE)
-    longest = kernels["slice"].to_numpy()[rows][largest_per_group(group, duration, len(table))]
+    longest = kernels["slice"][rows][largest_per_group(group, duration, len(table))]
     return Calls(table.assign(count=count, total_ns=total, slice=longest, **numbers, **labels), rows, group)

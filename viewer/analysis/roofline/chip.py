@@ -3,15 +3,17 @@
 import re
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import reduce
 
 import numpy as np
-import pandas as pd
 
 from viewer.analysis.lookup import matching
 from viewer.analysis.profile import Profile
 from viewer.analysis.roofline.calls import calls_of
+from viewer.model.arrays import Floats, median, ratio
 from viewer.model.chips import CHIPS, Chip, chips_chosen, chips_named, dense_tflops
 from viewer.model.rank import Rank
+from viewer.model.rows import Rows
 
 # A row of `npu-smi info` opens with the device's number and name: | 0     910B4    | OK |
 _SMI_ROW = re.compile(r"^\|\s*(\d{1,4})\s+((?:Ascend\s?)?\d{3}[\w-]*)\s*\|", re.MULTILINE)
@@ -88,26 +90,27 @@ def _from_npu_smi(profile: Profile) -> list[Chip]:
 
 def _counted_cycles(rank: Rank) -> tuple[float | None, float | None]:
     """Cube cores times MHz, and MHz. `cube_utilization` is the cycles used over those that all cores had."""
-    kernels = rank.kernels.head(_ENOUGH_ROWS)
+    kernels = rank.kernels[:_ENOUGH_ROWS]
 
-    def typical(values: "pd.Series[float]") -> float | None:
+    def typical(values: Floats) -> float | None:
         sound = values[np.isfinite(values) & (values > 0)]
-        return float(sound.median()) if len(sound) else None
+        return median(sound) if len(sound) else None
 
-    def column(name: str) -> "pd.Series[float]":
-        return kernels[name].astype(float) if name in kernels else pd.Series(np.nan, kernels.index)
+    def cycles_per(*names: str) -> Floats:
+        if not {"aic_total_cycles", *names} <= set(kernels):
+            return np.empty(0)
+        return reduce(ratio, (kernels[name] for name in names), kernels["aic_total_cycles"].astype(float))
 
-    cycles = column("aic_total_cycles")
     clocks = [np.median(c.value) for c in rank.counters if c.group == "AI Core Freq" and len(c.value)]
-    mhz = float(clocks[0]) if clocks else typical(cycles / column("aicore_time(us)") / column("block_num"))
-    return typical(1e5 * cycles / kernels["duration_ns"] / column("cube_utilization(%)")), mhz
+    mhz = float(clocks[0]) if clocks else typical(cycles_per("aicore_time(us)", "block_num"))
+    return typical(1e5 * cycles_per("duration_ns", "cube_utilization(%)")), mhz
 
 
-def _most_blocks(kernels: pd.DataFrame) -> float:
+def _most_blocks(kernels: Rows) -> float:
     """A large product is split over all the cube cores."""
     if "block_num" not in kernels:
         return 0
-    return float(np.nanmax(kernels["block_num"].to_numpy()[matching(kernels["type"], _PRODUCT)], initial=0))
+    return float(np.nanmax(kernels["block_num"][matching(kernels.texts("type"), _PRODUCT)], initial=0))
 
 
 def _fitting(chips: list[Chip], tflops: float | None, mhz: float | None, blocks: float) -> list[Chip]:
@@ -126,11 +129,11 @@ def _fitting(chips: list[Chip], tflops: float | None, mhz: float | None, blocks:
     return [replace(chip, tflops=dense_tflops(chip.cores * mhz)) for chip in chips] if one_size else chips
 
 
-def _quick_enough(chips: list[Chip], kernels: pd.DataFrame) -> list[Chip]:
+def _quick_enough(chips: list[Chip], kernels: Rows) -> list[Chip]:
     """A product that moves more than the cache holds shows the least that the memory can do."""
     if len({chip.gb_per_s for chip in chips}) < 2:
         return chips
-    calls = calls_of(kernels, np.flatnonzero(matching(kernels["type"], _PRODUCT))[:_ENOUGH_ROWS]).table
+    calls = calls_of(kernels, np.flatnonzero(matching(kernels.texts("type"), _PRODUCT))[:_ENOUGH_ROWS]).table
     calls = calls[(calls["capacity"] == "") & (calls["total_ns"] > 0)]
     mean = calls["total_ns"] / calls["count"]
     return [

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
-import pandas as pd
 
 from viewer.analysis.absences import why_no_kernels
 from viewer.analysis.ledger.rows import clipped, stretches
-from viewer.analysis.lookup import sum_per_group
+from viewer.analysis.lookup import totals_by
 from viewer.analysis.operators.pipes import SMALL_KERNEL_NS
 from viewer.analysis.parts.times import elapsed_of, not_recorded, rows_in
 from viewer.analysis.profile import Profile
@@ -16,9 +15,11 @@ from viewer.analysis.roofline.calls import Calls, calls_of
 from viewer.analysis.roofline.chip import Hardware, find_hardware
 from viewer.analysis.roofline.table import peak_factors, roof_ns
 from viewer.analysis.steps.statistics import served, step_span, steps_in, typical_row
-from viewer.model.arrays import NONE, Int8s, Int64s, Span
+from viewer.model.arrays import NONE, Bools, Int8s, Int64s, Span
 from viewer.model.causes import Phase, StepKind
+from viewer.model.groups import sum_per_group
 from viewer.model.parts import PARTS, Part
+from viewer.model.rows import Rows
 from viewer.support.i18n import N_, _
 
 
@@ -91,8 +92,8 @@ class Floor:
 def step_kinds(profile: Profile, span: Span | None = None) -> list[StepKind | None]:
     """The kinds of step that ran kernels, the costliest first; or None alone, for all the kernels."""
     steps = served(steps_in(profile, span))
-    time = steps[steps["kernels"] > 0].groupby("kind", observed=True)["wall_ns"].sum()
-    return [StepKind(kind) for kind in time.sort_values(ascending=False).index] or [None]
+    steps = steps[steps["kernels"] > 0]
+    return [StepKind(kind) for kind in totals_by(steps.texts("kind"), steps["wall_ns"])] or [None]
 
 
 def measure_step(profile: Profile, kind: StepKind | None, span: Span | None = None) -> MeasuredStep:
@@ -100,7 +101,7 @@ def measure_step(profile: Profile, kind: StepKind | None, span: Span | None = No
     if kind is not None:
         steps = steps_in(profile, span)
         row = typical_row(steps[(steps["kind"] == kind) & (steps["kernels"] > 0)])
-        span, wall = step_span(profile, row), int(profile.steps["wall_ns"].iloc[row])
+        span, wall = step_span(profile, row), int(profile.steps["wall_ns"][row])
     elif profile.activity:
         window = profile.activity.window
         wall = (Span(*np.clip(span, *window).tolist()) if span else window).length
@@ -128,7 +129,7 @@ def floor_of(step: MeasuredStep, hardware: Hardware) -> Floor | None:
     roof = np.where(talks, np.nan, roof_ns(table, chip)[group])
     least = np.fmin(np.nan_to_num(roof), step.elapsed).astype(np.int64)
     rest = step.elapsed - least
-    small = ~talks & ((table["total_ns"] / table["count"]).to_numpy()[group] < SMALL_KERNEL_NS)
+    small = ~talks & ((table["total_ns"] / table["count"])[group] < SMALL_KERNEL_NS)
     shares = {
         Share.FLOOR: least.sum(),
         Share.BELOW_ROOF: rest[~small & ~np.isnan(roof)].sum(),
@@ -138,8 +139,10 @@ def floor_of(step: MeasuredStep, hardware: Hardware) -> Floor | None:
         Share.IDLE: step.wall_ns - step.elapsed.sum(),
     }
     weights = (products["weight_bytes"] * products["count"]).sum()
-    arithmetic = (products["flops"] * products["count"] / peak_factors(products)).sum() / (1000 * chip.tflops)
-    beaten = (roof_ns(products, chip) * products["count"]).sum() > products["total_ns"].sum()
+    arithmetic = np.nansum(products["flops"] * products["count"] / peak_factors(products)) / (
+        1000 * chip.tflops
+    )
+    beaten = np.nansum(roof_ns(products, chip) * products["count"]) > products["total_ns"].sum()
     return Floor(
         step,
         hardware,
@@ -166,7 +169,7 @@ def why_no_roofline(profile: Profile) -> str | None:
         return why_no_kernels(profile)
     if profile.rank.info.device_kind != "NPU":
         return _("A GPU's trace does not record the shapes of its kernels, so their work is not known.")
-    if (kernels["input_shapes"] == "").all() or (kernels["input_types"] == "").all():
+    if (kernels.texts("input_shapes") == "").all() or (kernels.texts("input_types") == "").all():
         return _(
             "Shapes and data types were not recorded. Profile with profiler_level=ProfilerLevel.Level1, and "
             "keep kernel_details.csv."
@@ -182,5 +185,6 @@ def why_no_floor(profile: Profile, hardware: Hardware) -> str | None:
     return None
 
 
-def exact_products(calls: pd.DataFrame) -> pd.DataFrame:
-    return calls[calls["weight_bytes"].notna() & calls["bytes"].notna() & (calls["capacity"] == "")]
+def exact_products(calls: Rows) -> Rows:
+    sized: Bools = np.isfinite(calls["weight_bytes"]) & np.isfinite(calls["bytes"])
+    return calls[sized].having(capacity="")

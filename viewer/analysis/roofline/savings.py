@@ -1,16 +1,18 @@
 """Changes that would shorten a step's kernels, and by how much. Every assumed factor is a range."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from viewer.analysis.lookup import matching, sum_per_group
+from viewer.analysis.lookup import matching, size_in
 from viewer.analysis.roofline.floor import MeasuredStep, exact_products
 from viewer.analysis.roofline.table import roof_ns
-from viewer.model.arrays import Bools, Floats
+from viewer.model.arrays import Bools, Floats, ratio
 from viewer.model.chips import Chip
+from viewer.model.groups import sum_per_group
 from viewer.model.parts import Part
+from viewer.model.rows import Rows
 from viewer.releases.vocabulary import FUSED_WITH_A_COLLECTIVE
 from viewer.support.units import US
 
@@ -42,15 +44,15 @@ class Saving:
 
 @dataclass(frozen=True)
 class SlowShape:
-    call: "pd.Series[float]"  # its row of `Calls.table`
-    peer: "pd.Series[float]"  # the shape that shows what is possible
+    call: dict[str, Any]  # its row of `Calls.table`
+    peer: dict[str, Any]  # the shape that shows what is possible
     saving: Saving
 
 
 def in_8_bits(step: MeasuredStep, *parts: Part) -> Saving:
     """The products of these parts, routed experts included, whose weights have 16 bits or more."""
     table = step.calls.table
-    wide = (table["weight_type"].isin(_WIDE_TYPES) & (_mean(table) > 2 * START_NS)).to_numpy()
+    wide = table.texts("weight_type").isin(_WIDE_TYPES) & (_mean(table) > 2 * START_NS)
     chosen = wide[step.calls.group] & np.isin(step.part, [part.code for part in parts])
     above_start = 1 - START_NS / 2 * chosen.sum() / max(step.elapsed[chosen].sum(), 1)
     hopeful, cautious = (1 - (1 - factor) * max(above_start, 0) for factor in _IN_8_BITS)
@@ -58,17 +60,17 @@ def in_8_bits(step: MeasuredStep, *parts: Part) -> Saving:
 
 
 def has_narrow_weights(step: MeasuredStep) -> bool:
-    return not step.calls.table["weight_type"].isin(["", *_WIDE_TYPES]).all()
+    return not step.calls.table.texts("weight_type").isin(["", *_WIDE_TYPES]).all()
 
 
-def slow_shape(step: MeasuredStep, kernels: pd.DataFrame, chip: Chip) -> SlowShape | None:
+def slow_shape(step: MeasuredStep, kernels: Rows, chip: Chip) -> SlowShape | None:
     """The product that loses most against the step's best other product under the same roof."""
     table = exact_products(step.calls.table)
-    table = table[(_mean(table) > 2 * START_NS) & ~matching(table["type"], FUSED_WITH_A_COLLECTIVE)]
+    table = table[(_mean(table) > 2 * START_NS) & ~matching(table.texts("type"), FUSED_WITH_A_COLLECTIVE)]
     mean, roof = _mean(table), roof_ns(table, chip)
     efficiency, on_cores, by_memory = (
         roof / mean,
-        _on_cores(step, kernels)[table.index],
+        _on_cores(step, kernels)[table.numbers],
         _by_memory(table, chip),
     )
     found = []
@@ -77,15 +79,17 @@ def slow_shape(step: MeasuredStep, kernels: pd.DataFrame, chip: Chip) -> SlowSha
         expected = START_NS + roof[place] / min(efficiency[peer], _BEST_EFFICIENCY)
         if mean[place] > _SLOW_FACTOR * expected:
             factor = float(expected / mean[place])
-            saving = _saving(step, step.calls.group == table.index[place], factor, factor + (1 - factor) / 4)
-            found.append(SlowShape(table.iloc[place], table.iloc[peer], saving))
+            saving = _saving(
+                step, step.calls.group == table.numbers[place], factor, factor + (1 - factor) / 4
+            )
+            found.append(SlowShape(table.row(place), table.row(peer), saving))
     return max(found, key=lambda slow: slow.saving.most_ns, default=None)
 
 
 def without_padding(step: MeasuredStep, chip: Chip, tokens: int, padded: int) -> Saving:
     """Padding costs arithmetic and activations. Weights are read anyway, and attention skips padded rows."""
     table = step.calls.table
-    first_size = pd.to_numeric(table["input_shapes"].astype(str).str.extract(r'^"?(\d{1,9})\b')[0])
+    first_size = size_in(table.texts("input_shapes"))
     mean, roof, fewer = _mean(table), roof_ns(table, chip), roof_ns(_with_rows(table, tokens / padded), chip)
     saved = np.where(first_size == padded, np.nan_to_num((mean - START_NS).clip(0) * (1 - fewer / roof)), 0)
     chosen = saved[step.calls.group] > 0
@@ -96,7 +100,7 @@ def without_padding(step: MeasuredStep, chip: Chip, tokens: int, padded: int) ->
 def reading_weights(step: MeasuredStep, chip: Chip) -> Bools:
     """The step's products that memory would still bound with twice the tokens."""
     table = step.calls.table
-    reads = table.index.isin(exact_products(table).index) & _by_memory(_with_rows(table, 2), chip)
+    reads = np.isin(table.numbers, exact_products(table).numbers) & _by_memory(_with_rows(table, 2), chip)
     return np.asarray(reads[step.calls.group])
 
 
@@ -116,27 +120,27 @@ def _saving(step: MeasuredStep, chosen: Bools, hopeful: float, cautious: float) 
     return Saving(chosen, int(step.elapsed[chosen].sum()), (hopeful, cautious))
 
 
-def _mean(calls: pd.DataFrame) -> Floats:
-    return (calls["total_ns"] / calls["count"]).to_numpy(np.float64)
+def _mean(calls: Rows) -> Floats:
+    return ratio(calls["total_ns"], calls["count"])
 
 
-def _with_rows(calls: pd.DataFrame, factor: float) -> pd.DataFrame:
-    weights = calls["weight_bytes"].fillna(0)
+def _with_rows(calls: Rows, factor: float) -> Rows:
+    weights = np.nan_to_num(calls["weight_bytes"])
     return calls.assign(flops=calls["flops"] * factor, bytes=weights + (calls["bytes"] - weights) * factor)
 
 
-def _by_memory(calls: pd.DataFrame, chip: Chip) -> Bools:
+def _by_memory(calls: Rows, chip: Chip) -> Bools:
     return roof_ns(calls, chip) <= roof_ns(calls.assign(flops=np.nan), chip)
 
 
-def _on_cores(step: MeasuredStep, kernels: pd.DataFrame) -> Bools:
+def _on_cores(step: MeasuredStep, kernels: Rows) -> Bools:
     """For each shape, whether its time is its own. A kernel also lasts while another holds the cores."""
     table, group, rows = step.calls.table, step.calls.group, step.calls.rows
-    start, duration = (kernels[name].to_numpy()[rows] for name in ("start_ns", "duration_ns"))
+    start, duration = (kernels[name][rows] for name in ("start_ns", "duration_ns"))
     computing = np.flatnonzero(step.part != Part.COMMUNICATION.code)
     own = step.elapsed.copy()
     own[computing[:-1]] = np.minimum(own[computing[:-1]], np.diff(start[computing]))
     if "aicore_time(us)" in kernels:
-        core_ns = np.nan_to_num(kernels["aicore_time(us)"].to_numpy()[rows]) * US
+        core_ns = np.nan_to_num(kernels["aicore_time(us)"][rows]) * US
         own = np.minimum(own, np.where(core_ns > 0, core_ns, duration)).astype(np.int64)
-    return np.asarray(3 * sum_per_group(group, own, len(table)) >= 2 * table["total_ns"].to_numpy())
+    return np.asarray(3 * sum_per_group(group, own, len(table)) >= 2 * table["total_ns"])

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from viewer.analysis.idle.chains import CLOCK_SKEW_ALLOWANCE
 from viewer.analysis.lookup import count_between, first_from, named, time_of
@@ -11,6 +10,7 @@ from viewer.analysis.profile import Activity
 from viewer.analysis.steps.annotations import runs_model
 from viewer.analysis.steps.kernel_sequence import Landmarks
 from viewer.model.arrays import NONE, Bools, Int64s
+from viewer.model.groups import Groups
 from viewer.model.intervals import Intervals
 from viewer.model.slices import LaneKind, Slices
 from viewer.releases import vocabulary
@@ -171,8 +171,8 @@ def _outermost(slices: Slices, by_start: Int64s) -> tuple[Int64s, Int64s]:
 def _true_ends(slices: Slices, by_start: Int64s) -> Int64s:
     """A frame whose return the tracer missed covers later calls of itself. It gets their usual length."""
     start, end = slices.start[by_start], slices.end[by_start]
-    calls = pd.DataFrame({"length": end - start, "row": np.arange(len(start))})
-    by_name = calls.groupby(slices.name[by_start])
-    second_next = by_name["row"].shift(-2, fill_value=NONE).to_numpy()
+    alike = Groups(slices.name[by_start])
+    order, second_next = np.argsort(alike.number, kind="stable"), np.full(len(start), NONE)
+    second_next[order[:-2]] = np.where(alike.number[order[2:]] == alike.number[order[:-2]], order[2:], NONE)
     stale = (second_next != NONE) & (start[second_next] < end)
-    return np.where(stale, start + by_name["length"].transform("median").to_numpy(np.int64), end)
+    return np.where(stale, start + alike.quantile(end - start, 0.5).astype(np.int64)[alike.number], end)

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from viewer.analysis.lookup import count_between, first_from, kernel_rows, last_before, matching
+from viewer.analysis.lookup import count_between, first_from, kernel_rows, last_before, matching, size_in
 from viewer.analysis.steps.model_runs import layer_kernels, stretches
 from viewer.model.arrays import NONE, Bools, Int64s, take
 from viewer.model.causes import ExecutionMode
@@ -77,7 +76,7 @@ def find_modes(rank: Rank, steps: StepContents, replayed: Bools | None, replays:
 
 
 def read_batches(rank: Rank, steps: StepContents) -> Batches:
-    rows_of = _leading_dimensions(rank.kernels["input_shapes"])
+    rows_of = size_in(rank.kernels.texts("input_shapes"))
     layers, samplers = layer_kernels(rank), kernel_rows(rank, vocabulary.SAMPLER)
     first_layer, sampler = steps.first_of(layers), steps.first_of(samplers)
     matrices = kernel_rows(rank, vocabulary.MATRIX)
@@ -110,14 +109,7 @@ def _heads(rank: Rank, steps: StepContents, layers: Int64s, matrices: Int64s) ->
     closing_norms[steps.count(layers) == 0] = 0
     products = count_between(matrices, last_before(norms, steps.stop), steps.stop)
     # A stage that sends its result on has no logits, even if its last MLP is one fused product.
-    sends = np.flatnonzero(matching(rank.kernels["name"], vocabulary.PIPELINE_SEND))
+    sends = np.flatnonzero(matching(rank.kernels.texts("name"), vocabulary.PIPELINE_SEND))
     closing_norms[steps.count(sends) > 0] = 0
     logits = np.where((closing_norms > 0) & (products == 1), last_before(matrices, steps.stop), NONE)
     return logits, (closing_norms > 1) & (products == 0)
-
-
-def _leading_dimensions(shapes: "pd.Series[str]") -> Int64s:
-    """The first dimension of each kernel's first input, or NONE."""
-    leading = shapes.cat.categories.astype(str).str.extract(r'^"?(\d{1,9})\b', expand=False)
-    numbers = np.array([int(text) if isinstance(text, str) else NONE for text in leading], np.int64)
-    return take(numbers, shapes.cat.codes.to_numpy())

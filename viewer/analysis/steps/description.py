@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from viewer.analysis.lookup import kernel_rows
 from viewer.analysis.steps import kinds
@@ -103,6 +102,9 @@ def describe(
 
 def _between_like_steps(kind: np.ndarray) -> np.ndarray:
     """The kind of the told steps on both sides, where they agree or the capture has only one side."""
-    told = pd.Series(kind, dtype=object).where(kind != StepKind.OTHER)
-    before, after = told.ffill().bfill(), told.bfill().ffill()
-    return np.asarray(before.where(before == after, StepKind.OTHER))
+    told, steps = np.flatnonzero(kind != StepKind.OTHER), np.arange(len(kind))
+    if not len(told):
+        return kind
+    places = told.searchsorted(steps, "right") - 1, told.searchsorted(steps)
+    before, after = (kind[told.take(place, mode="clip")] for place in places)
+    return np.where(before == after, before, StepKind.OTHER)

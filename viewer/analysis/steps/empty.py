@@ -22,8 +22,8 @@ def empty_steps(profile: Profile) -> tuple[Intervals, int]:
     if not profile.is_vllm or (extent := slices.extent) is None:
         return Intervals.empty(), 0
     calls = _calls(profile)
-    start = np.append(extent.start, steps["end_ns"].to_numpy())
-    end = np.append(steps["start_ns"].to_numpy(), extent.end)
+    start = np.append(extent.start, steps["end_ns"])
+    end = np.append(steps["start_ns"], extent.end)
     counts = count_between(calls, start, np.maximum(start, end))
     rows = counts >= _FEWEST_IN_A_ROW
     time = Intervals.merged(start[rows], end[rows])

@@ -37,8 +37,8 @@ def _from_convolutions(profile: Profile, time: Intervals) -> set[str]:
     issued = kernel_issue_times(profile.rank, profile.chains)[rows]
     rows, issued = rows[time.contains(issued)], issued[time.contains(issued)]
     firsts = rows[np.unique(np.searchsorted(time.start, issued, side="right"), return_index=True)[1]]
-    shapes = profile.rank.kernels["input_shapes"].iloc[firsts].unique()
-    return {_modality_of(str(shape).strip('"').split(";")[0].split(",")) for shape in shapes} - {""}
+    shapes = profile.rank.kernels.texts("input_shapes")[firsts].distinct()
+    return {_modality_of(shape.strip('"').split(";")[0].split(",")) for shape in shapes} - {""}
 
 
 def _modality_of(sizes: list[str]) -> str:

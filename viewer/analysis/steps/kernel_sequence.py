@@ -5,15 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from viewer.analysis.lookup import (
-    count_between,
-    first_from,
-    kernel_rows,
-    largest_per_group,
-    last_before,
-)
+from viewer.analysis.lookup import count_between, first_from, kernel_rows, last_before
 from viewer.analysis.steps.model_runs import find_model_runs, layer_kernels
 from viewer.model.arrays import NONE, Bools, Int64s, take
+from viewer.model.groups import largest_per_group
 from viewer.model.intervals import Intervals
 from viewer.model.rank import Rank
 from viewer.releases import vocabulary

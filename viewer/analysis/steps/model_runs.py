@@ -70,7 +70,7 @@ def stretches(layers: Int64s, markers: Int64s) -> tuple[Int64s, Int64s]:
 
 def _markers(rank: Rank, layers: Int64s, samplers: Int64s) -> Int64s:
     embeddings = kernel_rows(rank, vocabulary.EMBEDDING)
-    transfers = np.flatnonzero(matching(rank.kernels["name"], vocabulary.PIPELINE_TRANSFER))
+    transfers = np.flatnonzero(matching(rank.kernels.texts("name"), vocabulary.PIPELINE_TRANSFER))
     if len(transfers) and not len(embeddings) and not len(samplers):
         return transfers
     if not len(embeddings):

@@ -3,17 +3,18 @@
 import re
 
 import numpy as np
-import pandas as pd
 
-from viewer.analysis.lookup import sum_per_group
 from viewer.analysis.profile import Profile
 from viewer.analysis.steps.bounds import StepBounds
 from viewer.analysis.steps.kernel_sequence import Landmarks
 from viewer.model.arrays import NONE, Int8s, Int64s, Span, take, union
 from viewer.model.causes import PHASES, Phase
+from viewer.model.groups import sum_per_group
 from viewer.model.intervals import Intervals
 from viewer.model.nesting import stack_depths
+from viewer.model.rows import Rows
 from viewer.model.slices import LaneKind, Slices
+from viewer.model.texts import Texts
 from viewer.releases import vocabulary
 
 _Layer = tuple[Intervals, Int8s]
@@ -26,7 +27,7 @@ def find_phases(
     steps: StepBounds,
     waits: Intervals,
     extent: Span,
-) -> tuple[pd.DataFrame, bool]:
+) -> tuple[Rows, bool]:
     """The thread's phases over the extent, without holes, and whether they rest on the kernel sequence."""
     frames, frame_phase = _marked(slices, vocabulary.PHASE_FRAMES, LaneKind.PYTHON, thread)
     scopes, scope_phase = _marked(slices, vocabulary.PHASE_SCOPES, LaneKind.FRAMEWORK, thread)
@@ -44,37 +45,37 @@ def find_phases(
     return _flatten(layers, extent), inferred
 
 
-def no_phases() -> pd.DataFrame:
+def no_phases() -> Rows:
     return _table(np.empty(0, np.int64), np.empty(0, np.int8))
 
 
-def phase_times(phases: pd.DataFrame) -> _Layer:
-    times = Intervals(phases["start_ns"].to_numpy(), phases["end_ns"].to_numpy())
-    return times, np.asarray(phases["phase"].cat.codes, np.int8)
+def phase_times(phases: Rows) -> _Layer:
+    times = Intervals(phases["start_ns"], phases["end_ns"])
+    return times, np.asarray(phases.texts("phase").codes, np.int8)
 
 
-def time_in_phase(phases: pd.DataFrame, phase: Phase) -> Intervals:
+def time_in_phase(phases: Rows, phase: Phase) -> Intervals:
     times, codes = phase_times(phases)
     return times.where(codes == phase.code)
 
 
-def phase_table(profile: Profile, span: Span | None = None) -> pd.DataFrame:
+def phase_table(profile: Profile, span: Span | None = None) -> Rows:
     """Host time and device idle time for each phase that has any. Idle is NaN on a host-only trace."""
     times, codes = phase_times(profile.phases)
     span = span or (Span(int(times.start[0]), int(times.end[-1])) if len(times) else Span(0, 0))
     host = _time_per_phase(times, codes, span)
     idle = _time_per_phase(profile.pieces.time, profile.pieces.phase, span)
-    table = pd.DataFrame(
+    table = Rows(
         {"phase": [str(p) for p in PHASES], "host_ns": host, "idle_ns": idle if profile.activity else np.nan}
     )[host > 0]
     steps = _steps_covered(profile.steps, span) or np.nan
     per_step = {f"{name}_per_step": table[name] / steps for name in ("host_ns", "idle_ns")}
-    return table.assign(**per_step).reset_index(drop=True)
+    return table.assign(**per_step).renumbered()
 
 
-def _steps_covered(steps: pd.DataFrame, span: Span) -> float:
+def _steps_covered(steps: Rows, span: Span) -> float:
     """A step that the span cuts counts in part, but less than one step is not scaled up."""
-    start, end = steps["start_ns"].to_numpy(), steps["end_ns"].to_numpy()
+    start, end = steps["start_ns"], steps["end_ns"]
     inside = (np.minimum(end, span.end) - np.maximum(start, span.start)).clip(0)
     return max(float((inside / (end - start)).sum()), 1.0) if inside.any() else 0.0
 
@@ -118,7 +119,7 @@ def _layer(start: Int64s, end: Int64s, phase: Phase) -> _Layer:
     return times, np.full(len(times), phase.code, np.int8)
 
 
-def _flatten(layers: list[_Layer], extent: Span) -> pd.DataFrame:
+def _flatten(layers: list[_Layer], extent: Span) -> Rows:
     """Each layer paints over those before it."""
     edges = np.concatenate([extent, *(edge for times, _codes in layers for edge in (times.start, times.end))])
     edges = union(edges.clip(extent.start, extent.end))
@@ -130,6 +131,5 @@ def _flatten(layers: list[_Layer], extent: Span) -> pd.DataFrame:
     return _table(np.append(edges[changes], edges[-1]), phase[changes])
 
 
-def _table(edges: Int64s, codes: Int8s) -> pd.DataFrame:
-    phase = pd.Categorical.from_codes(codes, pd.Index([str(p) for p in PHASES]))
-    return pd.DataFrame({"start_ns": edges[:-1], "end_ns": edges[1:], "phase": phase})
+def _table(edges: Int64s, codes: Int8s) -> Rows:
+    return Rows({"start_ns": edges[:-1], "end_ns": edges[1:], "phase": Texts(codes, [*map(str, PHASES)])})

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from viewer.analysis.lookup import kernel_rows
 from viewer.analysis.profile import Profile
@@ -11,6 +10,8 @@ from viewer.analysis.steps import kinds
 from viewer.analysis.steps.table import KINDS_GUESSED, overall_mode
 from viewer.model.arrays import NONE
 from viewer.model.causes import ExecutionMode, StepKind
+from viewer.model.rows import Rows
+from viewer.model.texts import Texts
 from viewer.releases import vocabulary
 from viewer.releases.line import Line
 from viewer.releases.serving_roles import ServingRole, serving_role
@@ -30,11 +31,11 @@ def with_recorded_kinds(profile: Profile) -> Profile:
     # Nothing says which of several servers a rank belongs to, so they must agree.
     role = roles.pop() if len(roles) == 1 else ServingRole()
     one_token = bool(record.load and record.load.max_tokens == 1)
-    kind, inferred = steps["kind"].to_numpy(object), steps["inferred"].to_numpy().copy()
-    tokens, size = steps["tokens"].to_numpy().copy(), steps["padded_tokens"].to_numpy()
-    full = (steps["mode"] == ExecutionMode.FULL_GRAPH).to_numpy()
+    kind, inferred = steps["kind"], steps["inferred"].copy()
+    tokens, size = steps["tokens"].copy(), steps["padded_tokens"]
+    full = steps["mode"] == ExecutionMode.FULL_GRAPH
     real = kind != StepKind.DUMMY
-    open_to_doubt = real & (inferred | (kind == StepKind.OTHER)) & steps["measured"].to_numpy()
+    open_to_doubt = real & (inferred | (kind == StepKind.OTHER)) & steps["measured"]
     if profile.step_evidence == "annotations":
         real = open_to_doubt = np.zeros(len(kind), bool)
 
@@ -51,23 +52,23 @@ def with_recorded_kinds(profile: Profile) -> Profile:
     elif role.prefills_in_full_graphs:
         settle(real & full & (size == NONE) & _heavy(steps), StepKind.PREFILL, guess=True)
         if role.pads_by_default:
-            sampled = steps["requests"].to_numpy() * role.tokens_per_request
+            sampled = steps["requests"] * role.tokens_per_request
             settle(real & full & (sampled > 0) & (size > kinds.padded(sampled)), StepKind.PREFILL)
     if role.prefill_only or one_token:
-        unsure = real & (inferred | (kind == StepKind.OTHER) | (steps["requests"].to_numpy() == NONE))
+        unsure = real & (inferred | (kind == StepKind.OTHER) | (steps["requests"] == NONE))
         settle(unsure & ~(full & (role.prefills_in_full_graphs is False)), StepKind.PREFILL)
     if role.pools:
         settle(kind != StepKind.DUMMY, StepKind.PREFILL)
     elif role.may_run_dummy_batches and _serves_nothing(profile):
         settle(real, StepKind.DUMMY, guess=True)
 
-    changed = kind != steps["kind"].to_numpy(object)
-    requests = steps["requests"].to_numpy()
+    changed = kind != steps["kind"]
+    requests = steps["requests"]
     tokens = np.where(changed & (kind == StepKind.PREFILL), size, tokens)
     unpadded = np.minimum(size, requests * role.tokens_per_request)
     tokens = np.where(changed & (kind == StepKind.DECODE) & (requests != NONE), unpadded, tokens)
     steps = steps.assign(
-        kind=pd.Categorical(kind.astype(str), steps["kind"].cat.categories),
+        kind=Texts.of(kind, StepKind),
         tokens=tokens,
         inferred=inferred,
         speculative=(steps["speculative"] | (role.tokens_per_request > 1)) & (kind != StepKind.DUMMY),
@@ -80,8 +81,8 @@ def with_recorded_kinds(profile: Profile) -> Profile:
     )
 
 
-def _heavy(steps: pd.DataFrame) -> np.ndarray:
-    device = steps["device_ns"].to_numpy()
+def _heavy(steps: Rows) -> np.ndarray:
+    device = steps["device_ns"]
     return np.asarray(kinds.heavy(device) & (device != NONE))
 
 
@@ -92,5 +93,5 @@ def _serves_nothing(profile: Profile) -> bool:
         profile.step_evidence == "kernels"
         and len(size) > 1
         and not len(kernel_rows(profile.rank, vocabulary.SAMPLER))
-        and (size.nunique() == 1 or size.min() <= _MOST_DUMMY_TOKENS)
+        and (size.min() == size.max() or size.min() <= _MOST_DUMMY_TOKENS)
     )

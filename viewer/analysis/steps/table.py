@@ -1,7 +1,6 @@
 """The table of steps."""
 
 import numpy as np
-import pandas as pd
 
 from viewer.analysis.idle.chains import replay_times
 from viewer.analysis.lookup import first_from, last_before, positions
@@ -14,6 +13,8 @@ from viewer.analysis.steps.phases import time_in_phase
 from viewer.model.arrays import NONE, Bools, Int64s, take
 from viewer.model.causes import ExecutionMode, Phase, StepKind
 from viewer.model.rank import Rank
+from viewer.model.rows import Rows
+from viewer.model.texts import Texts
 from viewer.support.i18n import N_
 from viewer.support.units import MS
 
@@ -34,14 +35,14 @@ _SHORTEST_PAUSE = 5 * MS
 
 def kernel_issue_times(rank: Rank, chains: Chains) -> Int64s:
     """For each kernel row, when the host issued it; where that is unknown, when it started."""
-    issued = take(chains.issued, positions(rank.tasks.slice, rank.kernels["slice"].to_numpy()))
-    return np.where(issued != NONE, issued, rank.kernels["start_ns"].to_numpy())
+    issued = take(chains.issued, positions(rank.tasks.slice, rank.kernels["slice"]))
+    return np.where(issued != NONE, issued, rank.kernels["start_ns"])
 
 
 def kernel_replays(rank: Rank, chains: Chains) -> Int64s:
     """For each kernel row, the call that replayed its graph, or NONE."""
     call = np.where(chains.replayed, chains.launch, NONE).astype(np.int64)
-    return take(call, positions(rank.tasks.slice, rank.kernels["slice"].to_numpy()))
+    return take(call, positions(rank.tasks.slice, rank.kernels["slice"]))
 
 
 def build_steps(
@@ -50,9 +51,9 @@ def build_steps(
     chains: Chains,
     issued: Int64s,
     bounds: StepBounds,
-    phases: pd.DataFrame,
+    phases: Rows,
     thread: int,
-) -> tuple[pd.DataFrame, bool]:
+) -> tuple[Rows, bool]:
     """The steps, and whether some of their kinds are guesses."""
     waits = time_in_phase(phases, Phase.WAITING_FOR_WORK)
     pauses = waits.where(waits.end - waits.start > _SHORTEST_PAUSE)
@@ -61,7 +62,7 @@ def build_steps(
     start, end = bounds.start, host_end
     if activity:
         start, end = _once_device_is_done(rank, issued, np.stack([start, end])).clip(*activity.window)
-    kernel_start = rank.kernels["start_ns"].to_numpy()
+    kernel_start = rank.kernels["start_ns"]
     contents = StepContents(
         np.searchsorted(kernel_start, start), np.searchsorted(kernel_start, end), bounds.start, host_end
     )
@@ -83,17 +84,17 @@ def build_steps(
         work = activity.computing.covered(start, end) if activity else wall
         batch = describe(rank, contents, bounds, mode, thread, Clues(work, starts_request, lost))
 
-    table = pd.DataFrame(
+    table = Rows(
         {
             "start_ns": start,
             "end_ns": end,
             "wall_ns": wall,
             "device_ns": device,
             "idle_ns": idle,
-            "kind": pd.Categorical(batch.kind, [str(k) for k in StepKind]),
+            "kind": Texts.of(batch.kind, StepKind),
             "tokens": batch.tokens,
             "requests": batch.requests,
-            "mode": pd.Categorical(mode, [str(m) for m in ExecutionMode]),
+            "mode": Texts.of(mode, ExecutionMode),
             "kernels": contents.stop - contents.first if activity else unknown,
             "replays": replays,
             "padded_tokens": batch.padded_tokens,
@@ -105,26 +106,24 @@ def build_steps(
             "measured": ~(lost | cut | np.append(False, lost)[:-1]),
         }
     )
-    return table[end > start].reset_index(drop=True), batch.guessed_from_work
+    return table[end > start].renumbered(), batch.guessed_from_work
 
 
-def overall_mode(rank: Rank, chains: Chains, steps: pd.DataFrame) -> ExecutionMode:
+def overall_mode(rank: Rank, chains: Chains, steps: Rows) -> ExecutionMode:
     """The commonest mode of the decode steps, else of all steps, else that of the capture as a whole."""
-    decode = steps[steps["kind"] == StepKind.DECODE]
+    decode = steps.having(kind=StepKind.DECODE)
     if len(steps):
-        return ExecutionMode((decode if len(decode) else steps)["mode"].mode().iloc[0])
+        return ExecutionMode((decode or steps).texts("mode").commonest()[0])
     replayed = _replayed_kernels(rank, chains)
     return ExecutionMode.EAGER if replayed is not None and not replayed.any() else ExecutionMode.UNKNOWN
 
 
-def _host_ends(bounds: StepBounds, phases: pd.DataFrame, out_of_work: Int64s) -> Int64s:
+def _host_ends(bounds: StepBounds, phases: Rows, out_of_work: Int64s) -> Int64s:
     """A step lasts until the next one starts, be it an empty one, or the engine runs out of work."""
     if bounds.evidence == "marks" or not len(bounds.start):
         return bounds.done
-    worked = phases.loc[phases["phase"].isin([Phase.SAMPLE, Phase.DRAFT, Phase.OUTPUT]), "end_ns"]
-    end = np.append(
-        bounds.start[1:], max(bounds.done[-1], bounds.last_sampled, worked.to_numpy().max(initial=0))
-    )
+    worked = phases["end_ns"][phases.texts("phase").isin([Phase.SAMPLE, Phase.DRAFT, Phase.OUTPUT])]
+    end = np.append(bounds.start[1:], max(bounds.done[-1], bounds.last_sampled, worked.max(initial=0)))
     pause = first_from(out_of_work, bounds.done)
     return np.where(pause != NONE, np.minimum(end, pause), end)
 
@@ -132,12 +131,12 @@ def _host_ends(bounds: StepBounds, phases: pd.DataFrame, out_of_work: Int64s) ->
 def _once_device_is_done(rank: Rank, issued: Int64s, times: Int64s) -> Int64s:
     """The host can run ahead. A step's edge is put where the device finishes what was issued before it."""
     order = np.argsort(issued, kind="stable")
-    ends = (rank.kernels["start_ns"] + rank.kernels["duration_ns"]).to_numpy()
+    ends = rank.kernels["start_ns"] + rank.kernels["duration_ns"]
     finished = take(np.maximum.accumulate(ends[order]), np.searchsorted(issued[order], times) - 1)
     return np.asarray(np.maximum(times, finished))
 
 
 def _replayed_kernels(rank: Rank, chains: Chains) -> Bools | None:
     if (chains.issued != NONE).any():
-        return take(chains.replayed, positions(rank.tasks.slice, rank.kernels["slice"].to_numpy()), False)
-    return rank.kernels["in_graph"].to_numpy(bool) if "in_graph" in rank.kernels else None
+        return take(chains.replayed, positions(rank.tasks.slice, rank.kernels["slice"]), False)
+    return rank.kernels["in_graph"] if "in_graph" in rank.kernels.columns else None

@@ -3,12 +3,11 @@
 from dataclasses import asdict
 from typing import Any
 
-import pandas as pd
-
 from viewer.analysis.sweep.answer import answer_of
 from viewer.analysis.sweep.search import best_level
 from viewer.analysis.sweep.slo import goodput, meets_slo
 from viewer.model.latency import STATISTICS
+from viewer.model.rows import Rows
 from viewer.model.sweep import LATENCIES, Level, Sweep
 from viewer.present.summary import finding_json
 from viewer.support.units import SECOND
@@ -43,13 +42,13 @@ def sweep_json(sweep: Sweep) -> dict[str, Any]:
     }
 
 
-def levels_frame(sweep: Sweep) -> pd.DataFrame:
+def levels_frame(sweep: Sweep) -> Rows:
     """A row for each level. `at_least` and `too_few` list the figures of that row which they apply to."""
     best = best_level(sweep.levels, sweep.slo)
-    return pd.DataFrame([_row(sweep, level, level is best) for level in sweep.levels]).convert_dtypes()
+    return Rows.of([_row(sweep, level, level is best) for level in sweep.levels])
 
 
-def requests_frame(sweep: Sweep) -> pd.DataFrame:
+def requests_frame(sweep: Sweep) -> Rows:
     """A row for each request, with times from the first of its level."""
     rows = [
         {
@@ -65,7 +64,7 @@ def requests_frame(sweep: Sweep) -> pd.DataFrame:
         for level in sweep.levels
         for request in level.requests
     ]
-    return pd.DataFrame(rows).convert_dtypes()
+    return Rows.of(rows)
 
 
 def _place(sweep: Sweep, load: float) -> dict[str, float | None]:

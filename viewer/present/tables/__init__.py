@@ -1,7 +1,7 @@
 """The registry of tables. The window, the reports, the terminal, CSV and Python all read it.
 
 A table is a function that returns a `Sheet`. It takes a profile, a time range or None, and its options by
-name. Its module is imported when the table is first filled, so that `--help` needs no pandas.
+name. Its module is imported when the table is first filled, so that `--help` needs no NumPy.
 """
 
 from collections.abc import Sequence
@@ -92,4 +92,4 @@ def fill(
             raise ValueError(f"no {key} {value!r}; choose from {', '.join(known[key])}")
     function = resolve_name(entry.function if "." in entry.function else f"{__name__}.{entry.function}")
     sheet: Sheet = function(profiles if entry.per_capture else profiles[0], span, **given)
-    return replace(sheet, rows=sheet.rows.iloc[:0]) if sheet.missing else sheet
+    return replace(sheet, rows=sheet.rows[:0]) if sheet.missing else sheet

@@ -2,15 +2,18 @@
 
 from dataclasses import replace
 
-import pandas as pd
+import numpy as np
 
 from viewer.analysis.absences import unrecorded_causes, why_no_gaps, why_no_steps
 from viewer.analysis.idle.gaps import cause_totals, gaps_in
 from viewer.analysis.idle.overview import described_recurring, split_frame
 from viewer.analysis.idle.stacks import idle_stacks
+from viewer.analysis.operators.durations import shares_of
 from viewer.analysis.profile import IdleStacks, Profile
 from viewer.model.arrays import Span
 from viewer.model.causes import Cause
+from viewer.model.rows import Rows
+from viewer.model.texts import Texts
 from viewer.present.sheet import Column, Kind, Sheet
 from viewer.present.tables.steps import phase_column
 from viewer.releases.vocabulary import short_function
@@ -19,10 +22,11 @@ from viewer.support.palette import CAUSE_COLOURS
 
 
 def idle_causes(profile: Profile, span: Span | None) -> Sheet:
-    times = [(str(cause), time) for cause, time in (cause_totals(profile, span) or {}).items() if time]
-    rows = pd.DataFrame(sorted(times, key=lambda pair: -pair[1]), columns=["cause", "idle_ns"])
+    totals = cause_totals(profile, span) or {}
+    rows = Rows({"cause": [*map(str, totals)], "idle_ns": np.array([*totals.values()], np.int64)})
+    rows = rows[rows["idle_ns"] > 0].sorted_by("-idle_ns")
     return Sheet(
-        rows.assign(share=rows["idle_ns"] / rows["idle_ns"].sum()),
+        rows.assign(share=shares_of(rows["idle_ns"])),
         [cause_column(), Column("idle_ns", _("Idle"), Kind.DURATION), _share_column()],
         missing=why_no_gaps(profile),
         notes=unrecorded_causes(profile),
@@ -34,14 +38,14 @@ def gaps(profile: Profile, span: Span | None, step_kind: str | None = None) -> S
     rows = gaps_in(profile, span)
     if not step_kind:
         return gaps_sheet(profile, rows)
-    steps = profile.steps.index[profile.steps["kind"] == step_kind]
-    sheet = gaps_sheet(profile, rows[rows["step"].isin(steps)])
+    steps = profile.steps.having(kind=step_kind).numbers
+    sheet = gaps_sheet(profile, rows[np.isin(rows["step"], steps)])
     return replace(sheet, missing=sheet.missing or why_no_steps(profile))
 
 
-def gaps_sheet(profile: Profile, rows: pd.DataFrame) -> Sheet:
+def gaps_sheet(profile: Profile, rows: Rows) -> Sheet:
     def known(key: str) -> bool:
-        return bool((profile.gaps[key] != "").any())
+        return bool((profile.gaps.texts(key) != "").any())
 
     culprit = _("The host function that filled most of the gap.")
     opener = _("The call in which the host waited for the device to finish. The gap is what that call costs.")
@@ -67,7 +71,7 @@ def recurring_gaps(profile: Profile, span: Span | None) -> Sheet:
     return recurring_sheet(profile, described_recurring(profile, span))
 
 
-def recurring_sheet(profile: Profile, rows: pd.DataFrame) -> Sheet:
+def recurring_sheet(profile: Profile, rows: Rows) -> Sheet:
     columns = [
         Column("sentence", _("Place in the step")),
         Column("previous", _("Kernel before"), visible=False),
@@ -91,8 +95,8 @@ def idle_functions(profile: Profile, span: Span | None) -> Sheet:
 def functions_sheet(profile: Profile, stacks: IdleStacks) -> Sheet:
     frames = [split_frame(name) for name in stacks.functions["name"]]
     rows = stacks.functions.assign(
-        function=pd.Categorical([function for function, _place in frames]),
-        place=pd.Categorical([place for _function, place in frames]),
+        function=Texts.of([function for function, _place in frames]),
+        place=Texts.of([place for _function, place in frames]),
         share=stacks.functions["idle_ns"] / max(int(stacks.flame.idle_ns[0]), 1),
     )
     innermost = _("The innermost one outside torch and Python's built-ins.")

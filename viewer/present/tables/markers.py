@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
 from viewer.analysis.profile import Profile
 from viewer.model.arrays import Span
 from viewer.model.markers import Marker
+from viewer.model.rows import Rows
+from viewer.model.texts import Texts
 from viewer.present.sheet import Column, Kind, Sheet
 from viewer.store.markers import CaptureMarkers
 from viewer.support.errors import ViewerError
@@ -27,13 +28,13 @@ def markers(profiles: Sequence[Profile], span: Span | None) -> Sheet:
     found = [each for each in found if not span or (each.start_ns <= span.end and each.end_ns >= span.start)]
     start = np.array([marker.start_ns for marker in found], np.int64)
     end = np.array([marker.end_ns for marker in found], np.int64)
-    rows = pd.DataFrame(
+    rows = Rows(
         {
-            "name": pd.Categorical([marker.name for marker in found]),
+            "name": Texts.of([marker.name for marker in found]),
             "start_ns": start,
             "end_ns": end,
             "duration_ns": end - start,
-            "note": pd.Categorical([marker.note for marker in found]),
+            "note": Texts.of([marker.note for marker in found]),
         }
     )
     columns = [

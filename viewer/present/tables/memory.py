@@ -1,10 +1,9 @@
 """The largest allocations of device memory."""
 
-import pandas as pd
-
 from viewer.analysis.memory import MemoryUse, memory_use, why_no_memory
 from viewer.analysis.profile import Profile
 from viewer.model.arrays import Span
+from viewer.model.rows import Rows
 from viewer.present.sheet import Column, Kind, Sheet
 from viewer.support.i18n import _
 
@@ -26,6 +25,6 @@ def allocations_sheet(profile: Profile, use: MemoryUse) -> Sheet:
     origin = use.span.start if use.span and not len(profile.rank.slices) else profile.origin_ns
     if use.allocations is None:
         missing = _("Single allocations were not recorded. They come from operator_memory.csv.")
-        return Sheet(pd.DataFrame(), columns, origin, why_no_memory(profile) or missing)
+        return Sheet(Rows(), columns, origin, why_no_memory(profile) or missing)
     empty = _("No recorded allocation is alive in the selected range.")
     return Sheet(use.allocations, columns, origin, empty=empty)

@@ -1,7 +1,5 @@
 """Device time by operator, single kernels, and calls on the host."""
 
-import pandas as pd
-
 from viewer.analysis.absences import why_no_steps
 from viewer.analysis.operators.host_calls import HostCalls, why_no_calls
 from viewer.analysis.operators.pipes import PIPES
@@ -9,6 +7,7 @@ from viewer.analysis.operators.table import Grouping, caveats, group_kernels, ke
 from viewer.analysis.profile import Profile
 from viewer.model.arrays import Span
 from viewer.model.causes import StepKind
+from viewer.model.rows import Rows
 from viewer.model.slices import LaneKind
 from viewer.present.sheet import Column, Kind, Sheet
 from viewer.present.tables.parts import part_column
@@ -50,9 +49,7 @@ def kernels(profile: Profile, span: Span | None, step_kind: str | None = None) -
     return operators_sheet(profile, None, kernel_table(profile, span, kind), kind)
 
 
-def operators_sheet(
-    profile: Profile, source: Source, rows: pd.DataFrame, step_kind: StepKind | None
-) -> Sheet:
+def operators_sheet(profile: Profile, source: Source, rows: Rows, step_kind: StepKind | None) -> Sheet:
     if isinstance(source, LaneKind):
         missing, notes, columns = why_no_calls(profile, source), [], _host_columns()
     else:
@@ -127,7 +124,7 @@ def _spread_columns() -> list[Column]:
     ]
 
 
-def _pipe_columns(rows: pd.DataFrame, source: Source) -> list[Column]:
+def _pipe_columns(rows: Rows, source: Source) -> list[Column]:
     inferred = _("Inferred from how busy each hardware pipe was.")
     bound = Column("bound", _("Bound by"), tooltip=inferred, visible=source is not Grouping.COLLECTIVE)
     if not any(pipe.key in rows for pipe in PIPES):

@@ -1,6 +1,6 @@
 """Time by part of the model, and by layer."""
 
-import pandas as pd
+import numpy as np
 
 from viewer.analysis.absences import why_no_kernels, why_no_parts
 from viewer.analysis.parts.layers import FEWEST_ALIKE, layer_table
@@ -10,6 +10,7 @@ from viewer.model.arrays import Span
 from viewer.model.causes import StepKind
 from viewer.model.chips import chips_chosen
 from viewer.model.parts import Part
+from viewer.model.rows import Rows
 from viewer.present.sheet import Column, Kind, Sheet
 from viewer.support.i18n import N_, _, ngettext
 from viewer.support.palette import PART_COLOURS
@@ -24,8 +25,8 @@ def parts(profile: Profile, span: Span | None, step_kind: str | None = None, chi
         chips_chosen(chip)
     rows = part_table(profile, span)
     if step_kind:
-        rows = rows[rows["step_kind"] == step_kind].reset_index(drop=True)
-    in_steps = bool(rows["steps"].notna().any())
+        rows = rows.having(step_kind=step_kind).renumbered()
+    in_steps = bool(np.isfinite(rows["steps"]).any())
     columns = [
         step_kind_column(in_steps),
         part_column(),
@@ -58,12 +59,12 @@ def layers(profile: Profile, span: Span | None, step_kind: str | None = None) ->
         if f"{part}_ns" in rows
     ]
     columns = [
-        step_kind_column(rows["step_kind"].nunique() > 1),
+        step_kind_column(len(rows.texts("step_kind").distinct()) > 1),
         Column("layer", _("Layer"), Kind.COUNT, _("Counted from 0, as the model's weights are.")),
         Column(
             "attention",
             _("Attention type"),
-            visible=rows["attention"].nunique() > 1,
+            visible=len(rows.texts("attention").distinct()) > 1,
             label=lambda kind: _(_ATTENTION_KINDS[kind]),
         ),
         Column("feed_forward", _("Feed-forward"), label=_part_label),
@@ -104,18 +105,16 @@ def step_kind_column(visible: bool) -> Column:
     )
 
 
-def _outliers_sentence(layers: pd.DataFrame) -> str:
-    standing = (
-        layers[layers["stands_out"]].sort_values("elapsed_ns", ascending=False).drop_duplicates("layer")
-    )
+def _outliers_sentence(layers: Rows) -> str:
+    standing = layers[layers["stands_out"]].sorted_by("-elapsed_ns")
     if standing.empty:
         return _("No layer stands out from the others of its kind.") if len(layers) >= FEWEST_ALIKE else ""
-    figures = standing[["layer", "elapsed_ns", "usual_ns", "because"]].head(_MOST_NAMED)
+    longest = standing[np.sort(standing.groups("layer").first)[:_MOST_NAMED]]
     names = [
         _("layer {number} ({factor}× the usual time; {part})").format(
             number=number, factor=f"{time / max(usual, 1):.1f}", part=_part_label(part)
         )
-        for number, time, usual, part in figures.itertuples(index=False)
+        for number, time, usual, part in longest.tuples("layer", "elapsed_ns", "usual_ns", "because")
     ]
     return _("These stand out most: {layers}.").format(layers=_(", ").join(names))
 

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import pandas as pd
+import numpy as np
 
 from viewer.analysis.profile import Profile
 from viewer.analysis.ranks.advice import missing_text
 from viewer.analysis.ranks.collectives import match_collectives
 from viewer.analysis.ranks.comparison import RankComparison, compare_ranks
-from viewer.model.arrays import Span
+from viewer.model.arrays import Span, ratio
 from viewer.model.causes import CAUSES
+from viewer.model.rows import Rows
+from viewer.model.texts import Texts
 from viewer.present.labels import rank_labels
 from viewer.present.sheet import Column, Kind, Sheet
 from viewer.present.tables.idle import cause_column
@@ -25,8 +27,9 @@ def ranks(profiles: Sequence[Profile], span: Span | None) -> Sheet:
 
 def ranks_sheet(profiles: Sequence[Profile], comparison: RankComparison) -> Sheet:
     table = comparison.table
-    idle = table[[f"idle_{cause}_ns" for cause in CAUSES]].set_axis([*map(str, CAUSES)], axis=1).fillna(0)
-    rows = table.assign(name=rank_labels(profiles), cause=idle.idxmax(axis=1).where(idle.any(axis=1), ""))
+    idle = np.nan_to_num([table[f"idle_{cause}_ns"] for cause in CAUSES])
+    main_cause = [str(CAUSES[times.argmax()]) if times.any() else "" for times in idle.T]
+    rows = table.assign(name=rank_labels(profiles), cause=main_cause)
     return Sheet(
         rows, _rank_columns(), notes=[missing_text(comparison.missing)] if comparison.missing else []
     )
@@ -37,8 +40,8 @@ def collectives(profiles: Sequence[Profile], span: Span | None) -> Sheet:
     return collectives_sheet(profiles, comparison.calls, profiles[0].origin_ns)
 
 
-def collectives_sheet(profiles: Sequence[Profile], calls: pd.DataFrame, origin_ns: int) -> Sheet:
-    rows = calls.assign(last=pd.Categorical([*rank_labels(profiles), ""]).take(calls["last"].to_numpy(int)))
+def collectives_sheet(profiles: Sequence[Profile], calls: Rows, origin_ns: int) -> Sheet:
+    rows = calls.assign(last=Texts.of([*rank_labels(profiles), ""])[calls["last"]])
     return Sheet(rows, _call_columns(calls), origin_ns, empty=_("No collective ran in this stretch of time."))
 
 
@@ -59,17 +62,17 @@ def _rank_columns() -> list[Column]:
     ]
 
 
-def heat_columns(table: pd.DataFrame) -> list[Column]:
+def heat_columns(table: Rows) -> list[Column]:
     """With the causes of idle time that matter on some rank, largest first."""
-    shares = [(table[f"idle_{cause}_ns"] / table["window_ns"]).fillna(0).max() for cause in CAUSES]
+    shares = [np.nan_to_num(ratio(table[f"idle_{cause}_ns"], table["window_ns"])).max() for cause in CAUSES]
     order = sorted(range(len(CAUSES)), key=lambda index: -shares[index])
     causes = [_cause_column(index, visible=True) for index in order if shares[index] >= _SHOWN_CAUSE_SHARE]
     return [Column("name", _("Rank")), *_activity_columns(), *causes]
 
 
-def _call_columns(calls: pd.DataFrame) -> list[Column]:
+def _call_columns(calls: Rows) -> list[Column]:
     def known(key: str) -> bool:
-        return bool(calls[key].notna().any())
+        return bool(np.isfinite(calls[key]).any())
 
     other = _(
         "Neither transfer nor waiting for an opened rank: start-up, or waiting for a rank that is missing."

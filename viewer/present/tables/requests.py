@@ -35,8 +35,8 @@ def requests(profiles: Sequence[Profile], span: Span | None) -> Sheet:
         Column("stall_ns", _("Stalled"), Kind.DURATION, _("The stalls that it lived through."), aligned),
         Column("error", _("Error"), visible=False),
     ]
-    origin = profile.origin_ns if aligned or rows.empty else int(rows["start_ns"].iloc[0])
+    origin = profile.origin_ns if aligned or rows.empty else int(rows["start_ns"][0])
     empty = _("No request was open in the selected range.")
     return Sheet(
-        rows[[each.key for each in columns]], columns, origin, why_no_requests(profile), notes, empty
+        rows.only(*(each.key for each in columns)), columns, origin, why_no_requests(profile), notes, empty
     )

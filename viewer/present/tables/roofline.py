@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-import pandas as pd
+import numpy as np
 
 from viewer.analysis.profile import Profile
 from viewer.analysis.roofline import table
@@ -13,6 +13,8 @@ from viewer.analysis.roofline.wording import chip_sentences, floor_sentences, st
 from viewer.analysis.roofline.work import Capacity
 from viewer.model.arrays import Span
 from viewer.model.causes import StepKind
+from viewer.model.rows import Rows
+from viewer.model.texts import Texts
 from viewer.present.sheet import Column, Kind, Sheet
 from viewer.present.tables.parts import part_column, step_kind_column
 from viewer.support.i18n import N_, _, pgettext
@@ -72,7 +74,7 @@ def roofline_sheet(profile: Profile, found: Roofline) -> Sheet:
         ),
     ]
     notes = [chip_sentences(found.hardware)]
-    if found.table["note"].isin(list(Excess)).any():
+    if found.table.texts("note").isin(list(Excess)).any():
         notes.append(_(_ABOVE_PEAK))
     empty = _("No kernel ran in the chosen range and steps.")
     return Sheet(found.table, columns, profile.origin_ns, why_no_roofline(profile), notes, empty)
@@ -81,11 +83,6 @@ def roofline_sheet(profile: Profile, found: Roofline) -> Sheet:
 def floor(profile: Profile, span: Span | None, chip: str = "") -> Sheet:
     profile = replace(profile, chip=chip or profile.chip)
     hardware, found = find_hardware(profile), floors(profile, span)
-    rows = pd.DataFrame(
-        [row for each in found for row in _floor_rows(each)],
-        columns=["step_kind", "item", "time_ns", "share"],
-    )
-    rows = rows.astype({"step_kind": "category", "item": "category", "time_ns": "int64", "share": float})
     columns = [
         step_kind_column(any(each.step.kind for each in found)),
         Column("item", _("Time goes to"), label=lambda key: Share(key).label, colours=FLOOR_COLOURS),
@@ -96,7 +93,8 @@ def floor(profile: Profile, span: Span | None, chip: str = "") -> Sheet:
         *(labelled(step_name(each.step), floor_sentences(each)) for each in found),
         chip_sentences(hardware),
     ]
-    return Sheet(rows, columns, profile.origin_ns, why_no_floor(profile, hardware), notes, _(NO_PRODUCT))
+    missing = why_no_floor(profile, hardware)
+    return Sheet(_floor_rows(found), columns, profile.origin_ns, missing, notes, _(NO_PRODUCT))
 
 
 def bound_label(bound: str) -> str:
@@ -112,6 +110,13 @@ def note_label(note: str) -> str:
     return _(_NOTES[note])
 
 
-def _floor_rows(found: Floor) -> list[tuple[str, str, int, float]]:
-    kind, wall = str(found.step.kind or ""), max(found.step.wall_ns, 1)
-    return [(kind, str(share), time, time / wall) for share, time in found.shares.items()]
+def _floor_rows(found: list[Floor]) -> Rows:
+    shares = [(each.step, share, time) for each in found for share, time in each.shares.items()]
+    return Rows(
+        {
+            "step_kind": Texts.of(step.kind or "" for step, _share, _time in shares),
+            "item": Texts.of(share for _step, share, _time in shares),
+            "time_ns": np.array([time for _step, _share, time in shares], np.int64),
+            "share": np.array([time / max(step.wall_ns, 1) for step, _share, time in shares], float),
+        }
+    )

@@ -26,7 +26,7 @@ def steps(profile: Profile, span: Span | None, step_kind: str | None = None) -> 
         return bool((profile.steps[key] != unknown).any())
 
     rows = steps_in(profile, span)
-    rows = rows[rows["kind"] == step_kind] if step_kind else rows
+    rows = rows.having(kind=step_kind) if step_kind else rows
     columns = [
         Column("step", pgettext("a step's number", "No."), Kind.STEP),
         replace(_kind_column(), inferred_by="inferred"),
@@ -53,7 +53,7 @@ def steps(profile: Profile, span: Span | None, step_kind: str | None = None) -> 
         Column("lost", _("Kernels lost"), Kind.FLAG, visible=known("lost", False)),
         Column("measured", _("Times trusted"), Kind.FLAG, visible=False),
     ]
-    rows = rows.assign(step=rows.index)[["step", *rows]]
+    rows = rows.assign(step=rows.numbers).only("step", *rows)
     empty = _("No such step lies in the selected range.")
     return Sheet(rows, columns, profile.origin_ns, why_no_steps(profile), empty=empty)
 

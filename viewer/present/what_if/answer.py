@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import pandas as pd
-
 from viewer.analysis.replay import wording
 from viewer.analysis.replay.edits import Edit
 from viewer.analysis.replay.path import limit_of, path_table
 from viewer.analysis.replay.prediction import Gain, Prediction, Replay
+from viewer.model.rows import Rows
 from viewer.present.sheet import Column, Kind, Sheet
 from viewer.present.what_if.picture import RESOURCE_COLOURS, StepPicture, legend, step_picture
 from viewer.support.i18n import _
@@ -81,7 +80,7 @@ def _rate(count: float, gain: Gain) -> str:
     return "–".join(dict.fromkeys(f"{rate:,.0f}" if rate >= 100 else f"{rate:.3g}" for rate in rates))
 
 
-def _path_sheet(path: pd.DataFrame) -> Sheet:
+def _path_sheet(path: Rows) -> Sheet:
     colours = {str(resource): colour for resource, colour in RESOURCE_COLOURS.items()}
     columns = [
         Column("resource", _("On the critical path"), label=wording.resource_label, colours=colours),
@@ -90,4 +89,4 @@ def _path_sheet(path: pd.DataFrame) -> Sheet:
         Column("share", _("Share"), Kind.SHARE),
     ]
     parts = list(map(wording.part_label, path["resource"], path["part"]))
-    return Sheet(path.assign(resource=path["resource"].map(str), part=parts), columns)
+    return Sheet(path.assign(resource=[*map(str, path["resource"])], part=parts), columns)

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-import pandas as pd
-
 from viewer.analysis.absences import RECORDED_BY_TRACE, why_no_gaps, why_no_steps
 from viewer.analysis.findings.fixes import fix_of, line_fix
 from viewer.analysis.findings.recommendation import recommend
 from viewer.analysis.findings.server import Server
+from viewer.analysis.lookup import totals_by
 from viewer.analysis.profile import Profile
 from viewer.analysis.replay import edits
 from viewer.analysis.replay.edits import Edit, ScaleFunction, ScaleOperator
@@ -17,8 +16,9 @@ from viewer.analysis.replay.graphs_on import GraphsOn
 from viewer.analysis.replay.late_rank import peers_on_time
 from viewer.analysis.replay.prediction import Replay, typical_steps
 from viewer.analysis.replay.samples import MOST_TASKS
-from viewer.model.arrays import NONE, Span
+from viewer.model.arrays import NONE, Span, median
 from viewer.model.causes import ExecutionMode, StepKind
+from viewer.model.texts import Texts
 from viewer.present.overview import judge
 from viewer.releases.edits import Edit as LineEdit
 from viewer.releases.edits import apply_edit
@@ -84,7 +84,7 @@ def why_no_replay(replay: Replay) -> str:
         return _("Widen or clear the selected range.")
     if 2 * (profile.chains.issued != NONE).sum() <= len(profile.chains.issued):
         return _(RECORDED_BY_TRACE)
-    if replay.steps["kernels"].median() > MOST_TASKS:
+    if median(replay.steps["kernels"]) > MOST_TASKS:
         return _("A step of more than {count} tasks is not replayed.").format(count=format_count(MOST_TASKS))
     return _(
         "When they are repeated, these steps do not keep their measured pace, so they are no sample of "
@@ -108,10 +108,11 @@ def _further_remedies(replay: Replay, found: list[Edit]) -> list[Edit]:
 def _scalables(graph: StepGraph) -> list[Scalable]:
     """Operators, then functions, longest first. A function counts with its callees, but not its waits."""
     duration, device = graph.network.duration, graph.on_device
-    operators = pd.Series(duration[device]).groupby(graph.operator[device]).sum()
+    operators = totals_by(Texts.of(graph.operator[device]), duration[device])
     functions = graph.frames.time_by_name(graph.host_code)
     return [
-        Scalable(str(name), is_function, time)
+        Scalable(name, is_function, time)
         for is_function, times in ((False, operators), (True, functions))
-        for name, time in times[times > 0].sort_values(ascending=False, kind="stable").items()
+        for name, time in times.items()
+        if time > 0
     ]

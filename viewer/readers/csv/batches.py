@@ -14,6 +14,7 @@ import pyarrow.csv
 from viewer.readers.csv.cells import NOT_AVAILABLE
 from viewer.readers.csv.layout import LONGEST_LINE, Layout, split_rows, text_lines
 from viewer.readers.text_files import damaged, read_head
+from viewer.support.arrow import texts_to_arrow
 from viewer.support.i18n import _
 
 _BLOCK_BYTES = 1 << 20
@@ -86,7 +87,7 @@ def irregular_batches(path: Path, layout: Layout, positions: list[int]) -> Itera
             except csv.Error:
                 broken += 1
             columns = {
-                position: pa.array([row[position].strip() or None for row in whole], pa.string())
+                position: texts_to_arrow((row[position].strip() for row in whole), blank_is_null=True)
                 for position in positions
             }
             yield Batch(columns, file.tell() / size, broken)

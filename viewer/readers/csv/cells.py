@@ -6,11 +6,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from viewer.model.arrays import NONE, Floats, Int64s
+from viewer.model.texts import Texts
+from viewer.support.arrow import from_arrow
 
 NOT_AVAILABLE = ("", "N/A", "n/a", "NA", "#N/A", "NaN", "nan", "null", "NULL", "None")
 
@@ -49,7 +50,7 @@ def to_floats(cells: pa.Array, mark: str) -> Floats:
             numbers = pc.cast(cells, pa.float64())
     if numbers is None:
         numbers = pc.cast(_only(_plain(cells, mark), _NUMBER), pa.float64())
-    values: Floats = numbers.to_numpy(zero_copy_only=False)
+    values = from_arrow(numbers, np.nan)
     return np.where(np.isfinite(values), values, np.nan)
 
 
@@ -62,23 +63,16 @@ def to_instants(cells: pa.Array, mark: str, scale: int) -> Int64s:
         return np.empty(0, np.int64)
     exact = pc.cast(text, pa.decimal128(38, len(str(scale)) - 1), safe=False)
     low, high = np.frombuffer(exact.buffers()[1], np.int64, 2 * len(exact)).reshape(-1, 2).T
-    valid = exact.is_valid().to_numpy(zero_copy_only=False) & (high == 0) & (low >= 0) & (low < 2**62)
+    valid = from_arrow(exact.is_valid()) & (high == 0) & (low >= 0) & (low < 2**62)
     return np.where(valid, low, NONE)
 
 
-def to_categories(batches: list[pa.Array]) -> pd.Categorical:
+def to_texts(batches: list[pa.Array]) -> Texts:
     """Dictionary-encoded batches as one column, without the vendor's quotes and with "" for N/A."""
     if not batches:
-        return categories_of([], np.empty(0, np.int32))
+        return Texts.blank(0)
     whole = pa.chunked_array(batches).unify_dictionaries().combine_chunks()
-    texts = [clean_text(text) for text in whole.dictionary.to_pylist()]
-    return categories_of(texts, whole.indices.fill_null(NONE).to_numpy())
-
-
-def categories_of(texts: list[str], codes: np.ndarray) -> pd.Categorical:
-    """`texts[codes]`, in which texts may repeat and the code NONE reads ""."""
-    merged, distinct = pd.factorize(np.array([*texts, ""], object))
-    return pd.Categorical.from_codes(merged[codes], pd.Index(distinct, dtype=str), validate=False)
+    return Texts.picked(map(clean_text, whole.dictionary.to_pylist()), from_arrow(whole.indices, NONE))
 
 
 def clean_text(text: str) -> str:
@@ -96,4 +90,4 @@ def _plain(cells: pa.Array, mark: str) -> pa.Array:
 
 
 def _only(text: pa.Array, pattern: str) -> pa.Array:
-    return pc.if_else(pc.match_substring_regex(text, pattern), text, pa.scalar(None, pa.string()))
+    return pc.if_else(pc.match_substring_regex(text, pattern), text, pa.nulls(1, pa.string())[0])

@@ -10,6 +10,7 @@ from viewer.model.arrays import Bools
 from viewer.readers.csv.batches import Batch
 from viewer.readers.csv.cells import NOT_AVAILABLE
 from viewer.readers.csv.layout import Layout
+from viewer.support.arrow import from_arrow, texts_to_arrow
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import N_, _
 from viewer.support.notice import Notice
@@ -45,7 +46,7 @@ class Faults:
         """The vendor marks what it does not know with N/A or a negative number."""
         text = batch.columns[position]
         if lost.sum() > text.null_count:
-            signed = pc.starts_with(text, "-").fill_null(False).to_numpy(zero_copy_only=False)
+            signed = from_arrow(pc.starts_with(text, "-"))
             unread = lost & ~signed & _other_than(text, list(NOT_AVAILABLE))
             self._cells += self._note(_UNREADABLE_CELLS, batch, position, unread)
 
@@ -80,5 +81,5 @@ class Faults:
 
 
 def _other_than(text: pa.Array, values: list[str]) -> Bools:
-    listed: Bools = pc.is_in(pc.utf8_trim_whitespace(text.fill_null("")), pa.array(values)).to_numpy(False)
-    return ~listed
+    listed = pc.is_in(pc.utf8_trim_whitespace(text), texts_to_arrow(values))
+    return ~from_arrow(pc.or_(listed, text.is_null()))

@@ -1,4 +1,4 @@
-"""Reading one of the vendor's tables into a DataFrame, in nanoseconds and bytes."""
+"""Reading one of the vendor's tables, in nanoseconds and bytes."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from viewer.model.arrays import NONE, Bools
+from viewer.model.rows import Rows
+from viewer.model.texts import Texts
 from viewer.readers.archives import uncompressed
 from viewer.readers.csv import cells
 from viewer.readers.csv.batches import Batch, Irregular, irregular_batches, regular_batches
@@ -18,6 +19,7 @@ from viewer.readers.csv.faults import Faults
 from viewer.readers.csv.layout import Layout, find_layout
 from viewer.readers.source import FileKind
 from viewer.readers.text_files import damaged, read_head
+from viewer.support.arrow import from_arrow, to_arrow
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import N_, _
 from viewer.support.notice import Notice
@@ -31,7 +33,7 @@ _LARGEST_AMOUNT = 1e15  # nanoseconds (eleven days) or bytes; sums of anything l
 class Table:
     """Every column of the schema is there, with "", NONE or NaN where the file lacks it; counters are not."""
 
-    frame: pd.DataFrame
+    frame: Rows
     layout: Layout
     skipped: int  # rows that could not be read
     notices: tuple[Notice, ...]
@@ -52,7 +54,7 @@ class _Field:
             case Content.INSTANT:
                 return cells.to_instants(text, self.mark, self.scale)
             case Content.COUNTER if text.type == pa.float32():
-                return text.to_numpy(zero_copy_only=False)
+                return from_arrow(text, np.nan)
             case Content.COUNTER:
                 return np.clip(cells.to_floats(text, self.mark), -1e38, 1e38).astype(np.float32)
         values = cells.to_floats(text, self.mark)
@@ -151,7 +153,7 @@ def _collect(
         all_good = good.all()
         for name, column in values.items():
             if not all_good:
-                column = column.filter(good) if isinstance(column, pa.Array) else column[good]
+                column = column.filter(to_arrow(good)) if isinstance(column, pa.Array) else column[good]
             parts[name].append(column)
         kept += int(good.sum())
         if kept + faults.rows > MAX_ROWS:
@@ -197,16 +199,14 @@ def _usable_rows(batch: Batch, fields: dict[str, _Field], values: dict[str, Any]
     return good
 
 
-def _frame(
-    layout: Layout, fields: dict[str, _Field], parts: dict[str, list[Any]], count: int
-) -> pd.DataFrame:
+def _frame(layout: Layout, fields: dict[str, _Field], parts: dict[str, list[Any]], count: int) -> Rows:
     columns: dict[str, Any] = {}
     for name, column in SCHEMAS[layout.kind].items():
         if column.content == Content.TEXT:
-            columns[name] = cells.categories_of([], np.full(count, NONE, np.int8))
+            columns[name] = Texts.blank(count)
         elif column.content != Content.COUNTER:
             columns[name] = np.full(count, NONE, np.int64)
     for name, field in fields.items():
-        join = cells.to_categories if field.column.content == Content.TEXT else np.concatenate
+        join = cells.to_texts if field.column.content == Content.TEXT else np.concatenate
         columns[name] = join(parts.pop(name))
-    return pd.DataFrame(columns, copy=False)
+    return Rows(columns)

@@ -4,9 +4,10 @@ import re
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from viewer.model.arrays import NONE, Int8s, Int64s, Ints, take
+from viewer.model.groups import factorise, repeated
+from viewer.model.rows import Rows
 from viewer.model.slices import Lane, LaneKind
 from viewer.model.tasks import TaskRole
 from viewer.readers.csv.columns import counter_name, parse_title
@@ -26,7 +27,7 @@ _TEXT_COLUMNS = {
     "output_types": "outputDataTypes",
     "output_formats": "outputFormats",
 }
-_LINK_COLUMNS = ["event", "role", "connectionId"]
+_LINK_COLUMNS = ("event", "role", "connectionId")
 _NANOSECONDS_COUNTER = re.compile(r"\w+_time")
 _COUNTER_NAMES = {"aic_total_time": "aicore_time", "aiv_total_time": "aiv_time"}
 _MOST_COUNTERS = 200
@@ -39,7 +40,7 @@ def positions(keys: Ints, wanted: Ints) -> Int64s:
     return np.where(take(keys, at) == wanted, at, NONE)
 
 
-def add_tasks(database: Database, events: EventList, device: int | None) -> tuple[pd.DataFrame, pd.DataFrame]:
+def add_tasks(database: Database, events: EventList, device: int | None) -> tuple[Rows, Rows]:
     """Returns each task's `event`, `role` and `connectionId`, and the kernel rows, which have `event` too."""
     columns = (
         "startNs",
@@ -52,77 +53,69 @@ def add_tasks(database: Database, events: EventList, device: int | None) -> tupl
         "modelId",
     )
     tasks = events.tame(_of_device(database.numbers("TASK", *columns), device))
-    ids = tasks["globalTaskId"].to_numpy()
+    ids = tasks["globalTaskId"]
     blocks = _block_columns(database)
     computing = database.numbers(
         "COMPUTE_TASK_INFO", "globalTaskId", *_TEXT_COLUMNS.values(), *blocks.values()
     )
     parts = database.numbers("COMMUNICATION_TASK_INFO", "globalTaskId", "name", "taskType", "planeId", "opId")
     described, in_collective = (
-        positions(computing["globalTaskId"].to_numpy(), ids),
-        positions(parts["globalTaskId"].to_numpy(), ids),
+        positions(computing["globalTaskId"], ids),
+        positions(parts["globalTaskId"], ids),
     )
 
-    type_id = tasks["taskType"].to_numpy()
-    name_id = np.where(described != NONE, take(computing["name"].to_numpy(), described), type_id)
+    type_id = tasks["taskType"]
+    name_id = np.where(described != NONE, take(computing["name"], described), type_id)
     role = _roles(database, name_id, type_id)
     if len(computing):
         # The vendor counts as computing only the tasks that it has operator information for.
         role[(role == TaskRole.COMPUTE) & (described == NONE)] = TaskRole.BOOKKEEPING
     role[(in_collective != NONE) & (described == NONE)] = TaskRole.COMMUNICATION_PART
-    lane = events.lanes_for(
-        tasks["streamId"].to_numpy(), lambda key: Lane(LaneKind.DEVICE, f"Stream {key}", key)
-    )
+    lane = events.lanes_for(tasks["streamId"], lambda key: Lane(LaneKind.DEVICE, f"Stream {key}", key))
     tasks = tasks.assign(event=events.add(tasks, lane, database.texts(name_id), Origin.TASK), role=role)
-    _add_planes(
-        database, events, tasks[in_collective != NONE], parts.iloc[in_collective[in_collective != NONE]]
-    )
+    _add_planes(database, events, tasks[in_collective != NONE], parts[in_collective[in_collective != NONE]])
 
-    is_kernel = is_operator(role, database.texts(take(computing["taskType"].to_numpy(), described)))
+    is_kernel = is_operator(role, database.texts(take(computing["taskType"], described)))
     kernels, info = tasks[is_kernel], described[is_kernel]
     rows = _kernel_rows(kernels, collective=False)
-    rows["model"] = kernels["modelId"].to_numpy()
+    rows["model"] = kernels["modelId"]
     for name, column in _TEXT_COLUMNS.items():
-        rows[name] = database.texts(
-            name_id[is_kernel] if name == "name" else take(computing[column].to_numpy(), info)
-        )
+        rows[name] = database.texts(name_id[is_kernel] if name == "name" else take(computing[column], info))
     for name, column in blocks.items():
-        counts = take(computing[column].to_numpy(), info)
+        counts = take(computing[column], info)
         rows[name] = np.where(counts >= 0, counts, np.nan).astype(np.float32)
-    rows.update(_counters(database, kernels["globalTaskId"].to_numpy()))
-    return tasks[_LINK_COLUMNS], pd.DataFrame(rows)
+    rows.update(_counters(database, kernels["globalTaskId"]))
+    return tasks.only(*_LINK_COLUMNS), Rows(rows)
 
 
-def add_collectives(
-    database: Database, events: EventList, device: int | None
-) -> tuple[pd.DataFrame, pd.DataFrame]:
+def add_collectives(database: Database, events: EventList, device: int | None) -> tuple[Rows, Rows]:
     """As `add_tasks`."""
     columns = ("startNs", "endNs", "deviceId", "connectionId", "opName", "groupName", "opId")
     whole = database.numbers("COMMUNICATION_OP", *columns)
     if device is not None and "deviceid" not in database.columns("COMMUNICATION_OP"):
         tasks = database.numbers("TASK", "connectionId", "deviceId")
-        first_task = positions(tasks["connectionId"].to_numpy(), whole["connectionId"].to_numpy())
-        whole["deviceId"] = take(tasks["deviceId"].to_numpy(), first_task)
+        first_task = positions(tasks["connectionId"], whole["connectionId"])
+        whole = whole.assign(deviceId=take(tasks["deviceId"], first_task))
     whole = events.tame(_of_device(whole, device))
     lane = events.lanes_for(
-        whole["groupName"].to_numpy(),
+        whole["groupName"],
         lambda key: Lane(LaneKind.COMMUNICATION, f"Group {database.strings.get(key, key)} Communication"),
     )
-    name = database.texts(whole["opName"].to_numpy())
+    name = database.texts(whole["opName"])
     event = events.add(whole, lane, name, Origin.COMMUNICATION_OP)
     whole = whole.assign(event=event, role=np.int8(TaskRole.COMMUNICATION))
-    return whole[_LINK_COLUMNS], pd.DataFrame({**_kernel_rows(whole, collective=True), "name": name})
+    return whole.only(*_LINK_COLUMNS), Rows({**_kernel_rows(whole, collective=True), "name": name})
 
 
-def _of_device(rows: pd.DataFrame, device: int | None) -> pd.DataFrame:
-    return rows if device is None else rows[rows["deviceId"] == device].reset_index(drop=True)
+def _of_device(rows: Rows, device: int | None) -> Rows:
+    return rows if device is None or (rows["deviceId"] == device).all() else rows.having(deviceId=device)
 
 
-def _kernel_rows(rows: pd.DataFrame, collective: bool) -> dict[str, Any]:
+def _kernel_rows(rows: Rows, collective: bool) -> dict[str, Any]:
     return {
-        "event": rows["event"].to_numpy(),
-        "start_ns": rows["startNs"].to_numpy(),
-        "duration_ns": (rows["endNs"] - rows["startNs"]).to_numpy(),
+        "event": rows["event"],
+        "start_ns": rows["startNs"],
+        "duration_ns": (rows["endNs"] - rows["startNs"]),
         "collective": np.full(len(rows), collective),
     }
 
@@ -135,8 +128,8 @@ def _block_columns(database: Database) -> dict[str, str]:
 
 
 def _roles(database: Database, name_id: Int64s, type_id: Int64s) -> Int8s:
-    (name_code, names), (type_code, types) = pd.factorize(name_id), pd.factorize(type_id)
-    codes, pairs = pd.factorize(name_code * len(types) + type_code)
+    (name_code, names), (type_code, types) = factorise(name_id), factorise(type_id)
+    codes, pairs = factorise(name_code * len(types) + type_code)
     text = database.strings.get
     named = zip(
         *(ids.tolist() for ids in (names[pairs // len(types)], types[pairs % len(types)])), strict=True
@@ -144,12 +137,12 @@ def _roles(database: Database, name_id: Int64s, type_id: Int64s) -> Int8s:
     return np.array([task_role(text(name, ""), text(kind, "")) for name, kind in named], np.int8)[codes]
 
 
-def _add_planes(database: Database, events: EventList, tasks: pd.DataFrame, parts: pd.DataFrame) -> None:
+def _add_planes(database: Database, events: EventList, tasks: Rows, parts: Rows) -> None:
     lane = events.lanes_for(
-        parts["planeId"].to_numpy(), lambda key: Lane(LaneKind.COMMUNICATION_PLANE, f"Plane {key}", key)
+        parts["planeId"], lambda key: Lane(LaneKind.COMMUNICATION_PLANE, f"Plane {key}", key)
     )
     # Level0 does not record what a sub-task did.
-    known = database.texts(parts["taskType"].to_numpy()) != ""
+    known = database.texts(parts["taskType"]) != ""
     events.add(
         tasks, lane, database.texts(np.where(known, parts["taskType"], tasks["taskType"])), Origin.TASK
     )
@@ -158,8 +151,8 @@ def _add_planes(database: Database, events: EventList, tasks: pd.DataFrame, part
 def _counters(database: Database, task_ids: Int64s) -> dict[str, np.ndarray]:
     """Under the names and in the units of kernel_details.csv."""
     samples = database.numbers("TASK_PMU_INFO", "globalTaskId", "name", "value", millionths="value")
-    ids, millionths = samples["globalTaskId"].to_numpy(), samples["value"].to_numpy()
-    codes, name_ids = pd.factorize(samples["name"].to_numpy())
+    ids, millionths = samples["globalTaskId"], samples["value"]
+    codes, name_ids = factorise(samples["name"])
     codes = np.minimum(codes, _MOST_COUNTERS).astype(np.uint8)
     counters, sampled, own = {}, None, np.empty(0, np.int64)
     for code, name_id in enumerate(name_ids[:_MOST_COUNTERS].tolist()):
@@ -167,7 +160,7 @@ def _counters(database: Database, task_ids: Int64s) -> dict[str, np.ndarray]:
         if sampled is None or not np.array_equal(sampled, ids[rows]):  # most counters cover the same tasks
             sampled = ids[rows]
             # A replayed task repeats its id, and nothing says which sample is of which replay.
-            single = np.flatnonzero(~pd.Index(sampled).duplicated(keep=False))
+            single = np.flatnonzero(~repeated(sampled))
             own = take(single, positions(sampled[single], task_ids))
         found = take(millionths[rows], own)
         values = np.where(found >= 0, found / 1e6, np.nan)

@@ -4,10 +4,12 @@ from collections.abc import Callable
 from enum import IntEnum
 
 import numpy as np
-import pandas as pd
 
 from viewer.model.arrays import Int32s, Int64s, Ints
+from viewer.model.groups import factorise
+from viewer.model.rows import Rows
 from viewer.model.slices import Lane, Slices, build_slices
+from viewer.model.texts import Texts
 from viewer.readers.timeline import plausible
 from viewer.readers.trace.names import without_address
 
@@ -32,33 +34,30 @@ class EventList:
         self._anchors = np.empty(0, np.int64)
         self._count = 0
 
-    def tame(self, rows: pd.DataFrame) -> pd.DataFrame:
+    def tame(self, rows: Rows) -> Rows:
         """The rows whose times are sane beside each other and beside the tables read before."""
-        start, end = rows["startNs"].to_numpy(), rows["endNs"].to_numpy()
+        start, end = rows["startNs"], rows["endNs"]
         known = len(self._anchors)
         good = plausible(np.concatenate([self._anchors, start]), np.concatenate([self._anchors, end]))[known:]
         good &= (start >= 0) & (end < 2**62)
         self._anchors = np.concatenate([self._anchors, start[good][:: len(start) // 10_000 + 1]])
         self.skipped += int((~good).sum())
-        return rows if good.all() else rows[good].reset_index(drop=True)
+        return rows if good.all() else rows[good]
 
     def lanes_for(self, keys: Ints, lane_of: Callable[[int], Lane]) -> Int32s:
-        codes, distinct = pd.factorize(keys)
+        codes, distinct = factorise(keys)
         numbers = [self._lanes.setdefault(lane_of(key), len(self._lanes)) for key in distinct.tolist()]
         return np.array(numbers, np.int32)[codes]
 
-    def add(self, rows: pd.DataFrame, lane: Int32s, name: pd.Categorical, table: Origin) -> Int64s:
+    def add(self, rows: Rows, lane: Int32s, name: Texts, table: Origin) -> Int64s:
         """Returns the number of each row among all events, which `build` turns into its slice."""
-        names = [
-            self._names.setdefault(without_address(text), len(self._names))
-            for text in name.categories.tolist()
-        ]
+        names = [self._names.setdefault(without_address(text), len(self._names)) for text in name.names]
         values = (
             lane,
-            rows["startNs"].to_numpy(copy=True),
-            rows["endNs"].to_numpy(copy=True),
+            rows["startNs"],
+            rows["endNs"],
             np.array(names, np.int32)[name.codes],
-            rows["rowid"].to_numpy() * len(Origin) + table,
+            rows["rowid"] * len(Origin) + table,
         )
         for column, part in zip(self._columns, values, strict=True):
             column.append(part)

@@ -3,16 +3,15 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from viewer.model.arrays import NONE
 from viewer.model.rank import Counter, Rank, RankInfo
+from viewer.model.rows import Rows
 from viewer.readers.database import device, host, links, losses
 from viewer.readers.database.connection import open_database
 from viewer.readers.database.events import EventList
 from viewer.readers.database.tables import Database
 from viewer.readers.kernels.assembly import Assembly
-from viewer.readers.kernels.frame import stacked
 from viewer.readers.sidecars import memory, settings
 from viewer.readers.source import RankSource
 from viewer.readers.timeline import Timeline, plausible
@@ -67,7 +66,7 @@ def _timeline(database: Database, events: EventList, source: RankSource, stage: 
     before = events.mark()
     tasks, kernels = device.add_tasks(database, events, source.device)
     collectives, collective_rows = device.add_collectives(database, events, source.device)
-    rows = stacked([kernels, collective_rows])
+    rows = Rows.stacked([kernels, collective_rows])
     timed = losses.device_is_intact(database)
     if not timed:
         # What is lost would pass for idle time, so only the durations of the kernels are kept.
@@ -78,17 +77,18 @@ def _timeline(database: Database, events: EventList, source: RankSource, stage: 
     slices, slice_of = events.build()
     timeline = Timeline(
         slices,
-        links.link_tasks(pd.concat([tasks, collectives]), calls, framework, slices, slice_of),
+        links.link_tasks(Rows.stacked([tasks, collectives]), calls, framework, slices, slice_of),
         links.link_queue(framework, slice_of),
     )
     if not timed:
         return Assembly(timeline, rows.assign(slice=NONE, start_ns=NONE))
-    return Assembly(timeline, rows.assign(slice=slice_of[rows["event"].to_numpy()]))
+    return Assembly(timeline, rows.assign(slice=slice_of[rows["event"]]))
 
 
-def _of_device(database: Database, table: str, columns: dict[str, str], number: int | None) -> pd.DataFrame:
-    rows = database.numbers(table, *columns, "deviceId").rename(columns=columns)
-    return rows if number is None else rows[rows["deviceId"] == number]
+def _of_device(database: Database, table: str, columns: dict[str, str], number: int | None) -> Rows:
+    read = database.numbers(table, *columns, "deviceId")
+    rows = Rows({ours: read[theirs] for theirs, ours in columns.items()})
+    return rows if number is None else rows[read["deviceId"] == number]
 
 
 def _memory_curves(database: Database, number: int | None) -> tuple[Counter, ...]:
@@ -99,10 +99,10 @@ def _memory_curves(database: Database, number: int | None) -> tuple[Counter, ...
         "totalReserved": "reserved",
     }
     rows = _of_device(database, "MEMORY_RECORD", columns, number)
-    return memory.memory_counters(rows.assign(component=database.texts(rows["component"].to_numpy())))
+    return memory.memory_counters(rows.assign(component=database.texts(rows["component"])))
 
 
-def _allocations(database: Database, number: int | None) -> pd.DataFrame | None:
+def _allocations(database: Database, number: int | None) -> Rows | None:
     columns = {
         "name": "name",
         "size": "size_bytes",
@@ -110,15 +110,12 @@ def _allocations(database: Database, number: int | None) -> pd.DataFrame | None:
         "releaseTime": "released_ns",
     }
     rows = _of_device(database, "OP_MEMORY", columns, number)
-    return memory.allocation_table(rows.assign(name=database.texts(rows["name"].to_numpy())))
+    return memory.allocation_table(rows.assign(name=database.texts(rows["name"])))
 
 
 def _frequency(database: Database, number: int | None) -> list[Counter]:
-    rows = _of_device(database, "AICORE_FREQ", {"timestampNs": "time", "freq": "value"}, number).sort_values(
-        "time"
-    )
-    rows = rows[plausible(rows["time"].to_numpy(), rows["time"].to_numpy())]
-    curve = Counter(
-        "AI Core Freq", "AI Core Freq", "MHz", rows["time"].to_numpy(), rows["value"].to_numpy(np.float64)
-    )
+    rows = _of_device(database, "AICORE_FREQ", {"timestampNs": "time", "freq": "value"}, number)
+    rows = rows.sorted_by("time")
+    rows = rows[plausible(rows["time"], rows["time"])]
+    curve = Counter("AI Core Freq", "AI Core Freq", "MHz", rows["time"], rows["value"].astype(np.float64))
     return [curve] if len(rows) else []

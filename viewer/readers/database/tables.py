@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from viewer.model.arrays import NONE, Int64s, Ints
-from viewer.readers.csv.cells import categories_of, clean_text
+from viewer.model.groups import factorise
+from viewer.model.rows import Rows
+from viewer.model.texts import Texts
+from viewer.readers.csv.cells import clean_text
 from viewer.readers.database.pages import ROWID, UnusualRows, read_columns
 from viewer.support.i18n import _
 from viewer.support.progress import Progress
@@ -75,7 +77,7 @@ class Database:
             return [dict(zip((entry[0] for entry in cursor.description), row, strict=True)) for row in cursor]
         return []
 
-    def numbers(self, table: str, *columns: str, millionths: str = "") -> pd.DataFrame:
+    def numbers(self, table: str, *columns: str, millionths: str = "") -> Rows:
         """`rowid` and the columns as int64, with NONE for NULL. One column may be read in millionths."""
         names = ("rowid", *columns)
         values = [np.empty(0, np.int64) for _name in names]
@@ -85,15 +87,15 @@ class Database:
                     values = self._from_pages(table, columns, millionths)
                 except UnusualRows:
                     values = self._from_queries(table, columns, millionths)
-        rows = pd.DataFrame(dict(zip(names, values, strict=True)), copy=False)
+        rows = Rows(dict(zip(names, values, strict=True)))
         if self._names_are_lost(rows):
             self.lost.add(table)
-        return rows[:0].copy() if table in self.lost else rows
+        return rows[:0] if table in self.lost else rows
 
-    def texts(self, ids: Ints) -> pd.Categorical:
+    def texts(self, ids: Ints) -> Texts:
         """The strings with these ids, and "" for N/A or an unknown id."""
-        codes, used = pd.factorize(ids)
-        return categories_of([clean_text(self.strings.get(number, "")) for number in used.tolist()], codes)
+        codes, used = factorise(ids)
+        return Texts.picked([clean_text(self.strings.get(number, "")) for number in used.tolist()], codes)
 
     def facts(self) -> dict[str, Any]:
         """What the database says of its process, in the shape of profiler_info.json."""
@@ -130,11 +132,11 @@ class Database:
             self._connection.execute(f"SELECT count(keep({columns})) FROM {table} {condition}").fetchall()
         return rows
 
-    def _names_are_lost(self, rows: pd.DataFrame) -> bool:
+    def _names_are_lost(self, rows: Rows) -> bool:
         strings = self.strings
         if self.has(_STRINGS):
             return False
-        used = (rows[column].unique().tolist() for column in _NAME_COLUMNS.intersection(rows.columns))
+        used = (np.unique(rows[column]).tolist() for column in _NAME_COLUMNS.intersection(rows))
         return any(number != NONE and number not in strings for numbers in used for number in numbers)
 
     def _or_null(self, table: str, columns: tuple[str, ...]) -> list[str]:

@@ -9,6 +9,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from viewer.model.arrays import Span
 from viewer.readers.csv.table import read_table
 from viewer.readers.discovery import folders
@@ -204,7 +206,7 @@ def _devices_in_tables(process: Process, progress: Progress) -> set[int]:
             if file.kind == kind and file.names_devices:
                 with suppress(ViewerError):
                     frame = read_table(file.path, kind, progress, only=["device"]).frame
-                    found.update(frame["device"].unique().tolist())
+                    found.update(np.unique(frame["device"]).tolist())
         # A table without a trace may be an excerpt, with fewer devices than its neighbours tell of.
         if len(found) == 1 or (found and process.files[0].kind in (kind, FileKind.ASCEND_TRACE)):
             return found

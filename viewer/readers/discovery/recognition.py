@@ -8,8 +8,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import pyarrow as pa
-
 from viewer.readers.csv.cells import proven_decimal_mark, to_instants
 from viewer.readers.csv.layout import (
     HEADER_LINES,
@@ -23,6 +21,7 @@ from viewer.readers.database.connection import MAGIC, open_database
 from viewer.readers.database.losses import nothing_intact
 from viewer.readers.source import FORMAT_OF, FileKind, Format
 from viewer.readers.text_files import END_BYTES, is_gzip, read_head, read_json_object, read_tail
+from viewer.support.arrow import texts_to_arrow
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
 from viewer.support.progress import Progress
@@ -200,7 +199,7 @@ def _database(path: Path, progress: Progress) -> Recognised | None:
 def _first_start(layout: Layout) -> int | None:
     sample = layout.sample_of("start_ns")[:9]
     with suppress(IndexError):
-        starts = to_instants(pa.array(sample, pa.string()), proven_decimal_mark(sample) or ".", 1000)
+        starts = to_instants(texts_to_arrow(sample), proven_decimal_mark(sample) or ".", 1000)
         middle = int(sorted(starts)[len(starts) // 2])
         # A spreadsheet's 1.7803E+15 is hours off.
         if middle >= _EPOCH_SIZE_NS and middle % 10**9:

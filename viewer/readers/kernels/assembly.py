@@ -4,12 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from viewer.model.arrays import NONE, Span
 from viewer.model.rank import Rank, RankInfo
+from viewer.model.rows import Rows
 from viewer.model.tasks import TaskRole
-from viewer.readers.kernels.frame import finished, rows_of_slices, stacked
+from viewer.model.texts import Texts
+from viewer.readers.kernels.frame import finished, rows_of_slices
 from viewer.readers.kernels.join import match_rows
 from viewer.readers.kernels.rows import KernelRows, timeline_of, without_twins
 from viewer.readers.source import RankSource
@@ -26,7 +27,7 @@ _SAME_RUN_NS = 600 * 10**9
 @dataclass(frozen=True)
 class Assembly:
     timeline: Timeline
-    rows: pd.DataFrame  # for `frame.finished`
+    rows: Rows  # for `frame.finished`
     notices: tuple[Notice, ...] = ()
 
     def rank(self, source: RankSource, info: RankInfo, notices: Iterable[Notice]) -> Rank:
@@ -44,7 +45,7 @@ class Assembly:
         )
 
 
-def task_rows(timeline: Timeline, cores: pd.Categorical | None = None) -> pd.DataFrame:
+def task_rows(timeline: Timeline, cores: Texts | None = None) -> Rows:
     """A row for each computing task and whole collective. `cores` is row for row with the tasks."""
     tasks = timeline.tasks
     chosen = np.isin(tasks.role, (TaskRole.COMPUTE, TaskRole.COMMUNICATION))
@@ -72,16 +73,16 @@ def from_table(table: KernelRows) -> Assembly:
     return Assembly(timeline, without_twins(rows), tuple(notices))
 
 
-def from_both(timeline: Timeline, tasks: pd.DataFrame, table: KernelRows) -> Assembly:
+def from_both(timeline: Timeline, tasks: Rows, table: KernelRows) -> Assembly:
     """The table's rows, tied to the trace's slices. `tasks` is the trace's `task_rows`."""
     rows = without_twins(table.frame)
     if tasks.empty and table.rounded:
         alone = from_table(table)
         return Assembly(timeline, alone.rows, alone.notices)
     drivers = rows["role"] == TaskRole.COMMUNICATION_PART
-    targets = (
-        stacked([tasks, _part_rows(timeline, set(rows.loc[drivers, "name"]))]) if drivers.any() else tasks
-    )
+    targets = tasks
+    if drivers.any():
+        targets = Rows.stacked([tasks, _part_rows(timeline, set(rows.texts("name")[drivers].distinct()))])
     match = match_rows(rows, targets, by_duration=table.rounded)
     found = match != NONE
     if 2 * found.sum() < min(len(rows), len(tasks)) or not (
@@ -91,8 +92,8 @@ def from_both(timeline: Timeline, tasks: pd.DataFrame, table: KernelRows) -> Ass
         return Assembly(timeline, tasks, (Notice(text, file=table.file),))
     parts = [
         (rows if found.all() else rows[found]).assign(
-            slice=targets["slice"].to_numpy()[match[found]],
-            start_ns=targets["start_ns"].to_numpy()[match[found]],
+            slice=targets["slice"][match[found]],
+            start_ns=targets["start_ns"][match[found]],
         )
     ]
     notices = []
@@ -105,29 +106,29 @@ def from_both(timeline: Timeline, tasks: pd.DataFrame, table: KernelRows) -> Ass
     if not found.all() and not table.rounded:
         added, added_rows = timeline_of(rows[~found], f" ({table.file})")
         timeline, moved, placed = side_by_side(timeline, added)
-        parts = [part.assign(slice=moved[part["slice"].to_numpy()]) for part in parts]
-        parts.append(added_rows.assign(slice=placed[added_rows["slice"].to_numpy()]))
+        parts = [part.assign(slice=moved[part["slice"]]) for part in parts]
+        parts.append(added_rows.assign(slice=placed[added_rows["slice"]]))
         text = N_("Kernels that the trace lacks, taken from {file} without links to the host: {count:,}.")
         notices.append(Notice(text, file=table.file, count=len(added_rows)))
-    return Assembly(timeline, stacked(parts), tuple(notices))
+    return Assembly(timeline, Rows.stacked(parts), tuple(notices))
 
 
-def _part_rows(timeline: Timeline, names: set[str]) -> pd.DataFrame:
+def _part_rows(timeline: Timeline, names: set[str]) -> Rows:
     """The tasks with these names that serve a collective."""
     slices, parts = timeline.slices, timeline.tasks.slice[timeline.tasks.role == TaskRole.COMMUNICATION_PART]
     parts = parts[slices.names_where(names.__contains__)[slices.name[parts]]]
     return rows_of_slices(slices, parts, np.zeros(len(parts), bool))
 
 
-def _near(rows: pd.DataFrame, extent: Span | None) -> bool:
+def _near(rows: Rows, extent: Span | None) -> bool:
     if extent is None or rows.empty:
         return True
     first, last = int(rows["start_ns"].min()), int(rows["start_ns"].max())
     return first < extent.end + _SAME_RUN_NS and last > extent.start - _SAME_RUN_NS
 
 
-def _ends_early(rows: pd.DataFrame, tasks: pd.DataFrame, table: KernelRows) -> bool:
+def _ends_early(rows: Rows, tasks: Rows, table: KernelRows) -> bool:
     """A file cut between two rows shows no other sign of it."""
-    if table.rounded or rows.empty:
+    if table.rounded or rows.empty or tasks.empty:
         return False
     return bool(tasks["start_ns"].max() > (rows["start_ns"] + rows["duration_ns"]).max())

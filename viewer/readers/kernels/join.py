@@ -1,55 +1,56 @@
 """Finding the slice that each row of a kernel table describes."""
 
 import numpy as np
-import pandas as pd
 
 from viewer.model.arrays import NONE, Int64s
+from viewer.model.groups import Groups, last_up_to
+from viewer.model.rows import Rows
 
 # Releases that wrote times as floating-point numbers disagree with themselves by a few hundred nanoseconds.
 _START_TOLERANCE_NS = 1_000
 _DURATION_TOLERANCE_NS = 10
 
 
-def match_rows(rows: pd.DataFrame, tasks: pd.DataFrame, by_duration: bool) -> Int64s:
+def match_rows(rows: Rows, tasks: Rows, by_duration: bool) -> Int64s:
     """For each row, the position of its task, or NONE. Both tables have name, start_ns and duration_ns.
 
     Where the rows' start times are of no use, `by_duration` goes by name and duration alone.
     """
-    names = tasks["name"].cat.categories.get_indexer(rows["name"].cat.categories)
-    row_name, task_name = names[rows["name"].cat.codes.to_numpy()], tasks["name"].cat.codes.to_numpy(np.int64)
+    task_name = tasks.texts("name")
+    row_name = rows.texts("name").codes_in(task_name.names)
     key, tie, tolerance = "start_ns", "duration_ns", _START_TOLERANCE_NS
     if by_duration:
         key, tie, tolerance = tie, key, _DURATION_TOLERANCE_NS
-    mine = pd.DataFrame({"group": row_name, "key": rows[key].to_numpy(), "tie": rows[tie].to_numpy()})
-    theirs = pd.DataFrame({"group": task_name, "key": tasks[key].to_numpy(), "tie": tasks[tie].to_numpy()})
+    mine = Rows({"group": row_name, "key": rows[key], "tie": rows[tie]})
+    theirs = Rows({"group": task_name.codes, "key": tasks[key], "tie": tasks[tie]})
     match = _in_order(mine, theirs, tolerance)
     _fill_nearest(match, mine, theirs, tolerance)
     if not by_duration:
         # The trace and the table may name the same task differently.
-        mine["group"], theirs["group"] = rows["collective"].to_numpy(), tasks["collective"].to_numpy()
+        mine, theirs = mine.assign(group=rows["collective"]), theirs.assign(group=tasks["collective"])
         _fill_nearest(match, mine, theirs, tolerance)
     return match
 
 
-def _in_order(mine: pd.DataFrame, theirs: pd.DataFrame, tolerance: int) -> Int64s:
+def _in_order(mine: Rows, theirs: Rows, tolerance: int) -> Int64s:
     """Pair the n-th row of a name with the n-th task of that name. A whole capture needs no more."""
     match = np.full(len(mine), NONE, np.int64)
     if theirs.empty:
         return match
     my_order, their_order = (np.lexsort((side["tie"], side["key"], side["group"])) for side in (mine, theirs))
-    my_group, their_group = mine["group"].to_numpy()[my_order], theirs["group"].to_numpy()[their_order]
+    my_group, their_group = mine["group"][my_order], theirs["group"][their_order]
     nth = np.arange(len(mine)) - np.searchsorted(my_group, my_group)
     first, stop = np.searchsorted(their_group, my_group), np.searchsorted(their_group, my_group, "right")
     same_count = stop - first == np.searchsorted(my_group, my_group, "right") - np.searchsorted(
         my_group, my_group
     )
     partner = their_order[np.minimum(first + nth, len(theirs) - 1)]
-    close = np.abs(mine["key"].to_numpy()[my_order] - theirs["key"].to_numpy()[partner]) <= tolerance
+    close = np.abs(mine["key"][my_order] - theirs["key"][partner]) <= tolerance
     match[my_order] = np.where(same_count & close, partner, NONE)
     return match
 
 
-def _fill_nearest(match: Int64s, mine: pd.DataFrame, theirs: pd.DataFrame, tolerance: int) -> None:
+def _fill_nearest(match: Int64s, mine: Rows, theirs: Rows, tolerance: int) -> None:
     """Give the rows that are still unmatched the nearest free task of their group."""
     # Rows that want the same task get it one round at a time; a few streams can start at the same instant.
     for _round in range(8):
@@ -57,16 +58,21 @@ def _fill_nearest(match: Int64s, mine: pd.DataFrame, theirs: pd.DataFrame, toler
         free[match[match != NONE]] = False
         if not free.any() or (match != NONE).all():
             return
-        pairs = pd.merge_asof(
-            mine[match == NONE].reset_index(names="row").sort_values("key"),
-            theirs[free].reset_index(names="task").sort_values("key"),
-            on="key",
-            by="group",
-            tolerance=tolerance,
-            direction="nearest",
-        ).dropna(subset="task")
-        if pairs.empty:
+        rows, tasks = mine[match == NONE], theirs[free]
+        nearest = _nearest(rows, tasks, tolerance)
+        rows, tasks = rows[nearest != NONE], tasks[nearest[nearest != NONE]]
+        if rows.empty:
             return
-        pairs["distance"] = (pairs["tie_x"] - pairs["tie_y"]).abs()
-        pairs = pairs.sort_values("distance", kind="stable").drop_duplicates("task")
-        match[pairs["row"].to_numpy(np.int64)] = pairs["task"].to_numpy(np.int64)
+        best = Groups(tasks.numbers).largest(-np.abs(rows["tie"] - tasks["tie"]))
+        match[rows.numbers[best]] = tasks.numbers[best]
+
+
+def _nearest(rows: Rows, tasks: Rows, tolerance: int) -> Int64s:
+    """For each row, the position of the task of its group whose key is nearest, or NONE."""
+    sides = [
+        last_up_to(tasks["group"], sign * tasks["key"], rows["group"], sign * rows["key"]) for sign in (1, -1)
+    ]
+    before, after = (
+        np.where(side == NONE, tolerance + 1, np.abs(tasks["key"][side] - rows["key"])) for side in sides
+    )
+    return np.where(np.minimum(before, after) > tolerance, NONE, np.where(before <= after, *sides))

@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-import pandas as pd
+import numpy as np
 
 from viewer.model.arrays import NONE
-from viewer.model.rank import COMMUNICATION_CORE
+from viewer.model.rank import COMMUNICATION_CORE, summed_totals
+from viewer.model.rows import Rows
 from viewer.readers.csv.table import read_table
 from viewer.readers.source import FileKind
 from viewer.readers.text_files import damaged
@@ -18,25 +19,23 @@ _SUM_ROWS = ("", "total", "totals", "sum", "grand total", "合计", "总计")
 
 def read_operator_totals(
     path: Path, device: int | None, progress: Progress
-) -> tuple[pd.DataFrame, tuple[Notice, ...]]:
+) -> tuple[Rows, tuple[Notice, ...]]:
     table = read_table(path, FileKind.OPERATOR_TOTALS, progress)
     frame = table.frame
     if device is not None:
-        frame = frame[frame["device"].isin((device, NONE))]
-    frame = frame.loc[[name.lower() not in _SUM_ROWS for name in frame["type"].tolist()]]
+        frame = frame[np.isin(frame["device"], (device, NONE))]
+    frame = frame[frame.texts("type").where(lambda name: name.lower() not in _SUM_ROWS)]
     if (table.frame["type"] == "").all():
         raise damaged(path, _("no row names an operator type"))
     for name in ("min_ns", "max_ns"):
         if (frame[name] == NONE).any():
-            frame = frame.assign(**{name: frame[name].where(frame[name] != NONE)})
+            frame = frame.assign(**{name: np.where(frame[name] == NONE, np.nan, frame[name])})
     # Graph-mode releases write a row for each model.
-    groups = frame.groupby(["type", "core"], observed=True, as_index=False)
-    totals = groups.agg({"count": "sum", "total_ns": "sum", "min_ns": "min", "max_ns": "max"})
-    return totals.sort_values("total_ns", ascending=False, kind="stable", ignore_index=True), table.notices
+    return summed_totals(frame, "type", "core"), table.notices
 
 
-def coverage_notices(path: Path, totals: pd.DataFrame, kernels: pd.DataFrame) -> list[Notice]:
-    counted, listed = int(totals["count"].sum()), int((kernels["core"] != COMMUNICATION_CORE).sum())
+def coverage_notices(path: Path, totals: Rows, kernels: Rows) -> list[Notice]:
+    counted, listed = int(totals["count"].sum()), int((kernels.texts("core") != COMMUNICATION_CORE).sum())
     if counted <= listed:
         return []
     text = N_(

@@ -55,7 +55,7 @@ def _step_totals(rank: Rank, path: Path, source: RankSource, progress: Progress)
     if source.device is not None:
         steps = steps[steps["device"] == source.device]
     whole = int(steps["computing_ns"].sum())
-    listed = int(rank.kernels.loc[rank.kernels["core"] != COMMUNICATION_CORE, "duration_ns"].sum())
+    listed = int(rank.kernels["duration_ns"][rank.kernels.texts("core") != COMMUNICATION_CORE].sum())
     if whole <= 1.01 * listed:
         return rank
     text = N_(

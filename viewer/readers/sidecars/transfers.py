@@ -1,13 +1,16 @@
 """Sizes, waiting and bandwidth of collectives, from communication.json or analysis.db."""
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
-import pandas as pd
 
+from viewer.model.rows import Rows
+from viewer.model.texts import Texts
 from viewer.readers.database.connection import open_database
 from viewer.readers.database.losses import nothing_intact
 from viewer.readers.text_files import damaged, parse_json_object, read_json_text
@@ -19,7 +22,7 @@ _MILLISECOND = 10**6
 _SUM_OF_ALL = "Total Op Info"
 # The vendor lists SDMA beside the links, as the sum of those within a server.
 _SUM_OF_LINKS = "SDMA"
-_KEYS = ["name", "group"]
+_Figures = tuple[float, float]
 
 
 class _Times(msgspec.Struct, gc=False):
@@ -40,7 +43,7 @@ class _Collective(msgspec.Struct, gc=False):
 _Steps = dict[str, dict[str, dict[str, _Collective]]]
 
 
-def read_communication_json(path: Path) -> pd.DataFrame | None:
+def read_communication_json(path: Path) -> Rows | None:
     steps = _decoded(path, read_json_text(path, MAX_JSON_BYTES))
     collectives = [
         (*key.partition("@")[::2], collective)
@@ -58,7 +61,7 @@ def read_communication_json(path: Path) -> pd.DataFrame | None:
     return _transfers(times, links)
 
 
-def read_analysis_database(path: Path, progress: Progress) -> pd.DataFrame | None:
+def read_analysis_database(path: Path, progress: Progress) -> Rows | None:
     with open_database(path, progress) as database:
         times = database.rows("CommAnalyzerTime", "hccl_op_name", "group_name", "transit_time", "wait_time")
         links = database.rows(
@@ -85,38 +88,51 @@ def _decoded(path: Path, text: bytes) -> _Steps:
 
 def _transfers(
     time_rows: Sequence[tuple[object, ...]], link_rows: Sequence[tuple[object, ...]]
-) -> pd.DataFrame | None:
-    times = _frame(time_rows, _KEYS, ["transit", "wait"])
-    if times.empty:
+) -> Rows | None:
+    times = _by_texts(time_rows)
+    if not times:
         return None
-    links = _frame(link_rows, [*_KEYS, "link"], ["size", "bandwidth"])
-    links = links[links["size"] > 0]
-    alone = links.groupby(_KEYS)["link"].transform("size") == 1
-    links = links[alone | (links["link"] != _SUM_OF_LINKS)].sort_values(
-        "size", ascending=False, kind="stable"
-    )
-    main = links.groupby(_KEYS, as_index=False).agg({"size": "sum", "bandwidth": "first", "link": "first"})
-    table = times.merge(main, on=_KEYS, how="left").sort_values(_KEYS, ignore_index=True)
-    return pd.DataFrame(
+    links: dict[tuple[str, ...], dict[str, _Figures]] = {key: {} for key in sorted(times)}
+    for (name, group, link), (size, bandwidth) in _by_texts(link_rows).items():
+        if size > 0 and (name, group) in links:
+            links[name, group][link] = size, bandwidth
+    transit, wait = np.array([times[key] for key in links]).T
+    sizes, bandwidths, main_links = zip(*map(_main_link, links.values()), strict=True)
+    return Rows(
         {
-            "name": table["name"].astype("category"),
-            "group": table["group"].astype("category"),
-            "size_bytes": (table["size"] * _MEGABYTE).round(),
-            "transit_ns": (table["transit"] * _MILLISECOND).round(),
-            "wait_ns": (table["wait"] * _MILLISECOND).round(),
-            "bandwidth_gb_s": table["bandwidth"],
-            "link": table["link"].fillna("").astype("category"),
+            "name": Texts.of(name for name, _group in links),
+            "group": Texts.of(group for _name, group in links),
+            "size_bytes": (np.array(sizes) * _MEGABYTE).round(),
+            "transit_ns": (transit * _MILLISECOND).round(),
+            "wait_ns": (wait * _MILLISECOND).round(),
+            "bandwidth_gb_s": bandwidths,
+            "link": Texts.of(main_links),
         }
     )
 
 
-def _frame(rows: Sequence[tuple[object, ...]], texts: list[str], numbers: list[str]) -> pd.DataFrame:
-    """One row for each distinct set of texts: the database repeats them for every packet size."""
-    frame = pd.DataFrame(list(rows), columns=[*texts, *numbers], dtype=object)
-    for name in texts:
-        frame[name] = [str(value).encode(errors="replace").decode() for value in frame[name].tolist()]
-        frame[name] = frame[name].astype(str)
-    for name in numbers:
-        values = pd.to_numeric(frame[name], errors="coerce").astype(np.float64)
-        frame[name] = values.where(values.between(0, 1e12))
-    return frame[frame["name"] != _SUM_OF_ALL].drop_duplicates(texts)
+def _main_link(links: dict[str, _Figures]) -> tuple[float, float, str]:
+    """The size over all links, and the bandwidth and name of the one that carried most."""
+    names = [name for name in links if name != _SUM_OF_LINKS or len(links) == 1]
+    if not names:
+        return math.nan, math.nan, ""
+    names.sort(key=lambda name: -links[name][0])
+    sizes, bandwidths = zip(*map(links.__getitem__, names), strict=True)
+    return math.fsum(sizes), next(filter(math.isfinite, bandwidths), math.nan), names[0]
+
+
+def _by_texts(rows: Sequence[tuple[object, ...]]) -> dict[tuple[str, ...], _Figures]:
+    """Each row's two figures, by the texts before them, which the database repeats for every packet size."""
+    figures: dict[tuple[str, ...], _Figures] = {}
+    for *texts, first, second in rows:
+        key = tuple(str(text).encode(errors="replace").decode() for text in texts)
+        if key[0] != _SUM_OF_ALL and key not in figures:
+            figures[key] = _amount(first), _amount(second)
+    return figures
+
+
+def _amount(value: Any) -> float:
+    with suppress(TypeError, ValueError):
+        if 0 <= (number := float(value)) <= 1e12:
+            return number
+    return math.nan

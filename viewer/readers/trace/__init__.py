@@ -17,7 +17,7 @@ __all__ = ["TraceContent", "read_event_args", "read_trace"]
 
 
 def __getattr__(name: str) -> object:
-    """Imported on first use, so that the parsing workers start without pandas."""
+    """Imported on first use, so that the parsing workers start without the other readers."""
     if name not in __all__:
         raise AttributeError(name)
     return getattr(

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from viewer.model.arrays import NONE, Bools, Int32s
 from viewer.model.rank import Counter
 from viewer.model.slices import LaneKind, Slices, build_slices
 from viewer.model.tasks import QueueLinks, Tasks
+from viewer.model.texts import Texts
 from viewer.readers.trace.cleaning import is_tame, pair_edges, plausible_times
 from viewer.readers.trace.counters import build_counters
 from viewer.readers.trace.lanes import LanePlan, Processes, plan_lanes
@@ -42,7 +42,7 @@ class TraceContent:
     slices: Slices
     tasks: Tasks
     queue: QueueLinks
-    task_types: "pd.Categorical[Any]"  # row for row with the tasks; "" where none is recorded
+    task_types: Texts  # row for row with the tasks; "" where none is recorded
     counters: tuple[Counter, ...]
     slice_count: int
     skipped_events: int
@@ -103,7 +103,7 @@ def read_trace(
         slices=slices,
         tasks=tasks,
         queue=queue.result(),
-        task_types=pd.Categorical.from_codes(type_codes, pd.Index(list(table.task_types), dtype=str)),
+        task_types=Texts.picked(table.task_types, type_codes),
         counters=counters,
         slice_count=len(slices),
         skipped_events=malformed + wild,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from viewer.model.arrays import NONE, Bools, Int64s, Ints, take
+from viewer.model.groups import last_up_to
 from viewer.readers.trace.lanes import thread_of
 from viewer.readers.trace.table import FLOW_CATEGORIES, Codes, EventTable, Flow
 from viewer.support.units import US
@@ -70,11 +71,6 @@ def match_latest(keys: Ints, order: Ints, wanted: Ints, wanted_order: Ints) -> I
     found = np.where(counts == 1, by_key[np.minimum(first, len(keys) - 1)], NONE)
     if (doubtful := np.flatnonzero(counts > 1)).size:
         rows = np.flatnonzero(np.isin(keys, wanted[doubtful]))
-        all_keys = np.concatenate([keys[rows], wanted[doubtful]])
-        merged = np.lexsort((np.concatenate([order[rows], wanted_order[doubtful]]), all_keys))
-        is_row = merged < len(rows)
-        latest = np.maximum.accumulate(np.where(is_row, np.arange(len(merged)), NONE))[~is_row]
-        asked, answer = merged[~is_row], take(merged, latest)
-        answer[all_keys[answer] != all_keys[asked]] = NONE
-        found[doubtful[asked - len(rows)]] = take(rows, answer)
+        latest = last_up_to(keys[rows], order[rows], wanted[doubtful], wanted_order[doubtful])
+        found[doubtful] = take(rows, latest)
     return found

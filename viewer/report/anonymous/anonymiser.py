@@ -13,15 +13,15 @@ from pathlib import PurePath
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-import pandas as pd
-
 from viewer.analysis.compare.entrant import Entrant
 from viewer.analysis.profile import Profile
 from viewer.model.latency import STATISTICS
 from viewer.model.rank import KERNEL_TEXT_COLUMNS, Rank, RankInfo
 from viewer.model.record import CaptureRecord, ServerRecord
+from viewer.model.rows import Rows
 from viewer.model.slices import Lane, LaneKind
 from viewer.model.sweep import LATENCIES, LevelCapture, Sweep
+from viewer.model.texts import Texts
 from viewer.present.sheet import Sheet
 from viewer.report.anonymous.names import TraceNames
 from viewer.report.anonymous.removals import Removals, Removed
@@ -57,11 +57,19 @@ class Anonymiser:
             Profile: {
                 "label": lambda label: "",
                 "record": self.record,
-                "chip": self._chip,
+                "chip": _as_it_is,
+                "step_evidence": _as_it_is,
                 "capture_paths": lambda paths: (),
             },
             Rank: {"source": path, "counters": lambda counters: self._walk(counters, self._counter)},
-            RankInfo: {"level": self._level, "host": host, "versions": versions, "environment": settings},
+            RankInfo: {
+                "format": _as_it_is,
+                "device_kind": _as_it_is,
+                "level": self._level,
+                "host": host,
+                "versions": versions,
+                "environment": settings,
+            },
             Lane: {"name": self._names.lane},
             CaptureRecord: {"outputs": lambda outputs: (), "warnings": self._warnings},
             Sweep: {"label": lambda label: _("Load sweep"), "warnings": self._warnings},
@@ -116,7 +124,7 @@ class Anonymiser:
             public = Notice(
                 value.template, **{k: self._walk(v, self._names.quoted) for k, v in value.values.items()}
             )
-        elif isinstance(value, pd.DataFrame):
+        elif isinstance(value, Rows):
             public = self._table(value, rule)
         elif is_dataclass(value) and not isinstance(value, type):
             rules, walk = self._rules.get(type(value), {}), partial(self._walk, rule=rule)
@@ -133,18 +141,13 @@ class Anonymiser:
             public = getattr(value, "_make", type(value))(items)  # a named tuple has `_make`
         return public  # type: ignore[no-any-return]
 
-    def _table(self, table: pd.DataFrame, rule: Rule) -> pd.DataFrame:
-        public = table.copy(deep=False)
-        for key in table.select_dtypes(exclude=["number", "bool"]):
-            values = pd.Categorical(table[key])
-            # Two texts can become one, as frames in two copies of a package do.
-            codes, names = pd.Index([self._walk(each, rule) for each in values.categories]).factorize()
-            renamed = pd.Categorical.from_codes([*codes, -1], names).take(values.codes)
-            is_categorical = isinstance(table[key].dtype, pd.CategoricalDtype)
-            public[key] = pd.Series(renamed, table.index).astype(
-                "category" if is_categorical else table[key].dtype
-            )
-        return public
+    def _table(self, table: Rows, rule: Rule) -> Rows:
+        # Two texts can become one, as frames in two copies of a package do.
+        coded = {
+            key: Texts.picked(map(rule, texts.names), texts.codes) for key, texts in table.coded_texts.items()
+        }
+        plain = [key for key in table if key not in coded and table[key].dtype == object]
+        return table.assign(**coded, **{key: self._walk(table[key].tolist(), rule) for key in plain})
 
     def _own_text(self, text: str) -> str:
         return text if _OWN_TEXT.fullmatch(text) else self.removals.stand_in(Removed.TEXT, text)
@@ -155,10 +158,6 @@ class Anonymiser:
     def _counter(self, text: str) -> str:
         """No report shows counters, but the analysis finds memory and the clock by their names."""
         return text if has_public_words(text) else "?"
-
-    def _chip(self, chosen: str) -> str:
-        """The user's choice has been checked against the table of chips."""
-        return chosen
 
     def _warnings(self, warnings: tuple[str, ...]) -> tuple[str, ...]:
         for warning in warnings:
@@ -171,11 +170,16 @@ class Anonymiser:
         return (left_out.format(count=len(warnings)),) if warnings else ()
 
 
+def _as_it_is(key: str) -> str:
+    """For a field that holds a key of one of our own tables, by which the analysis looks things up."""
+    return key
+
+
 def _kernel_texts(rank: Rank) -> Iterator[str]:
     yield from compress(rank.slices.names, rank.slices.names_where(bool, *_DEVICE_LANES))
     for table in (rank.kernels, rank.operator_totals):
         for key in KERNEL_TEXT_COLUMNS:
-            yield from table[key].unique() if table is not None and key in table else ()
+            yield from table.texts(key).distinct() if table is not None and key in table else ()
 
 
 def _identities(profiles: Iterable[Profile]) -> Iterator[str]:

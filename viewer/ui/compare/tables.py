@@ -22,7 +22,7 @@ from PySide6.QtWidgets import (
 
 from viewer.analysis.search import alternatives
 from viewer.present.cells import Cell, Table
-from viewer.support.csv_export import as_cell_text
+from viewer.report.spreadsheet import as_cell_text
 from viewer.support.i18n import _
 from viewer.ui.widgets.cards import Card
 from viewer.ui.widgets.controls import SearchBox

@@ -144,7 +144,7 @@ class Workspace(QWidget):
         self.notices.set_notices(list(dict.fromkeys(notices)))
 
     def _update_chip(self) -> None:
-        from viewer.present.sheet import format_time  # late, as it brings in pandas
+        from viewer.present.sheet import format_time  # late, as it brings in the analysis
 
         span, profile = self.document.range, self.document.profile
         self.range_chip.setVisible(span is not None)
@@ -178,7 +178,7 @@ class Workspace(QWidget):
             self.stack.setCurrentWidget(self.loading)
 
     def _build_view(self, key: str) -> View:
-        # Imported late, as it brings in pandas.
+        # Imported late, as it brings in the analysis.
         from viewer.ui.shell.remembered_layout import RememberedLayout
 
         view = self.views[key] = view_class(key)(self.document)

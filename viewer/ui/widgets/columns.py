@@ -1,4 +1,4 @@
-"""How the columns of a DataFrame are shown, sorted and searched in the window."""
+"""How a table's columns are shown, sorted and searched in the window."""
 
 import math
 import re
@@ -6,11 +6,14 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from viewer.model.arrays import NONE, Bools, Int64s, Ints
+from viewer.model.rows import Rows
 from viewer.present.sheet import MISSING, Column, Kind
+from viewer.support.arrow import from_arrow, texts_to_arrow
 from viewer.support.i18n import _
 from viewer.support.units import US, not_recorded
 
@@ -20,71 +23,65 @@ _NUMBER = re.compile(r"(#)?([0-9][0-9,]{0,17})")
 class TextCells:
     """Works on the distinct values, which are few even where the rows are many."""
 
-    def __init__(self, column: Column, series: pd.Series, guessed: pd.Series | None) -> None:
+    def __init__(self, column: Column, rows: Rows) -> None:
         self.column = column
-        self._series, self._guessed = series, guessed
-        self._shown: dict[int, tuple[str, str | None]] = {}  # by code: a look-up in an Index is slow
+        self._rows = rows
 
     @cached_property
-    def _coded(self) -> tuple[Ints, pd.Index]:
-        """A missing value has the code -1, which picks the "" at the end. Guesses have codes of their own."""
-        values = pd.Categorical(self._series)
-        codes, names = (
-            values.codes,
-            values.categories.astype(str if self.column.kind is Kind.TEXT else object),
-        )
-        if self._guessed is not None:
-            guessed = self._guessed.to_numpy(bool) & (codes >= 0)
-            codes, names = codes + len(names) * guessed, names.append(names)
-        return codes, names.append(pd.Index([""]))
+    def _coded(self) -> tuple[Ints, list[Any]]:
+        """Guesses have codes of their own."""
+        key, guessed = self.column.key, self.column.inferred_by
+        if self.column.kind is Kind.FLAG:
+            return self._rows[key].astype(np.int8), [False, True]
+        texts = self._rows.texts(key)
+        if guessed in self._rows:
+            return texts.codes + len(texts.names) * self._rows[guessed], texts.names * 2
+        return texts.codes, texts.names
 
     @cached_property
-    def _labels(self) -> pd.Index:
+    def _labels(self) -> list[str]:
         column, values = self.column, self._coded[1]
         if column.kind is Kind.TEXT and not (column.label or column.inferred_by):
             return values
         labels = [column.text(value) for value in values]
-        if self._guessed is not None:
-            guesses = slice(len(labels) // 2, -1)
+        if column.inferred_by in self._rows:
+            guesses = slice(len(labels) // 2, None)
             labels[guesses] = [_("{cause} (inferred)").format(cause=label) for label in labels[guesses]]
-        return pd.Index(labels)
+        return labels
 
     @cached_property
-    def _folded(self) -> pd.Index:
-        return self._labels.str.lower()
+    def _folded(self) -> pa.Array:
+        return pc.utf8_lower(texts_to_arrow(self._labels))
 
     def text(self, row: int) -> str:
-        return self._look(row)[0]
+        return self._labels[self._code(row)]
 
     def tooltip(self, row: int) -> str:
         return self.text(row)
 
     def colour(self, row: int) -> str | None:
-        return self._look(row)[1]
+        return self.column.colours.get(self._coded[1][self._code(row)]) if self.column.colours else None
 
     def matches(self, word: str) -> Bools:
-        found = np.asarray(self._folded.str.contains(word, regex=False), bool)
-        return found[self._coded[0]] if found.any() else np.zeros(len(self._series), bool)
+        found = from_arrow(pc.match_substring(self._folded, word))
+        return found[self._coded[0]] if found.any() else np.zeros(len(self._rows), bool)
 
     def order(self, descending: bool) -> Int64s:
         ranks = np.empty(len(self._folded), np.int64)
-        ranks[self._folded.argsort()] = np.arange(len(ranks))
-        return _order(ranks[self._coded[0]], np.asarray(self._folded == "")[self._coded[0]], descending)
+        ranks[from_arrow(pc.sort_indices(self._folded))] = np.arange(len(ranks))
+        blank = from_arrow(pc.binary_length(self._folded)) == 0
+        return _order(ranks[self._coded[0]], blank[self._coded[0]], descending)
 
-    def _look(self, row: int) -> tuple[str, str | None]:
-        code, colours = self._coded[0].item(row), self.column.colours
-        if code not in self._shown:
-            colour = colours.get(self._coded[1][code]) if colours else None
-            self._shown[code] = (str(self._labels[code]), colour)
-        return self._shown[code]
+    def _code(self, row: int) -> int:
+        return self._coded[0].item(row)
 
 
 class NumberCells:
-    def __init__(self, column: Column, series: pd.Series, origin_ns: int) -> None:
+    def __init__(self, column: Column, values: NDArray[Any], origin_ns: int) -> None:
         self.column = column
         self._origin = column.zero(origin_ns)
-        self._whole = isinstance(series.dtype, np.dtype) and series.dtype.kind in "iub"
-        self._values = series.to_numpy(np.int64) if self._whole else series.to_numpy(float, na_value=np.nan)
+        self._whole = values.dtype.kind in "iub"
+        self._values = values.astype(np.int64 if self._whole else float, copy=False)
 
     def value(self, row: int) -> float | None:
         value: float = self._values.item(row)
@@ -119,11 +116,8 @@ class NumberCells:
 Cells = TextCells | NumberCells
 
 
-def cells_of(column: Column, frame: pd.DataFrame, origin_ns: int) -> Cells:
-    series = frame[column.key]
-    if column.numeric:
-        return NumberCells(column, series, origin_ns)
-    return TextCells(column, series, frame.get(column.inferred_by))
+def cells_of(column: Column, frame: Rows, origin_ns: int) -> Cells:
+    return NumberCells(column, frame[column.key], origin_ns) if column.numeric else TextCells(column, frame)
 
 
 def _order(values: NDArray[Any], missing: Bools, descending: bool) -> Int64s:

@@ -3,10 +3,10 @@
 import math
 
 import numpy as np
-import pandas as pd
 import pyqtgraph as pg
 from PySide6.QtCore import Signal
 
+from viewer.model.rows import Rows
 from viewer.support.i18n import _
 from viewer.support.units import format_count, format_duration
 from viewer.ui.widgets.plot import Plot, count_ticks, time_ticks
@@ -19,14 +19,14 @@ class DurationHistogram(Plot):
     bin_clicked = Signal(object, object)  # its shortest and longest duration, in nanoseconds
 
     def __init__(self) -> None:
-        self._bins = pd.DataFrame(columns=["low_ns", "high_ns", "count", "total_ns"])
+        self._bins = Rows()
         self._weight = "count"
         self._threshold_ns = 0
         super().__init__()
         self.describe = self._describe_bin
         self.clicked.connect(self._pick_bin)
 
-    def set_bins(self, bins: pd.DataFrame, weight: str = "count", threshold_ns: int = 0) -> None:
+    def set_bins(self, bins: Rows, weight: str = "count", threshold_ns: int = 0) -> None:
         """`weight` is "count" or "total_ns". Bins wholly under the threshold are greyed."""
         self._bins, self._weight, self._threshold_ns = bins, weight, threshold_ns
         self._draw()
@@ -40,10 +40,8 @@ class DurationHistogram(Plot):
         if self._bins.empty:
             self.getAxis("bottom").setTicks([[]])
             return
-        low, high = (
-            np.log10(np.maximum(self._bins[key].to_numpy(float), 1)) for key in ("low_ns", "high_ns")
-        )
-        heights = self._bins[self._weight].to_numpy(float)
+        low, high = (np.log10(np.maximum(self._bins[key].astype(float), 1)) for key in ("low_ns", "high_ns"))
+        heights = self._bins[self._weight].astype(float)
         inset = (high - low) * 0.06
         brushes = [
             theme().accent if longest > self._threshold_ns else theme().strong_border
@@ -58,10 +56,11 @@ class DurationHistogram(Plot):
         self.getAxis("bottom").setTicks([_log_ticks(low[0], high[-1])])
         self.setRange(xRange=(low[0], high[-1]), yRange=(0, max(heights.max(), 1) * 1.05), padding=0)
 
-    def _bin_at(self, x: float) -> pd.Series | None:
+    def _bin_at(self, x: float) -> dict[str, int] | None:
         duration = 10 ** min(x, 20)
-        found = self._bins[(self._bins["low_ns"] <= duration) & (duration < self._bins["high_ns"])]
-        return None if found.empty else found.iloc[0]
+        return next(
+            (each for each in self._bins.records() if each["low_ns"] <= duration < each["high_ns"]), None
+        )
 
     def _describe_bin(self, x: float, y: float) -> str:
         found = self._bin_at(x)

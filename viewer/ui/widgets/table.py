@@ -6,16 +6,16 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from PySide6.QtCore import QModelIndex, QPoint, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu, QWidget
 
 from viewer.analysis.profile import Profile
 from viewer.model.arrays import NONE
+from viewer.model.rows import Rows
 from viewer.present.sheet import Kind, Sheet
 from viewer.report.csv import csv_rows
-from viewer.support.csv_export import spreadsheet_safe, write_csv
+from viewer.report.spreadsheet import tab_separated, write_csv
 from viewer.support.i18n import _, ngettext, pgettext
 from viewer.ui.runtime.jobs import Job
 from viewer.ui.widgets.columns import Cells
@@ -46,7 +46,7 @@ class DataTable(QWidget):
         self.filter_box = SearchBox(_("Filter"))
         self.count_label = Label("", "caption")
         self.controls = row()  # for a view's own controls, left of the filter
-        self._sheet = Sheet(pd.DataFrame(), ())
+        self._sheet = Sheet(Rows(), ())
         self._as_csv = partial(csv_rows)
         self._chosen: dict[str, bool] = {}  # the columns that the user has shown or hidden
         self._export_job, self._copy_job = Job(self), Job(self)
@@ -60,7 +60,7 @@ class DataTable(QWidget):
         self._describe()
 
     @property
-    def frame(self) -> pd.DataFrame:
+    def frame(self) -> Rows:
         return self.model.frame
 
     @property
@@ -71,7 +71,7 @@ class DataTable(QWidget):
     def set_sheet(self, sheet: Sheet, profiles: Sequence[Profile] = (), per_capture: bool = False) -> None:
         """`profiles` are those that it is about. Sorting, the filter and chosen columns are kept."""
         had_current = self.current_row != NONE
-        self._sheet = replace(sheet, rows=sheet.rows.iloc[:0]) if sheet.missing else sheet
+        self._sheet = replace(sheet, rows=sheet.rows[:0]) if sheet.missing else sheet
         self._as_csv = partial(csv_rows, profiles=profiles, per_capture=per_capture)
         self.model.set_frame(self._sheet.rows, sheet.telling_columns, sheet.origin_ns)
         self._show_columns()
@@ -101,8 +101,7 @@ class DataTable(QWidget):
         sheet, keys = self._sheet, [cells.column.key for cells in self._visible_cells()]
 
         def work() -> str:
-            frame = csv_rows(replace(sheet, rows=sheet.rows[keys].iloc[rows]))
-            return spreadsheet_safe(frame).to_csv(sep="\t", index=False, lineterminator="\n")
+            return tab_separated(csv_rows(replace(sheet, rows=sheet.rows.only(*keys)[rows])))
 
         if len(rows) <= _ROWS_COPIED_AT_ONCE:
             self._put_on_clipboard(work())
@@ -113,7 +112,7 @@ class DataTable(QWidget):
         """Write the rows that are shown, with the columns of `ascend-viewer export`, in the background."""
         sheet, rows, as_csv = self._sheet, self.model.rows, self._as_csv
         self._export_job.start(
-            lambda progress: write_csv(as_csv(replace(sheet, rows=sheet.rows.iloc[rows])), path),
+            lambda progress: write_csv([as_csv(replace(sheet, rows=sheet.rows[rows]))], path),
             lambda result: show_toast(self, _("Saved {file}.").format(file=path.name)),
         )
 

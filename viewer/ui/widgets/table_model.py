@@ -1,14 +1,14 @@
-"""A DataFrame as a Qt model. Sorting and filtering only rearrange an array of row numbers."""
+"""A table as a Qt model. Sorting and filtering only rearrange an array of row numbers."""
 
 import re
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 
 from viewer.analysis.search import alternatives
 from viewer.model.arrays import Bools, Int64s
+from viewer.model.rows import Rows
 from viewer.present.sheet import Column
 from viewer.ui.widgets.columns import Cells, cells_of
 from viewer.ui.widgets.text import plain_tooltip
@@ -27,7 +27,7 @@ _RIGHT = (Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter).value
 class FrameModel(QAbstractTableModel):
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self.frame = pd.DataFrame()
+        self.frame = Rows()
         self.cells: list[Cells] = []
         self.rows: Int64s = np.empty(0, np.int64)  # for each row shown, its position in the frame
         self.sorting: tuple[str, bool] | None = None  # a column's key, and whether descending
@@ -38,7 +38,7 @@ class FrameModel(QAbstractTableModel):
     def columns(self) -> list[Column]:
         return [cells.column for cells in self.cells]
 
-    def set_frame(self, frame: pd.DataFrame, columns: Sequence[Column], origin_ns: int) -> None:
+    def set_frame(self, frame: Rows, columns: Sequence[Column], origin_ns: int) -> None:
         self.beginResetModel()
         self.frame = frame
         self.cells = [cells_of(column, frame, origin_ns) for column in columns if column.key in frame]

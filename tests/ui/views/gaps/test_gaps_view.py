@@ -113,7 +113,7 @@ def test_the_list_follows_the_threshold_the_histogram_and_the_cause(view, served
     view.breakdown.causes.segment_clicked.emit("gc")
     assert [row["Cause"] for row in shown_rows(table)] == ["Garbage collection"] * 3
     activate_row(table, 0)
-    assert view.revealed[0][0].length == gaps.loc[gaps["cause"] == "gc", "duration_ns"].max()
+    assert view.revealed[0][0].length == gaps["duration_ns"][gaps["cause"] == "gc"].max()
 
 
 def test_a_gap_names_the_synchronisation_that_opened_it(open_view, tmp_path):
@@ -127,7 +127,7 @@ def test_a_gap_names_the_synchronisation_that_opened_it(open_view, tmp_path):
 
 
 def test_a_range_rescopes_everything(view, settle):
-    gap = view.document.profile.gaps.query("cause == 'gc'").iloc[0]
+    gap = view.document.profile.gaps.having(cause="gc").row(0)
     view.document.set_range(Span(gap["start_ns"], gap["start_ns"] + MS))
     settle()
     assert view.breakdown.headline.text() == "Idle for 1.00 ms (100%)"

@@ -59,10 +59,11 @@ def test_the_split_is_the_vendors(overview, captures):
     # The vendor counts conversions as computing. To the ledger they cost only where nothing else runs.
     kernels = view.document.profile.rank.kernels
     others = kernels[
-        ~kernels["core"].isin(["AI_CPU", "COMMUNICATION"]) & ~kernels["type"].isin(["TransData", "Cast"])
+        ~kernels.texts("core").isin(["AI_CPU", "COMMUNICATION"])
+        & ~kernels.texts("type").isin(["TransData", "Cast"])
     ]
-    start = others["start_ns"].to_numpy()
-    working = Intervals.merged(start, start + others["duration_ns"].to_numpy()).total
+    start = others["start_ns"]
+    working = Intervals.merged(start, start + others["duration_ns"]).total
     assert times[Account.USEFUL] == pytest.approx(working, abs=500)
     assert 0 < times[Account.OVERHEAD] < computing - working
     assert all(figure.value.toolTip() for figure in view.page.figures)
@@ -84,7 +85,7 @@ def test_the_usage_plot_marks_a_stall(overview, tmp_path):
     generate(tmp_path, server(1, layers=2, steps=8, incidents=(Incident(Place.PREPARING, 500, steps=(4,)),)))
     view = overview(tmp_path)
     plot, profile = view.findChild(UsagePlot), view.document.profile
-    slowest = profile.steps.loc[profile.steps["wall_ns"].idxmax()]
+    slowest = profile.steps.row(profile.steps["wall_ns"].argmax())
     marks = profile.origin_ns + plot.stall_marks.getData()[0].astype(int)
     assert marks[-1] - marks[0] == pytest.approx(500e6, rel=0.1)
     assert marks[0] == pytest.approx(slowest["start_ns"], abs=30e6)

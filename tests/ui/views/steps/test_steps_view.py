@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 from PySide6.QtTest import QTest
 
@@ -17,6 +16,7 @@ from viewer.analysis.steps.statistics import step_span
 from viewer.demo import generate
 from viewer.demo.incidents import Incident, Place
 from viewer.model.arrays import Span
+from viewer.model.rows import Rows
 from viewer.ui.views.steps.chart import MOST_BARS, StepChart
 from viewer.ui.views.steps.view import StepsView
 
@@ -72,15 +72,15 @@ def test_the_chart_and_the_table_jump_and_a_drag_sets_the_range(open_view, serve
 
 def test_among_many_steps_the_slowest_is_drawn_and_chosen(show):
     start = np.arange(50_000) * 1000
-    steps = pd.DataFrame(
-        {"start_ns": start, "end_ns": start + 900, "wall_ns": 900, "device_ns": 400, "kind": "decode"}
+    wall = np.where(np.arange(len(start)) == 31_337, 999, 900)
+    steps = Rows(
+        {"start_ns": start, "end_ns": start + 900, "wall_ns": wall, "device_ns": 400, "kind": "decode"}
     )
-    steps.loc[31_337, "wall_ns"] = 999
     chart, chosen = show(StepChart(), 1200, 200), []
     chart.step_chosen.connect(chosen.append)
     chart.set_steps(steps, 0, np.zeros(len(steps), np.int64))
     assert len(chart.drawn) <= MOST_BARS
-    assert 31_337 in chart.drawn.index
+    assert 31_337 in chart.drawn.numbers
     click_plot(chart, 31_420_000, 500)
     assert chosen == [31_337]
 

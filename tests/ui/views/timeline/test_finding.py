@@ -4,6 +4,7 @@ import pytest
 
 from viewer.analysis.steps.statistics import step_span
 from viewer.model.causes import Cause
+from viewer.model.texts import Texts
 from viewer.support.units import MS, US
 from viewer.ui.views.timeline.go_to import GoToDialog, destination
 from viewer.ui.views.timeline.items import Kind, short_name
@@ -27,9 +28,9 @@ def test_steps_phases_and_causes_are_found_by_their_labels(served):
         assert numbers(search(served, text), Kind.STEP) == [0]
     search(served, "Step 10")
     assert (served.view.search.count.text(), served.scene.selected.span) == ("1 of 1", step_span(profile, 9))
-    prefills = profile.steps.index[profile.steps["kind"] == "prefill"]
+    prefills = profile.steps.numbers[profile.steps["kind"] == "prefill"]
     assert numbers(search(served, "Prefill"), Kind.STEP) == list(prefills)
-    forward = profile.phases.index[profile.phases["phase"] == "forward"]
+    forward = profile.phases.numbers[profile.phases["phase"] == "forward"]
     assert numbers(search(served, "forward pass"), Kind.PHASE) == list(forward)
     found = numbers(search(served, Cause.HOST.label), Kind.GAP)
     assert found == list((profile.pieces.cause == Cause.HOST.code).nonzero()[0])
@@ -38,7 +39,7 @@ def test_steps_phases_and_causes_are_found_by_their_labels(served):
 
 def test_the_parts_of_the_model_are_found_by_their_labels(served):
     parts = served.scene.sources[0].parts
-    expected = list(((parts["part"] == "mlp") & (parts["layer"] == 1)).to_numpy().nonzero()[0])
+    expected = list(((parts["part"] == "mlp") & (parts["layer"] == 1)).nonzero()[0])
     assert numbers(search(served, "MLP, layer 1"), Kind.PART) == expected != []
 
 
@@ -49,11 +50,11 @@ def test_a_request_is_found_by_its_label(served):
 
 def test_kernels_are_found_by_their_shapes(served):
     kernels = served.profile.rank.kernels
-    shapes = kernels["input_shapes"].astype(str) + ";" + kernels["output_shapes"].astype(str)
-    expected = sorted(kernels["slice"][shapes.str.contains("4864")])
+    shapes = Texts.of(kernels["input_shapes"] + ";" + kernels["output_shapes"])
+    expected = sorted(kernels["slice"][shapes.where(lambda text: "4864" in text)])
     assert expected
     assert numbers(search(served, "4864"), Kind.SLICE) == expected
-    as_in_tables = sorted(kernels["slice"][shapes.str.contains("(?:^|;)1,4864(?:;|$)")])
+    as_in_tables = sorted(kernels["slice"][shapes.where(lambda text: "1,4864" in text.split(";"))])
     assert numbers(search(served, "[1,4864]"), Kind.SLICE) == as_in_tables != []
 
 

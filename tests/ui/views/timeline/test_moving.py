@@ -57,7 +57,7 @@ def test_the_wheel_scrolls_zooms_and_pans(served):
 
 
 def test_at_the_deepest_zoom_an_edge_moves_by_exactly_one_nanosecond(served):
-    kernel = served.profile.rank.kernels.iloc[3]
+    kernel = served.profile.rank.kernels.row(3)
     y, start = served.zoom_to(kernel["slice"]).y() - 7, int(kernel["start_ns"])
     served.scene.viewport.show(Span(start - 5, start + 5))
     served.press("W")

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from viewer.analysis.operators.host_calls import lane_totals
+from viewer.api.frames import data_frame
 from viewer.model.arrays import Span
 from viewer.model.slices import Lane, LaneKind, build_slices
 from viewer.support.units import format_duration
@@ -18,8 +19,8 @@ def test_a_range_over_the_python_stack_totals_its_functions_with_self_time(serve
     served.drag(500, 800, y=served.header("Python stack").y())
     slices, span = profile.rank.slices, served.scene.range
     (lane,) = slices.lanes_of(LaneKind.PYTHON, thread=profile.main_thread)
-    table = lane_totals(slices, lane, span).nlargest(1, "self_ns")
-    (name, count, own, total, _example), *_rest = table.itertuples(index=False)
+    table = lane_totals(slices, lane, span).largest(1, "self_ns")
+    ((name, count, own, total),) = table.tuples("name", "count", "self_ns", "total_ns")
     expected = (short_name(slices.names[name]), f"{count:,}")
     assert served.facts(2)[0] == (*expected, format_duration(own), format_duration(total))
     served.drag(800, 900, y=10)
@@ -69,7 +70,7 @@ def test_self_time_goes_to_the_innermost_call_and_total_time_counts_recursion_on
     starts, ends, names = np.array(events, np.int64).T
     lanes = [Lane(LaneKind.PYTHON, "Thread 1")]
     slices = build_slices(lanes, starts * 0, starts, ends, names.astype(np.int32), starts, list("abc"))[0]
-    table = lane_totals(slices, slices.lanes[0], Span(start, start + length)).set_index("name")
+    table = data_frame(lane_totals(slices, slices.lanes[0], Span(start, start + length))).set_index("name")
     inside = stacks[start : start + length]
     assert +Counter(table["self_ns"].to_dict()) == Counter(stack[-1] for stack in inside)
     assert table["total_ns"].to_dict() == Counter(name for stack in inside for name in set(stack))

@@ -17,7 +17,7 @@ from viewer.ui.views.timeline.overlays import arrows
 
 def longest_kernel(profile):
     kernels = profile.rank.kernels
-    return int(kernels["slice"].iloc[kernels["duration_ns"].argmax()])
+    return int(kernels["slice"][kernels["duration_ns"].argmax()])
 
 
 def test_a_click_on_a_kernel_shows_its_details_and_its_chain(drive, mlp_document):
@@ -51,8 +51,8 @@ def test_a_host_function_highlights_its_kernels(served):
         slices.select(slices.names_where(lambda name: name.endswith(": _sample")), LaneKind.PYTHON)[1]
     )
     kernels = profile.rank.kernels["slice"]
-    own = kernels.isin(tasks_under(profile, function))
-    samples = [kernels[own].iloc[0], kernels[~own].iloc[0]]
+    own = np.isin(kernels, tasks_under(profile, function))
+    samples = [kernels[own][0], kernels[~own][0]]
 
     def colours():
         return [served.colour_at(served.zoom_to(kernel) - QPoint(0, 7)) for kernel in samples]
@@ -115,7 +115,7 @@ def test_the_keyboard_alone_reaches_a_slice(served):
 def test_a_gap_has_its_colour_tooltip_cause_and_culprit(served):
     profile, pieces = served.profile, served.profile.pieces
     piece = int(np.argmax(np.where(pieces.cause == Cause.HOST.code, pieces.time.end - pieces.time.start, 0)))
-    gap = profile.gaps.iloc[pieces.gap[piece]]
+    gap = profile.gaps.row(pieces.gap[piece])
     served.scene.focus(Span(int(pieces.time.start[piece]), int(pieces.time.end[piece])))
     point = served.header("Idle causes", x=800)
     assert served.colour_at(point) == QColor(CAUSE_COLOURS[CAUSES[pieces.cause[piece]]])
@@ -130,7 +130,7 @@ def test_a_gap_has_its_colour_tooltip_cause_and_culprit(served):
 
 def test_a_gaps_stack_is_taken_while_its_culprit_runs(served):
     gaps, pieces = served.profile.gaps, served.profile.pieces
-    chosen = np.flatnonzero(gaps["culprit"].str.endswith("reshape_and_cache"))
+    chosen = np.flatnonzero(gaps.texts("culprit").where(lambda name: name.endswith("reshape_and_cache")))
     assert len(chosen) > 10
     for gap in chosen:
         piece = np.flatnonzero((pieces.gap == gap) & (pieces.cause == Cause.HOST.code))[0]
@@ -154,7 +154,7 @@ def test_a_reveal_builds_the_view_opens_the_lane_and_selects(window, settle, ser
     assert scene.scrolling_top <= box.top() < box.bottom() <= scene.height
     assert box.width() > scene.scale.width / 4
 
-    gap = document.profile.gaps.iloc[5]
+    gap = document.profile.gaps.row(5)
     span = Span(int(gap["start_ns"]), int(gap["end_ns"]))
     document.reveal(span)
     settle()

@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 
-import pandas as pd
+import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from viewer.analysis.idle.overview import IdleOverview
 from viewer.analysis.profile import Profile
 from viewer.model.causes import Cause, Phase
+from viewer.model.rows import Rows
 from viewer.present.tables.steps import why_no_phases
 from viewer.support.i18n import _
 from viewer.support.units import MS, format_duration, format_share, not_recorded
@@ -75,10 +76,13 @@ def _marked(segment: Segment, overview: IdleOverview) -> Segment:
     return replace(segment, label=f"{segment.label} *", tooltip=f"{segment.tooltip}\n{note}")
 
 
-def _phase_lines(phases: pd.DataFrame) -> list[Line]:
+def _phase_lines(phases: Rows) -> list[Line]:
     if phases.empty:
         return []
-    per_step, has_idle = bool(phases["host_ns_per_step"].notna().all()), bool(phases["idle_ns"].notna().all())
+    per_step, has_idle = (
+        bool(np.isfinite(phases["host_ns_per_step"]).all()),
+        bool(np.isfinite(phases["idle_ns"]).all()),
+    )
     suffix = "_per_step" if per_step else ""
     keys = [f"host_ns{suffix}", *([f"idle_ns{suffix}"] if has_idle else [])]
     whole = phases[keys[-1]].sum()
@@ -87,7 +91,7 @@ def _phase_lines(phases: pd.DataFrame) -> list[Line]:
     )
     title = _("ms per step") if per_step else _("ms in all")
     lines = [Line(title, [_("Host"), _("Idle")][: len(keys)], heading=True, tooltip=tooltip)]
-    for _position, phase in phases.iterrows():
+    for phase in phases.records():
         totals = _("In all: {host} on the host, {idle} idle.").format(
             host=format_duration(phase["host_ns"]),
             idle=format_duration(phase["idle_ns"]) if has_idle else not_recorded(),

@@ -1,11 +1,11 @@
 """Where each node of a flame graph lies, in nanoseconds of idle time from its left edge."""
 
 import numpy as np
-import pandas as pd
 
 from viewer.analysis.profile import FlameGraph
 from viewer.analysis.search import Pattern, searchable
 from viewer.model.arrays import NONE, Bools, Int64s
+from viewer.model.texts import Texts
 from viewer.releases.vocabulary import short_function
 
 # Above this share of its ancestor a frame tells nothing new: it is part of the trunk.
@@ -27,8 +27,9 @@ class FlameLayout:
             before -= np.maximum.accumulate(before * (np.diff(parent, prepend=NONE) != 0))  # each eldest's
             self.left[nodes] = self.left[parent] + before
             self.rows.append(nodes)
-        self._name_number, names = pd.factorize(np.array(flame.name, object))
-        self._texts = searchable(f"{name}\n{short_function(name)}" for name in names)
+        names = Texts.of(flame.name)
+        self._name_number = names.codes
+        self._texts = searchable(f"{name}\n{short_function(name)}" for name in names.names)
 
     def right(self, node: int) -> int:
         return int(self.left[node] + self.flame.idle_ns[node])

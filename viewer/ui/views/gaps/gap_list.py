@@ -79,7 +79,7 @@ class GapList(QWidget):
             return
         every, least = self._overview.gaps, round(self.threshold.value() * US)
         cause = self.cause.currentData()
-        gaps = every[every["cause"] == cause] if cause else every
+        gaps = every.having(cause=cause) if cause else every
         bins = histogram(gaps["duration_ns"]) if cause else self._overview.bins
         self.histogram.set_bins(bins, _WEIGHTS[self.weight.currentIndex()], least)
         gaps = gaps[gaps["duration_ns"] >= least] if least else gaps
@@ -104,4 +104,4 @@ class GapList(QWidget):
         self.threshold.setValue(low_ns / US)
 
     def _choose(self, position: int) -> None:
-        self.gap_chosen.emit(int(self.table.frame.index[position]))
+        self.gap_chosen.emit(int(self.table.frame.numbers[position]))

@@ -148,15 +148,15 @@ class GapsView(View):
             reveal_slice(self.document, self._stacks.profile, index)
 
     def _reveal_function(self, position: int) -> None:
-        self._reveal_slice(self.functions.frame["slice"].iloc[position])
+        self._reveal_slice(self.functions.frame["slice"][position])
 
     def _reveal_recurring(self, position: int) -> None:
-        self._reveal_gap(self.recurring.frame["gap"].iloc[position])
+        self._reveal_gap(self.recurring.frame["gap"][position])
 
     def _reveal_gap(self, gap: int) -> None:
         profile = self._overview_of
         if profile is not None and profile is self.document.profile:
-            self.document.reveal(Span(*(int(profile.gaps[key].iloc[gap]) for key in ("start_ns", "end_ns"))))
+            self.document.reveal(Span(*(int(profile.gaps[key][gap]) for key in ("start_ns", "end_ns"))))
 
 
 def _weigh(profile: Profile, span: Span | None, progress: Progress) -> _Stacks:

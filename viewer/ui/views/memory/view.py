@@ -87,7 +87,7 @@ class MemoryView(View):
 
     def _lifetime(self, position: int) -> Span:
         """One that is never released lasts to the end of the chart."""
-        start, end = (int(self.table.frame[key].iloc[position]) for key in ("allocated_ns", "released_ns"))
+        start, end = (int(self.table.frame[key][position]) for key in ("allocated_ns", "released_ns"))
         if end == NONE and self._use and self._use.span:
             end = self._use.span.end
         return Span(start, max(end, start + 1))

@@ -1,10 +1,11 @@
 """The selected row: how its durations are spread, its shapes, and what bounds it."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import zip_longest
+from typing import Any
 
-import pandas as pd
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
@@ -13,6 +14,7 @@ from viewer.analysis.operators.pipes import PIPES
 from viewer.analysis.operators.table import Grouping, main_parts
 from viewer.model.arrays import NONE
 from viewer.model.rank import COMMUNICATION_CORE
+from viewer.model.rows import Rows
 from viewer.model.slices import LaneKind
 from viewer.present.sheet import MISSING
 from viewer.support.i18n import _, ngettext
@@ -34,8 +36,8 @@ _NAME_KEYS = ("name", "operator", "module", "type", "core")
 class RowDetails:
     title: str
     example: int  # a slice
-    members: pd.DataFrame
-    bins: pd.DataFrame
+    members: Rows
+    bins: Rows
     histogram_title: str
     facts: list[Line]
     pipes: list[Line]
@@ -86,14 +88,14 @@ class DetailsPane(QWidget):
 
     def _choose_from_bin(self, low_ns: int, high_ns: int) -> None:
         if self._details:
-            members = self._details.members
-            for index in members["slice"][members["duration_ns"].between(low_ns, high_ns, "left")].iloc[:1]:
+            slices, durations = (self._details.members[key] for key in ("slice", "duration_ns"))
+            for index in slices[(durations >= low_ns) & (durations < high_ns)][:1].tolist():
                 self.slice_chosen.emit(index)
 
 
 def describe(filled: Filled, position: int) -> RowDetails | None:
     """None where a capture has totals only. Touches no widget, so it can run in a job."""
-    members, chosen = filled.members(position), filled.frame.iloc[position]
+    members, chosen = filled.members(position), filled.frame.row(position)
     if members.empty:
         return None
     count = len(members)
@@ -110,7 +112,7 @@ def describe(filled: Filled, position: int) -> RowDetails | None:
         title=next((str(chosen[key]) for key in _NAME_KEYS if chosen.get(key)), not_recorded()),
         example=int(chosen["slice"]),
         members=members,
-        bins=spread(members["duration_ns"].to_numpy()),
+        bins=spread(members["duration_ns"]),
         histogram_title=title.format(count=format_count(count)),
         facts=_facts(filled, chosen, members),
         pipes=_pipes(chosen) if on_cores else [],
@@ -118,38 +120,38 @@ def describe(filled: Filled, position: int) -> RowDetails | None:
     )
 
 
-def _facts(filled: Filled, chosen: pd.Series, members: pd.DataFrame) -> list[Line]:
+def _facts(filled: Filled, chosen: dict[str, Any], members: Rows) -> list[Line]:
     if isinstance(filled.source, LaneKind):
         return _parts(_("Called from"), members, ["caller"], _("(the top of its lane)"))
     if filled.source is Grouping.COLLECTIVE:
         return _parts(_("Longest collectives"), members, ["name"])
     if filled.source in (Grouping.CORE, Grouping.OPERATOR, Grouping.MODULE):
         return _parts(_("Kernel types"), members, ["type"])
-    if (members["input_shapes"] == "").all() and (members["output_shapes"] == "").all():
+    if all((members.texts(key) == "").all() for key in ("input_shapes", "output_shapes")):
         return [Line(_("Shapes and types"), heading=True), Line(not_recorded())]
     if filled.source is Grouping.TYPE:
         return _parts(_("Input shapes and types"), members, ["input_shapes", "input_types"])
-    kernel = chosen if filled.source is None else members.iloc[int(members["duration_ns"].argmax())]
+    kernel = chosen if filled.source is None else members.row(members["duration_ns"].argmax())
     return [*_tensors(_("Inputs"), kernel, "input", 3), *_tensors(_("Outputs"), kernel, "output", 1)]
 
 
-def _parts(heading: str, members: pd.DataFrame, keys: list[str], blank: str = "") -> list[Line]:
+def _parts(heading: str, members: Rows, keys: list[str], blank: str = "") -> list[Line]:
     parts = main_parts(members, keys)
-    shown = parts if len(parts) <= _MOST_PARTS else parts.iloc[: _MOST_PARTS - 1]
+    shown = parts if len(parts) <= _MOST_PARTS else parts[: _MOST_PARTS - 1]
     readable: dict[str, Callable[[str], str]] = {"input_shapes": format_shapes, "input_types": _plain_types}
     lines = [Line(heading, [_("Share")], heading=True)]
-    for _position, part in shown.iterrows():
+    for part in shown.records():
         name = (
             "   ".join(readable.get(key, str)(part[key]) for key in keys).strip() or blank or not_recorded()
         )
         lines.append(Line(name, [format_share(part["share"])], share=part["share"]))
     if rest := len(parts) - len(shown):
         name = ngettext("{count} other", "{count} others", rest).format(count=format_count(rest))
-        lines.append(Line(name, [format_share(parts["share"].iloc[len(shown) :].sum())]))
+        lines.append(Line(name, [format_share(parts["share"][len(shown) :].sum())]))
     return lines
 
 
-def _tensors(heading: str, kernel: pd.Series, side: str, room: int) -> list[Line]:
+def _tensors(heading: str, kernel: dict[str, Any], side: str, room: int) -> list[Line]:
     """A line a tensor; the last line takes all that are left."""
     shapes, types, formats = (
         str(kernel[f"{side}_{part}"]).split(";") for part in ("shapes", "types", "formats")
@@ -171,10 +173,11 @@ def _plain_types(types: str) -> str:
     return " ".join(name for name in names if name not in ("", "UNDEFINED"))
 
 
-def _pipes(chosen: pd.Series) -> list[Line]:
+def _pipes(chosen: dict[str, Any]) -> list[Line]:
     if not chosen["bound"]:
         return []
-    pipes = sorted((pipe for pipe in PIPES if pd.notna(chosen.get(pipe.key))), key=lambda p: -chosen[p.key])
+    pipes = [pipe for pipe in PIPES if not math.isnan(chosen.get(pipe.key, math.nan))]
+    pipes.sort(key=lambda pipe: -chosen[pipe.key])
     title = _("Bound by {bound}").format(bound=chosen["bound"])
     tooltip = _("The share of cycles in which each pipe was busy. Pipes work at once, so these exceed 100%.")
     lines = [
@@ -184,7 +187,7 @@ def _pipes(chosen: pd.Series) -> list[Line]:
     return [Line(title, [_("Busy")] if lines else [], heading=True, strong=True, tooltip=tooltip), *lines]
 
 
-def _pipe_note(chosen: pd.Series) -> str:
+def _pipe_note(chosen: dict[str, Any]) -> str:
     if count := int(chosen["impossible"]):
         return ngettext(
             "Left out: {count} kernel with impossible counters.",

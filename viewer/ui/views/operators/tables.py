@@ -4,14 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-import pandas as pd
-
 from viewer.analysis.operators.host_calls import HostCalls
 from viewer.analysis.operators.table import group_kernels, kernel_table
 from viewer.analysis.profile import Profile
 from viewer.model.arrays import Span
 from viewer.model.causes import StepKind
+from viewer.model.rows import Rows
 from viewer.model.slices import LaneKind
 from viewer.present.sheet import Sheet
 from viewer.present.tables.operators import Source, operators_sheet
@@ -30,11 +28,11 @@ class Filled:
     profile: Profile
     source: Source
     sheet: Sheet
-    members: Callable[[int], pd.DataFrame]  # the kernels or calls behind a row: slice, duration_ns, ...
+    members: Callable[[int], Rows]  # the kernels or calls behind a row: slice, duration_ns, ...
     calls: HostCalls | None = None
 
     @property
-    def frame(self) -> pd.DataFrame:
+    def frame(self) -> Rows:
         return self.sheet.rows
 
 
@@ -50,7 +48,7 @@ def fill(query: Query, last: Filled | None = None) -> Filled:
             profile,
             source,
             operators_sheet(profile, source, frame, step_kind),
-            lambda row: host.calls_like(frame["slice"].iloc[row], span, step_kind),
+            lambda row: host.calls_like(frame["slice"][row], span, step_kind),
             host,
         )
     if source is not None:
@@ -59,8 +57,7 @@ def fill(query: Query, last: Filled | None = None) -> Filled:
         return Filled(profile, source, sheet, groups.members)
     kernels = kernel_table(profile, span, step_kind)
 
-    def alike(row: int) -> pd.DataFrame:
-        types, shapes = kernels["type"], kernels["input_shapes"]
-        return kernels.iloc[np.flatnonzero((types == types.iloc[row]) & (shapes == shapes.iloc[row]))]
+    def alike(row: int) -> Rows:
+        return kernels.having(**{key: kernels.texts(key)[row] for key in ("type", "input_shapes")})
 
     return Filled(profile, source, operators_sheet(profile, source, kernels, step_kind), alike)

@@ -77,7 +77,7 @@ class OperatorsView(View):
         profile, span, source, last = self.document.profile, self.document.range, self.source, self._filled
         if profile is None:
             return
-        kinds = set(profile.steps["kind"].unique())
+        kinds = set(profile.steps.texts("kind").distinct())
         told = bool(kinds & set(_STEP_KINDS))
         self.step_filter.setVisible(told)
         step_kind = _STEP_KINDS[self.step_filter.currentIndex()] if told else None
@@ -122,9 +122,9 @@ class OperatorsView(View):
         last, current = self._filled, self.table.current_row
         if last is None or last.source is not filled.source or filled.source is None or current == NONE:
             return NONE
-        keys = list(filled.frame.select_dtypes("category").columns.difference(["bound"]))
-        same = (filled.frame[keys].astype(object) == last.frame[keys].iloc[current]).all(axis=1).to_numpy()
-        return int(same.argmax()) if same.any() else NONE
+        chosen = last.frame.row(current)
+        same = filled.frame.having(**{key: chosen[key] for key in filled.frame.coded_texts if key != "bound"})
+        return int(same.numbers[0]) if same else NONE
 
     def _describe_row(self, position: int) -> None:
         filled = self._filled
@@ -142,7 +142,7 @@ class OperatorsView(View):
         self.details_area.explain(_("No row selected"), reason)
 
     def _reveal_row(self, position: int) -> None:
-        self._reveal(self.table.frame["slice"].iloc[position])
+        self._reveal(self.table.frame["slice"][position])
 
     def _reveal(self, index: int) -> None:
         if self._filled:

@@ -67,7 +67,7 @@ def phases_card(content: Content) -> Card | None:
     """For a trace without device times, where the host is all there is to see."""
     if content.profile.activity or content.phases.empty:
         return None
-    phases = content.phases.sort_values("host_ns", ascending=False)
+    phases = content.phases.sorted_by("-host_ns")
     whole = phases["host_ns"].sum()
     entries = [
         Entry(Phase(phase).label, "", time_ns, time_ns / whole)

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import pandas as pd
+import numpy as np
 import pyqtgraph as pg
 from PySide6.QtWidgets import QWidget
 
 from viewer.model.arrays import Span
 from viewer.model.record import MetricsSample
+from viewer.model.rows import Rows
 from viewer.support.i18n import N_, _
 from viewer.ui.widgets.controls import Segments
 from viewer.ui.widgets.layout import STRETCH, column, row
@@ -52,7 +53,7 @@ _CHARTS = (
 class MetricsPlot(QWidget):
     """Time runs from the first reading: its clock is the client's, not the trace's."""
 
-    def __init__(self, readings: pd.DataFrame) -> None:
+    def __init__(self, readings: Rows) -> None:
         super().__init__()
         self._readings = readings
         self._charts = [chart for chart in _CHARTS if any(line.field in readings for line in chart.lines)]
@@ -60,7 +61,7 @@ class MetricsPlot(QWidget):
         self.legend = Legend()
         self.plot = TimePlot(selectable=False)
         self.plot.setFixedHeight(140)
-        span = Span(int(readings.index[0]), int(readings.index[-1]))
+        span = Span(int(readings["time_ns"][0]), int(readings["time_ns"][-1]))
         self.plot.set_span(span, span.start)
         self.setLayout(column(row(self.choice, STRETCH), self.plot, row(self.legend, STRETCH)))
         self.choice.currentChanged.connect(self._draw)
@@ -71,11 +72,11 @@ class MetricsPlot(QWidget):
         lines = [line for line in chart.lines if line.field in self._readings]
         self.plot.clear()
         for line in lines:
-            values = self._readings[line.field].dropna().astype(float)
-            values -= values.iloc[0] if line.counter else 0
-            times = (values.index - self.plot.origin_ns).to_numpy(float)
+            known = self._readings[~np.isnan(self._readings[line.field])]
+            values = known[line.field] - (known[line.field][0] if line.counter else 0)
+            times = (known["time_ns"] - self.plot.origin_ns).astype(float)
             pen = pg.mkPen(line.colour, width=line.width)
-            self.plot.addItem(pg.PlotCurveItem(times, values.to_numpy(), pen=pen, stepMode="right"))
+            self.plot.addItem(pg.PlotCurveItem(times, values, pen=pen, stepMode="right"))
             top = max(top, values.max())
         self.legend.set_entries({_(line.label): line.colour for line in lines})
         self.plot.set_y_ticks(chart.ticks)
@@ -85,8 +86,9 @@ class MetricsPlot(QWidget):
 def metrics_plot(samples: Sequence[MetricsSample]) -> MetricsPlot | None:
     """None unless there is something to draw."""
     fields = [line.field for chart in _CHARTS for line in chart.lines]
-    readings = pd.DataFrame(
-        {field: [getattr(sample, field) for sample in samples] for field in fields},
-        index=[sample.time_ns for sample in samples],
-    ).dropna(axis="columns", how="all")
-    return MetricsPlot(readings.sort_index()) if readings.index.nunique() > 1 and not readings.empty else None
+    columns = {field: np.array([getattr(sample, field) for sample in samples], float) for field in fields}
+    columns = {field: values for field, values in columns.items() if not np.isnan(values).all()}
+    times = [sample.time_ns for sample in samples]
+    if not columns or len(set(times)) < 2:
+        return None
+    return MetricsPlot(Rows({"time_ns": times, **columns}).sorted_by("time_ns"))

@@ -1,6 +1,6 @@
 """The operators that took the most time."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -19,12 +19,12 @@ def operators_card(content: Content, reveal: Callable[[int], object]) -> Card | 
     """`reveal` takes the slice of an operator's longest call."""
     if content.operators.empty:
         return None
-    entries = [_entry(operator, reveal) for operator in content.operators.head(_SHOWN).to_dict("records")]
+    entries = [_entry(operator, reveal) for operator in content.operators[:_SHOWN].records()]
     meaning = _("Time on the device by operator type, and its share of all operators' time.")
     return Card(_("Top operators"), Ranking(entries, ACTIVITY_COLOURS["computing"]), tooltip=meaning)
 
 
-def _entry(operator: dict[Hashable, Any], reveal: Callable[[int], object]) -> Entry:
+def _entry(operator: dict[str, Any], reveal: Callable[[int], object]) -> Entry:
     placed = operator["slice"] != NONE
     lines = (
         operator["core"],

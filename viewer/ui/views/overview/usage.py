@@ -1,12 +1,12 @@
 """How busy the device was, over time."""
 
 import numpy as np
-import pandas as pd
 import pyqtgraph as pg
 from PySide6.QtCore import Signal
 
 from viewer.model.arrays import Span
 from viewer.model.intervals import Intervals
+from viewer.model.rows import Rows
 from viewer.present.sheet import format_time
 from viewer.support.i18n import _
 from viewer.support.palette import ACTIVITY_COLOURS, STALL_COLOUR
@@ -20,10 +20,10 @@ class UsagePlot(TimePlot):
 
     bin_clicked = Signal(object)  # its Span
 
-    def __init__(self, usage: pd.DataFrame, origin_ns: int, stalls: Intervals) -> None:
+    def __init__(self, usage: Rows, origin_ns: int, stalls: Intervals) -> None:
         super().__init__(share_ticks)
         self._usage = usage
-        edges = np.append(usage["start_ns"], usage["end_ns"].iloc[-1])
+        edges = np.append(usage["start_ns"], usage["end_ns"][-1])
         layers = {
             "communication": usage["computing"] + usage["communication"],
             "computing": usage["computing"],
@@ -32,7 +32,7 @@ class UsagePlot(TimePlot):
             if usage[key].any():
                 shape = pg.PlotCurveItem(
                     (edges - origin_ns).astype(float),
-                    heights.to_numpy(),
+                    heights,
                     stepMode="center",
                     fillLevel=0,
                     brush=ACTIVITY_COLOURS[key],
@@ -57,16 +57,14 @@ class UsagePlot(TimePlot):
 
     def _pick_bin(self, time_ns: int) -> None:
         row = self._bin_at(time_ns)
-        self.bin_clicked.emit(
-            Span(int(self._usage["start_ns"].iloc[row]), int(self._usage["end_ns"].iloc[row]))
-        )
+        self.bin_clicked.emit(Span(int(self._usage["start_ns"][row]), int(self._usage["end_ns"][row])))
 
     def _describe_bin(self, x: float, y: float) -> str:
         row = self._bin_at(self.origin_ns + round(x))
         text = _("At {time}\nComputing: {computing}\nExposed communication: {communication}").format(
-            time=format_time(self._usage["start_ns"].iloc[row] - self.origin_ns),
-            computing=format_share(self._usage["computing"].iloc[row]),
-            communication=format_share(self._usage["communication"].iloc[row]),
+            time=format_time(self._usage["start_ns"][row] - self.origin_ns),
+            computing=format_share(self._usage["computing"][row]),
+            communication=format_share(self._usage["communication"][row]),
         )
         stall = self._stalls[row]
         return "\n".join([text, labelled(_("Stall"), format_duration(stall))]) if stall else text

@@ -82,4 +82,4 @@ class LayersPage(QWidget):
         self.strip.setVisible(strip is not None)
 
     def _choose_row(self, position: int) -> None:
-        self.slice_chosen.emit(int(self.table.frame["slice"].iloc[position]))
+        self.slice_chosen.emit(int(self.table.frame["slice"][position]))

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import pandas as pd
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSplitter
 
@@ -10,6 +9,7 @@ from viewer.analysis.profile import Profile
 from viewer.analysis.roofline.table import Roofline
 from viewer.model.arrays import NONE
 from viewer.model.parts import Part
+from viewer.model.rows import Rows
 from viewer.present.roofline import Chart
 from viewer.present.sheet import Column, Kind, Sheet
 from viewer.support.i18n import _
@@ -78,19 +78,19 @@ class RooflinePage(Explained):
         self.plot.mark(position)
         if not (shown := self._shown) or position == NONE:
             self.kernels_title.setText(_("Single kernels"))
-            self.kernels.set_sheet(Sheet(pd.DataFrame(), (), empty=_("Click a point or a row.")))
+            self.kernels.set_sheet(Sheet(Rows(), (), empty=_("Click a point or a row.")))
             return
-        kernels = shown.profile.rank.kernels[["slice", "start_ns", "duration_ns"]]
-        rows = kernels.iloc[shown.found.members(position)].reset_index(drop=True)
+        kernels = shown.profile.rank.kernels.only("slice", "start_ns", "duration_ns")
+        rows = kernels[shown.found.members(position)].renumbered()
         columns = [
             Column("start_ns", _("Start"), Kind.TIME),
             Column("duration_ns", _("Duration"), Kind.DURATION),
         ]
-        self.kernels_title.setText(f"{shown.found.table['type'].iloc[position]} × {len(rows):,}")
+        self.kernels_title.setText(f"{shown.found.table.texts('type')[position]} × {len(rows):,}")
         self.kernels.set_sheet(Sheet(rows, columns, shown.profile.origin_ns), [shown.profile])
 
     def _choose_row(self, position: int) -> None:
-        self.slice_chosen.emit(int(self.table.frame["slice"].iloc[position]))
+        self.slice_chosen.emit(int(self.table.frame["slice"][position]))
 
     def _choose_kernel(self, position: int) -> None:
-        self.slice_chosen.emit(int(self.kernels.frame["slice"].iloc[position]))
+        self.slice_chosen.emit(int(self.kernels.frame["slice"][position]))

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QFont, QPainter, QPainterPath, QPen
 from PySide6.QtWidgets import (
@@ -15,6 +14,8 @@ from PySide6.QtWidgets import (
     QTableWidgetItem,
 )
 
+from viewer.model.arrays import ratio, recorded
+from viewer.model.rows import Rows
 from viewer.present.sheet import MISSING, Column
 from viewer.support.i18n import _
 from viewer.support.units import format_duration, format_share, not_recorded
@@ -48,7 +49,7 @@ class HeatMap(QTableWidget):
         self.horizontalHeader().setSectionsClickable(False)
         self.cellActivated.connect(self._choose)
 
-    def set_table(self, table: pd.DataFrame, columns: Sequence[Column]) -> None:
+    def set_table(self, table: Rows, columns: Sequence[Column]) -> None:
         """The first column names the rank; the others are times."""
         self.clear()
         self.setRowCount(len(table))
@@ -68,10 +69,10 @@ class HeatMap(QTableWidget):
         self.rank_chosen.emit(line)
 
 
-def _heat_items(table: pd.DataFrame, column: Column) -> list[QTableWidgetItem]:
+def _heat_items(table: Rows, column: Column) -> list[QTableWidgetItem]:
     times = table[column.key]
-    shares = times / table["window_ns"]
-    usual = times.dropna().quantile(0.5, interpolation="lower")
+    shares, known = ratio(times, table["window_ns"]), recorded(times)
+    usual = np.quantile(known, 0.5, method="lower") if len(known) else np.nan
     outliers = (times > OUTLIER_FACTOR * usual) & (times - usual > OUTLIER_SHARE * table["window_ns"])
     items = []
     for time, share, outlier in zip(times, shares, outliers, strict=True):

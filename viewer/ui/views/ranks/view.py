@@ -137,7 +137,7 @@ class RanksView(View):
         self.document.view_requested.emit("overview")
 
     def _reveal_call(self, position: int) -> None:
-        rank, index = (int(self.calls.frame[key].iloc[position]) for key in ("rank", "slice"))
+        rank, index = (int(self.calls.frame[key][position]) for key in ("rank", "slice"))
         if index != NONE:
             reveal_slice(self.document, self._turn_to(rank), index)
 

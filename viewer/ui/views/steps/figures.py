@@ -1,13 +1,14 @@
 """The column beside the steps: percentiles, and the slowest step beside a typical one."""
 
 from dataclasses import dataclass
+from typing import Any
 
-import pandas as pd
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from viewer.model.arrays import NONE
 from viewer.model.causes import StepKind
+from viewer.model.rows import Rows
 from viewer.present.tables.steps import MEASURES
 from viewer.support.i18n import N_, _, ngettext
 from viewer.support.units import format_count, format_duration
@@ -32,8 +33,8 @@ _LEAST_SHARE_OF_EXTRA = 0.05
 class Pair:
     """Two rows of `Profile.steps`, the typical first, and their `step_differences`."""
 
-    steps: pd.DataFrame
-    differences: pd.DataFrame
+    steps: Rows
+    differences: Rows
 
 
 class StepFigures(QWidget):
@@ -51,11 +52,9 @@ class StepFigures(QWidget):
         pair_card = Card(_("Slowest beside typical"), self.comparison, self.note, self._buttons, STRETCH)
         self.setLayout(column(self._percentile_card, (pair_card, 1), spacing=GAP))
 
-    def show_figures(self, statistics: pd.DataFrame, pair: Pair | None) -> None:
+    def show_figures(self, statistics: Rows, pair: Pair | None) -> None:
         self._pair = pair
-        self.percentiles.set_lines(
-            [line for _row, kind in statistics.iterrows() for line in _kind_lines(kind)]
-        )
+        self.percentiles.set_lines([line for kind in statistics.records() for line in _kind_lines(kind)])
         self._percentile_card.setVisible(len(statistics) > 0)
         self.comparison.set_lines(_pair_lines(pair) if pair else [])
         self.note.setText(_("A comparison needs two steps."))
@@ -64,10 +63,10 @@ class StepFigures(QWidget):
 
     def _choose(self, position: int) -> None:
         if self._pair:
-            self.step_chosen.emit(int(self._pair.steps.index[position]))
+            self.step_chosen.emit(int(self._pair.steps.numbers[position]))
 
 
-def _kind_lines(kind: pd.Series) -> list[Line]:
+def _kind_lines(kind: dict[str, Any]) -> list[Line]:
     count, step_kind = int(kind["count"]), StepKind(kind["kind"])
     if step_kind is StepKind.OTHER:
         title = ngettext("{count} step", "{count} steps", count)
@@ -84,7 +83,7 @@ def _pair_lines(pair: Pair) -> list[Line]:
     steps = pair.steps
     tooltip = _(
         "The typical step is #{typical}, with the median wall time. The slowest is #{slowest}."
-    ).format(typical=steps.index[0] + 1, slowest=steps.index[1] + 1)
+    ).format(typical=steps.numbers[0] + 1, slowest=steps.numbers[1] + 1)
     kinds = [StepKind(kind).label for kind in steps["kind"]]
     alike = kinds[0] == kinds[1]
     lines = [Line(kinds[0] if alike else "", [_("Typical"), _("Slowest")], True, True, tooltip=tooltip)]
@@ -96,12 +95,12 @@ def _pair_lines(pair: Pair) -> list[Line]:
     for key, name in (("tokens", _("Tokens")), ("kernels", _("Kernels"))):
         if NONE not in (counts := steps[key].tolist()):
             lines.append(Line(name, [format_count(count) for count in counts]))
-    extra = max(int(steps["wall_ns"].iloc[1] - steps["wall_ns"].iloc[0]), 1)
+    extra = max(int(steps["wall_ns"][1] - steps["wall_ns"][0]), 1)
     differences = pair.differences[pair.differences["extra_ns"] >= _LEAST_SHARE_OF_EXTRA * extra]
     if len(differences):
         overlap = _("Idle time is split twice, by phase and by cause, so these need not add up.")
         lines.append(Line(_("What grew most"), heading=True, tooltip=overlap))
-    for _row, part in differences.head(_MOST_DIFFERENCES).iterrows():
+    for part in differences[:_MOST_DIFFERENCES].records():
         figures = [format_duration(part["typical_ns"]), format_duration(part["slowest_ns"])]
         name = _(_SPLITS[part["split"]]).format(name=part["name"])
         lines.append(Line(name, figures, share=part["extra_ns"] / extra))

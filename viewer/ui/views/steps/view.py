@@ -2,17 +2,19 @@
 
 from dataclasses import dataclass
 
-import pandas as pd
+import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter
 
 from viewer.analysis.absences import why_no_steps
 from viewer.analysis.ledger.stalls import stall_per_step
+from viewer.analysis.lookup import positions
 from viewer.analysis.profile import Profile
 from viewer.analysis.steps.comparison import step_differences
 from viewer.analysis.steps.statistics import slowest_beside_typical, step_span, step_statistics
 from viewer.model.arrays import NONE, Int64s, Span
 from viewer.model.causes import StepKind
+from viewer.model.rows import Rows
 from viewer.present.sheet import Sheet
 from viewer.present.tables import fill
 from viewer.present.tables.steps import step_evidence
@@ -41,7 +43,7 @@ _FIGURES_WIDTH = 350
 class _Steps:
     profile: Profile
     sheet: Sheet
-    statistics: pd.DataFrame
+    statistics: Rows
     pair: Pair | None
     stalls: Int64s
 
@@ -83,7 +85,7 @@ class StepsView(View):
         profile, span = self.document.profile, self.document.range
         if profile is None:
             return
-        several_kinds = profile.steps["kind"].nunique() > 1
+        several_kinds = len(profile.steps.texts("kind").distinct()) > 1
         self.kind_filter.setVisible(several_kinds)
         kind = _KINDS[self.kind_filter.currentIndex()] if several_kinds else None
         self.area.explain(_("No steps"), why_no_steps(profile))
@@ -103,15 +105,15 @@ class StepsView(View):
 
     def _mark_row(self, position: int) -> None:
         if self._shown:
-            rows = self._shown.sheet.rows.index
+            rows = self._shown.sheet.rows.numbers
             self.chart.highlight(None if position == NONE else step_span(self._shown.profile, rows[position]))
 
     def _reveal_row(self, position: int) -> None:
-        self._reveal(int(self.table.frame.index[position]))
+        self._reveal(int(self.table.frame.numbers[position]))
 
     def _reveal(self, step: int) -> None:
         if self._shown and self._shown.profile is self.document.profile:
-            self.table.set_current_row(int(self.table.frame.index.get_indexer(pd.Index([step]))[0]))
+            self.table.set_current_row(int(positions(self.table.frame.numbers, np.array([step]))[0]))
             self.document.reveal(step_span(self._shown.profile, step))
 
 
@@ -119,11 +121,11 @@ def _gather(profile: Profile, span: Span | None, kind: StepKind | None) -> _Step
     sheet, pair = fill("steps", [profile], span, step_kind=kind), None
     found = slowest_beside_typical(profile, kind, span)
     if found and found[0] != found[1]:
-        pair = Pair(profile.steps.iloc[list(found)], step_differences(profile, *found))
+        pair = Pair(profile.steps[np.array(found)], step_differences(profile, *found))
     return _Steps(profile, sheet, step_statistics(profile, span), pair, stall_per_step(profile))
 
 
-def _legend(profile: Profile, rows: pd.DataFrame) -> dict[str, str]:
+def _legend(profile: Profile, rows: Rows) -> dict[str, str]:
     kinds = [kind for kind in StepKind if (rows["kind"] == kind).any()]
     if profile.activity is None:
         return {kind.label: BAR_COLOURS[kind] for kind in kinds}

@@ -2,11 +2,11 @@
 
 from functools import partial
 
-import pandas as pd
 from PySide6.QtWidgets import QComboBox
 
 from viewer.analysis.profile import Profile
 from viewer.model.arrays import Span
+from viewer.model.rows import Rows
 from viewer.present.sheet import Sheet
 from viewer.present.tables import TABLES, fill
 from viewer.support.i18n import _
@@ -46,13 +46,13 @@ class TablesView(View):
             document.load_all()
             profiles = document.all_profiles or []
         self._job.cancel()
-        self._show(name, [], Sheet(pd.DataFrame(), (), empty=_("Working out the table")))
+        self._show(name, [], Sheet(Rows(), (), empty=_("Working out the table")))
         if profiles:
             self._job.start(lambda progress: fill(name, profiles, span), partial(self._show, name, profiles))
 
     def _reveal(self, position: int) -> None:
         """A row that stands for a stretch of time leads there."""
-        row, profile = self.table.frame.iloc[[position]].to_dict("records")[0], self.document.profile
+        row, profile = self.table.frame.row(position), self.document.profile
         extent = profile.rank.slices.extent if profile else None
         if extent and row.get("start_ns", extent.end) < extent.end and row.get("end_ns", 0) > extent.start:
             self.document.reveal(Span(int(row["start_ns"]), int(row["end_ns"])))

@@ -112,7 +112,7 @@ def _contents(profile: Profile, span: Span, tracks: Sequence[Track] = ()) -> lis
         return [_lanes(tracks, span)] if tracks else []
     if tracks:
         return [_causes(profile, span), _lanes(tracks, span)]
-    table = operator_table(profile, span=span).head(MOST_ROWS)
+    table = operator_table(profile, span=span)[:MOST_ROWS]
     rows = zip(table["type"], table["count"], table["total_ns"], table["slice"], strict=True)
     facts = [Fact((kind, format_count(count), format_duration(ns)), int(at)) for kind, count, ns, at in rows]
     headings = (_("Operator"), _("Count"), _("Total"))
@@ -190,10 +190,10 @@ def _launched(profile: Profile, tasks: Int64s) -> Section:
 
 def _kernel_facts(item: Item) -> list[Fact]:
     kernels = item.source.profile.rank.kernels
-    rows = np.flatnonzero(kernels["slice"].to_numpy() == item.number)
+    rows = np.flatnonzero(kernels["slice"] == item.number)
     if not len(rows):
         return []
-    kernel = kernels.iloc[rows[0]]
+    kernel = kernels.row(rows[0])
     labels = {
         "type": _("Type"),
         "core": _("Core"),
@@ -224,7 +224,7 @@ def _arguments(item: Item, read_arguments: ReadArguments) -> Section:
 
 
 def _step_facts(item: Item) -> list[Fact]:
-    step = item.source.profile.steps.iloc[item.number]
+    step = item.source.profile.steps.row(item.number)
     counts = {"tokens": _("Tokens"), "requests": _("Requests")}
     facts = [
         Fact((label, format_count(int(step[key])))) for key, label in counts.items() if step[key] != NONE
@@ -236,7 +236,7 @@ def _step_facts(item: Item) -> list[Fact]:
 
 def _gap_facts(item: Item) -> list[Fact]:
     profile = item.source.profile
-    gap = profile.gaps.iloc[gap_row(item)]
+    gap = profile.gaps.row(gap_row(item))
     cause = Cause(gap["cause"])
     facts = [
         Fact(
@@ -256,7 +256,7 @@ def _host_stack(item: Item) -> Section:
     profile = item.source.profile
     slices, time = profile.rank.slices, profile.pieces.time
     start, end = int(time.start[item.number]), int(time.end[item.number])
-    gap = profile.gaps.iloc[gap_row(item)]
+    gap = profile.gaps.row(gap_row(item))
     lanes = slices.lanes_of(LaneKind.PYTHON, LaneKind.FRAMEWORK, LaneKind.RUNTIME, thread=int(gap["thread"]))
     moments = [start + (end - start) * tenths // 10 for tenths in (5, 4, 6, 3, 7, 2, 8, 1, 9)]
     stacks = [[s for lane in lanes for s in slices.stack_at(lane, moment)] for moment in moments]

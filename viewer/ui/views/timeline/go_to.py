@@ -32,7 +32,7 @@ def destination(text: str, profile: Profile) -> tuple[Span, str] | None:
     text = "".join(unicodedata.normalize("NFKC", text).lower().split())
     if (step := _STEP.fullmatch(text)) and (step[1] or len(profile.steps)):
         number = int(step[2].replace(",", ""))
-        return span_of_step(profile, number), step_title(profile.steps["kind"].iloc[number - 1], number - 1)
+        return span_of_step(profile, number), step_title(profile.steps["kind"][number - 1], number - 1)
     if not (times := _TIMES.fullmatch(text)):
         return None
     first, first_unit, last, last_unit = times.groups()

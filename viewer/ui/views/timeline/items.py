@@ -8,7 +8,6 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from viewer.analysis.absences import RECORDED_BY_TRACE
 from viewer.analysis.parts.stretches import part_stretches
@@ -18,6 +17,7 @@ from viewer.model.arrays import NONE, Span
 from viewer.model.causes import CAUSES, Phase, StepKind
 from viewer.model.parts import Part
 from viewer.model.rank import Counter
+from viewer.model.rows import Rows
 from viewer.model.slices import LaneKind
 from viewer.support.i18n import _, ngettext
 from viewer.support.units import MS, SECOND, US, format_duration, format_size
@@ -35,11 +35,11 @@ class Source:
     label: str = ""  # shown when there are several
 
     @cached_property
-    def parts(self) -> pd.DataFrame:
+    def parts(self) -> Rows:
         return part_stretches(self.profile)
 
     @cached_property
-    def requests(self) -> pd.DataFrame:
+    def requests(self) -> Rows:
         return request_table(self.profile)
 
 
@@ -126,13 +126,13 @@ def title_of(item: Item) -> str:
         case Kind.SLICE:
             return profile.rank.slices.name_of(item.number)
         case Kind.STEP:
-            return step_title(profile.steps["kind"].iloc[item.number], item.number)
+            return step_title(profile.steps.texts("kind")[item.number], item.number)
         case Kind.PHASE:
-            phase = Phase(profile.phases["phase"].iloc[item.number])
+            phase = Phase(profile.phases.texts("phase")[item.number])
             return marked_inferred(phase.label, profile.phases_inferred)
         case Kind.PART:
-            part, layer = item.source.parts[["part", "layer"]].iloc[item.number]
-            return marked_inferred(part_title(part, layer), True)
+            stretch = item.source.parts.row(item.number)
+            return marked_inferred(part_title(stretch["part"], stretch["layer"]), True)
         case Kind.REQUEST:
             return request_title(item.number)
         case Kind.GAP:
@@ -152,7 +152,7 @@ def tooltip_of(item: Item, origin: int) -> list[str]:
     timing = _("{duration}, from {time}").format(duration=format_duration(item.span.length), time=start)
     lines = [title_of(item), timing]
     if item.kind is Kind.STEP:
-        step = profile.steps.iloc[item.number]
+        step = profile.steps.row(item.number)
         if step["tokens"] != NONE:
             lines.append(token_count(int(step["tokens"])))
         if step["idle_ns"] != NONE:
@@ -166,7 +166,7 @@ def _gap_lines(item: Item) -> list[str]:
     cause = marked_inferred(CAUSES[pieces.cause[item.number]].label, bool(pieces.inferred[item.number]))
     length = int(pieces.time.end[item.number] - pieces.time.start[item.number])
     lines = [_("Here: {cause}, {duration}").format(cause=cause, duration=format_duration(length))]
-    if culprit := profile.gaps["culprit"].iloc[gap_row(item)]:
+    if culprit := profile.gaps.texts("culprit")[gap_row(item)]:
         lines.append(_("Culprit: {function}").format(function=short_name(culprit)))
     return lines
 

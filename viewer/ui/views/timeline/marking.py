@@ -13,8 +13,8 @@ from viewer.model.arrays import Span
 from viewer.model.markers import Marker
 from viewer.present.tables import fill
 from viewer.report.csv import csv_rows
+from viewer.report.spreadsheet import write_csv
 from viewer.store.markers import CaptureMarkers
-from viewer.support.csv_export import write_csv
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import _
 from viewer.ui.views.timeline.commands import Command
@@ -91,7 +91,7 @@ class Marking(QObject):
         profiles = [self._scene.sources[0].profile]
         if path := ask_where_to_save(self._pane, _("Export as CSV"), Path("markers.csv")):
             try:
-                write_csv(csv_rows(fill("markers", profiles), profiles, per_capture=True), path)
+                write_csv([csv_rows(fill("markers", profiles), profiles, per_capture=True)], path)
                 show_toast(self._pane, _("Saved {file}.").format(file=path.name))
             except ViewerError as error:
                 self.failed.emit(str(error))

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from viewer.analysis.lookup import positions
 from viewer.analysis.operators.host_calls import lane_totals
 from viewer.model.arrays import NONE, Span
+from viewer.model.groups import Groups
 from viewer.ui.views.timeline.items import Source, short_name
 from viewer.ui.views.timeline.layout import Track
 from viewer.ui.views.timeline.rows import DEVICE_KINDS
@@ -34,17 +34,18 @@ def _of_lane(track: Track, span: Span, most: int) -> list[Total]:
     source, _kind, number = track.address
     rank = source.profile.rank
     lane = rank.slices.lanes[number]
-    table = lane_totals(rank.slices, lane, span).sort_values("self_ns", ascending=False, kind="stable")
+    table = lane_totals(rank.slices, lane, span).sorted_by("-self_ns")
     names = np.array([rank.slices.names[code] for code in table["name"].tolist()], object)
     if lane.kind in DEVICE_KINDS:  # by type, since every collective has a name of its own
-        rows = positions(rank.kernels["slice"].to_numpy(), table["slice"].to_numpy())
-        types = rank.kernels["type"].iloc[rows[rows != NONE]].to_numpy(object)
+        rows = positions(rank.kernels["slice"], table["slice"])
+        types = rank.kernels.texts("type")[rows[rows != NONE]].spelled_out()
         names[rows != NONE] = np.where(types == "", names[rows != NONE], types)
-    sums = {"count": "sum", "self_ns": "sum", "total_ns": "sum", "slice": "first"}
-    table = (
-        table.groupby(pd.Series(names, table.index, object), sort=False).agg(sums).nlargest(most, "self_ns")
+    sums = dict.fromkeys(("count", "self_ns", "total_ns"), Groups.sum)
+    table = table.assign(name=names).gathered(
+        "name", **sums, slice=lambda groups, slices: slices[groups.first]
     )
+    longest = table.sorted_by("-self_ns")[:most].tuples("name", "count", "self_ns", "total_ns", "slice")
     return [
         Total(short_name(name), track.full_title, count, (own, total), source, example)
-        for name, count, own, total, example in table.itertuples()
+        for name, count, own, total, example in longest
     ]

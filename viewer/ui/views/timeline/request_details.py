@@ -14,7 +14,7 @@ from viewer.ui.views.timeline.sections import MOST_ROWS, Fact, Section
 
 def request_sections(item: Item) -> list[Section]:
     profile = item.source.profile
-    request = item.source.requests.iloc[item.number]
+    request = item.source.requests.row(item.number)
     whole = format_duration(item.span.length)
     facts = [
         (_("Result"), " · ".join(filter(None, [_(OUTCOME_LABELS[request["outcome"]]), request["error"]]))),
@@ -45,9 +45,9 @@ def _stalls(profile: Profile, span: Span) -> Section:
 
 
 def _steps(profile: Profile, span: Span) -> Section:
-    steps = steps_during(profile, span).nlargest(MOST_ROWS, "wall_ns")
+    steps = steps_during(profile, span).largest(MOST_ROWS, "wall_ns")
     facts = [
         Fact((step_title(kind, row), format_duration(wall)), NONE, STEP_COLOURS[kind])
-        for row, kind, wall in zip(steps.index, steps["kind"], steps["wall_ns"], strict=True)
+        for row, kind, wall in zip(steps.numbers, steps["kind"], steps["wall_ns"], strict=True)
     ]
     return Section((_("Steps, longest first"), _("Duration")), facts, _("No step ran while it was open."), 0)

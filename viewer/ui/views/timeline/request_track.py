@@ -3,10 +3,10 @@
 import heapq
 
 import numpy as np
-import pandas as pd
 
 from viewer.analysis.requests.table import shares_clock
 from viewer.model.arrays import NONE, Int64s, Span
+from viewer.model.rows import Rows
 from viewer.support.i18n import N_, _, pgettext
 from viewer.support.palette import CAUSE_COLOURS, STEP_COLOURS
 from viewer.support.units import format_count
@@ -23,14 +23,14 @@ _STAGES = {"unknown": N_("Waiting"), "prefill": N_("First token"), "decode": N_(
 class RequestRow(BoxRow):
     """Requests that do not overlap. Each has a box for each of its stages."""
 
-    def __init__(self, source: Source, requests: pd.DataFrame, depth: int) -> None:
+    def __init__(self, source: Source, requests: Rows, depth: int) -> None:
         start, prefill, first_token, end = (
-            requests[key].to_numpy() for key in ("start_ns", "prefill_ns", "first_token_ns", "end_ns")
+            requests[key] for key in ("start_ns", "prefill_ns", "first_token_ns", "end_ns")
         )
         first_token = np.where(first_token == NONE, end, first_token)
         edges = np.column_stack([start, np.where(prefill == NONE, first_token, prefill), first_token, end])
         self._rows, self._stages = np.nonzero(np.diff(edges) > 0)
-        self._numbers, self._edges, self._depth = requests["request"].to_numpy(), edges, depth
+        self._numbers, self._edges, self._depth = requests["request"], edges, depth
         boxes = Boxes(edges[self._rows, self._stages], edges[self._rows, self._stages + 1])
         super().__init__(source, boxes, np.array(list(map(fixed_ink, _STAGES)), np.uint8)[self._stages])
 
@@ -54,7 +54,7 @@ def requests_track(source: Source) -> Track | None:
     if not shares_clock(source.profile):
         return None
     table = source.requests[source.requests["duration_ns"] > 0]
-    depths = _depths(table["start_ns"].to_numpy(), table["end_ns"].to_numpy())
+    depths = _depths(table["start_ns"], table["end_ns"])
     rows = [RequestRow(source, table[depths == depth], depth) for depth in range(depths.max(initial=-1) + 1)]
     tip = _("As the client saw them. Where waiting ends and prefill begins is inferred.")
     track = Track(

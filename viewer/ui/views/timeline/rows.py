@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
 from viewer.model.arrays import NONE, Int64s, Ints, Span
 from viewer.model.causes import CAUSES, Phase, StepKind
 from viewer.model.intervals import Intervals
+from viewer.model.rows import Rows
 from viewer.model.slices import LaneKind
 from viewer.support.units import format_duration
 from viewer.ui.views.timeline.inks import Family, Inks, fixed_ink
@@ -92,16 +92,16 @@ class SliceRow(BoxRow):
 
 
 class _TableRow(BoxRow):
-    """The rows of a table with start_ns and end_ns, coloured by one of its categorical columns."""
+    """The rows of a table with start_ns and end_ns, coloured by one of its columns of text."""
 
     kind: Kind
 
-    def __init__(self, source: Source, table: pd.DataFrame, column: str) -> None:
-        self._start, self._end = table["start_ns"].to_numpy(np.int64), table["end_ns"].to_numpy(np.int64)
+    def __init__(self, source: Source, table: Rows, column: str) -> None:
+        self._start, self._end = table["start_ns"], table["end_ns"]
         # Where the host begins a step before the device ends the last, the earlier box gives way.
         end = np.minimum(self._end, np.append(self._start[1:], self._end[-1]))
-        self._codes, values = pd.factorize(table[column])
-        self._values = [str(value) for value in values]
+        texts = table.texts(column).tidied()
+        self._codes, self._values = texts.codes, texts.names
         inks = np.array([self.ink_of(value) for value in self._values], np.uint8)
         super().__init__(source, Boxes(self._start, end), inks[self._codes])
 
@@ -117,7 +117,7 @@ class StepRow(_TableRow):
 
     def __init__(self, source: Source) -> None:
         super().__init__(source, source.profile.steps, "kind")
-        self._tokens = source.profile.steps["tokens"].to_numpy()
+        self._tokens = source.profile.steps["tokens"]
 
     def ink_of(self, value: str) -> int:
         return fixed_ink(value)
@@ -159,7 +159,7 @@ class PartRow(_TableRow):
 
     def __init__(self, source: Source) -> None:
         super().__init__(source, source.parts, "part")
-        self._layers = source.parts["layer"].to_numpy()
+        self._layers = source.parts["layer"]
 
     def ink_of(self, value: str) -> int:
         return fixed_ink(f"part/{value}")
@@ -195,7 +195,7 @@ class GapRow(BoxRow):
         series = [(pieces.time.where(pieces.cause == c.code), fixed_ink(c)) for c in reversed(CAUSES)]
         self._causes = ShareRow(series, self.height)
         self._pieces = pieces
-        self._gap_start, self._gap_end = gaps["start_ns"].to_numpy(), gaps["end_ns"].to_numpy()
+        self._gap_start, self._gap_end = gaps["start_ns"], gaps["end_ns"]
 
     def draw(self, surface: Surface, top: int) -> None:
         if self in surface.emphasis.boxes:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
 from viewer.analysis.search import Pattern, searchable
 from viewer.model.arrays import NONE, Bools, Int32s, Int64s, Ints
+from viewer.model.groups import ranked
 from viewer.model.rank import Rank
 from viewer.support.progress import Progress
 from viewer.support.units import format_shapes
@@ -42,7 +42,7 @@ class _Labels:
 
     def __init__(self, row: BoxRow) -> None:
         self._row = row
-        self._codes, keys = pd.factorize(row.label_keys())
+        self._codes, keys = ranked(row.label_keys())
         examples = np.empty(len(keys), np.int64)
         examples[self._codes] = np.arange(len(self._codes))
         self._codes = self._codes.astype(np.min_scalar_type(len(keys)))
@@ -65,7 +65,7 @@ class _Slices:
         self._facts = {
             column: searchable(
                 f"{text}\n{format_shapes(text)}" if column.endswith("shapes") else text
-                for text in self._kernels[column].cat.categories
+                for text in self._kernels.texts(column).names
             )
             for column in _KERNEL_FACTS
         }
@@ -85,10 +85,10 @@ class _Slices:
         """Their slices, sorted."""
         chosen = np.zeros(len(self._kernels), bool)
         for column, texts in self._facts.items():
-            wanted = pattern.among(texts) & (self._kernels[column].cat.categories != "")
+            wanted = pattern.among(texts) & np.array([*map(bool, self._kernels.texts(column).names)], bool)
             if wanted.any():
-                chosen |= _each(wanted, self._kernels[column].cat.codes.to_numpy())
-        slices = self._kernels["slice"].to_numpy()[chosen].astype(np.int64)
+                chosen |= _each(wanted, self._kernels.texts(column).codes)
+        slices = self._kernels["slice"][chosen].astype(np.int64)
         return np.sort(slices[slices != NONE], kind="stable")
 
 

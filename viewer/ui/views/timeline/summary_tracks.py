@@ -46,7 +46,9 @@ def parts_track(source: Source) -> Track | None:
     track = Track(
         "parts", _("Model parts"), _("inferred"), tip, [PartRow(source)], address=(source, Kind.PART, 0)
     )
-    track.legend = [(Part(part).label, PART_COLOURS[part]) for part in source.parts["part"].unique()]
+    track.legend = [
+        (Part(part).label, PART_COLOURS[part]) for part in dict.fromkeys(source.parts.texts("part"))
+    ]
     return track
 
 
@@ -102,7 +104,7 @@ def use_row(source: Source, height: int) -> Row:
         series = [(activity.computing, "computing"), (activity.exposed, "communication")]
         return ShareRow([(time, fixed_ink(key)) for time, key in series], height)
     if len(profile.steps):
-        start, end = (profile.steps[column].to_numpy(np.int64) for column in ("start_ns", "end_ns"))
+        start, end = (profile.steps[column] for column in ("start_ns", "end_ns"))
         return ShareRow([(Intervals.merged(start, end), fixed_ink("other"))], height)
     return busy_row(source, profile.rank.slices.lanes_of(LaneKind.FRAMEWORK), height)
 

@@ -7,9 +7,9 @@ the screen, and the deepest lane is last, where it pushes nothing away.
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
 from viewer.model.arrays import NONE
+from viewer.model.groups import ranked
 from viewer.model.slices import LaneKind
 from viewer.model.tasks import TaskRole
 from viewer.support.i18n import N_, _, ngettext
@@ -66,8 +66,8 @@ class _RankTracks:
         self._slices = source.profile.rank.slices
         self._device = source.profile.rank.info.device_kind
         chains = source.profile.chains
-        self._issuing = set(pd.unique(chains.thread).tolist()) - {NONE}
-        self._launching = set(pd.unique(chains.launch_thread).tolist()) - {NONE}
+        self._issuing = set(ranked(chains.thread)[1].tolist()) - {NONE}
+        self._launching = set(ranked(chains.launch_thread)[1].tolist()) - {NONE}
         self._inks = name_inks(source.profile.rank)
 
     def build(self, alone: bool) -> list[Track]:
