@@ -69,7 +69,7 @@ static At past_character(At p) {
     return p + more + 1;
 }
 
-/* Skips plain ASCII eight bytes at a time. It may stop early, but never too late. */
+/* Skips plain ASCII eight bytes at a time. A borrow can flag a byte wrongly only after one that is special. */
 static inline At past_plain(At p, At end) {
     for (; end - p >= 8; p += 8) {
         uint64_t word;
@@ -78,9 +78,10 @@ static inline At past_plain(At p, At end) {
         uint64_t special = (quote | slash | (word - EACH_BYTE(' ')) | word) & EACH_BYTE(0x80);
         if (!special) continue;
 #if defined(__GNUC__) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
-        p += __builtin_ctzll(special) / 8;
-#endif
+        return p + __builtin_ctzll(special) / 8;
+#else
         break;
+#endif
     }
     while (*p >= ' ' && *p < 0x80 && *p != '"' && *p != '\\') p++;
     return p;
@@ -154,16 +155,37 @@ static inline int field_of_arguments(Token key) {
     return IS(key, "correlation") ? CORRELATION : IS(key, "Task Type") ? TASK_TYPE : NONE;
 }
 
+#define USUAL(literal, field) \
+    if (!memcmp(*p, "\"" literal "\": ", sizeof(literal) + 3)) return *p += sizeof(literal) + 3, field
+
+/* Passes a key that is spelled as the profilers do. The processor can guess these tests, and so run ahead. */
+static inline int usual_field(At *p) {
+    USUAL("pid", PID);
+    USUAL("tid", TID);
+    USUAL("name", NAME);
+    USUAL("ts", TS);
+    USUAL("ph", PH);
+    USUAL("cat", CAT);
+    USUAL("dur", DUR);
+    USUAL("args", ARGS);
+    return NONE;
+}
+
 /* Reads an event or its arguments. A repeated field, or a key with an escape, is left to Python. */
 static At read_object(At p, At end, Event *event, Arguments *arguments, int is_arguments) {
     p = past_space(p + 1);
     if (*p == '}') return p + 1;
     for (;; p = past_space(p + 1)) {
-        if (*p != '"') return NULL;
-        Token key = {p + 1, past_plain(p + 1, end)};
-        if (*key.end != '"' || *(p = past_space(key.end + 1)) != ':') return NULL;
-        int field = is_arguments ? field_of_arguments(key) : field_of_event(key);
-        At value = past_space(p + 1);
+        Token key = {0};
+        int field = is_arguments || end - p < 8 ? NONE : usual_field(&p);
+        if (field == NONE) {
+            if (*p != '"') return NULL;
+            key = (Token){p + 1, past_plain(p + 1, end)};
+            if (*key.end != '"' || *(p = past_space(key.end + 1)) != ':') return NULL;
+            field = is_arguments ? field_of_arguments(key) : field_of_event(key);
+            p++;
+        }
+        At value = past_space(p);
         p = field == ARGS && *value == '{' ? read_object(value, end, event, arguments, 1) : past_value(value, end, 1);
         if (!p) return NULL;
         if (is_arguments && event->argument_count++ < MOST_SAMPLES) {
