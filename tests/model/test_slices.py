@@ -28,3 +28,15 @@ def test_children_lie_below_their_parents():
     (lane,) = slices.lanes
     assert slices.stack_at(lane, 5) == list(position[[1, 2, 3]])
     assert list(slices.parents(lane)[position]) == [position[1], -1, position[1], position[2], -1]
+
+
+@given(
+    st.lists(st.tuples(st.just(1), st.integers(0, 40), st.integers(0, 15)), min_size=1, max_size=20),
+    st.lists(st.integers(-2, 60), max_size=30),
+)
+def test_the_innermost_slice_is_the_deepest_that_runs(items, times):
+    slices, _position = build(items)
+    (lane,) = slices.lanes
+    running = [np.flatnonzero((slices.start <= time) & (time < slices.end)) for time in times]
+    found = slices.innermost(lane, np.array(times, np.int64))
+    assert found.tolist() == [indexes.max(initial=-1) for indexes in running]

@@ -1,7 +1,7 @@
 """Names for the column types, and the index that means "none"."""
 
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +31,10 @@ class Span(NamedTuple):
 def rows_by(numbers: Ints, among: Bools | None = None) -> dict[int, Int64s]:
     """The rows that hold each number, lowest number first. One sort spares a scan for each number."""
     rows = np.arange(len(numbers)) if among is None else np.flatnonzero(among)
-    order = rows[np.argsort(numbers[rows], kind="stable")]
+    chosen = numbers if among is None else numbers[rows]
+    if len(rows) and (chosen == chosen[0]).all():
+        return {int(chosen[0]): rows}
+    order = rows[np.argsort(chosen, kind="stable")]
     ordered = numbers[order]
     cuts = [0, *(np.flatnonzero(ordered[1:] != ordered[:-1]) + 1).tolist(), len(order)] if len(order) else []
     return {int(ordered[first]): order[first:stop] for first, stop in pairwise(cuts)}
@@ -39,7 +42,8 @@ def rows_by(numbers: Ints, among: Bools | None = None) -> dict[int, Int64s]:
 
 def union(*columns: Ints) -> Int64s:
     """Sorted, each once. For many distinct values this is far quicker than `np.unique`, which hashes."""
-    ordered = np.sort(np.concatenate(columns), kind="stable").astype(np.int64)
+    ordered = np.concatenate(columns, dtype=np.int64)
+    ordered.sort(kind="stable")
     return ordered.compress(np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)])
 
 
@@ -50,6 +54,24 @@ def take(column: NDArray[Any], index: Ints, missing: object = NONE) -> NDArray[A
     values: NDArray[Any] = column[index]
     values[index == NONE] = missing
     return values
+
+
+def search_from(ordered: Ints, wanted: Ints, least: Int64s, side: Literal["left", "right"]) -> Int64s:
+    """`np.searchsorted`, where no answer is below `least`. Most are that or the next, which is soon seen."""
+    if not len(ordered):
+        return least
+    is_passed = np.less if side == "left" else np.less_equal
+    place = least + (is_passed(ordered.take(least, mode="clip"), wanted) & (least < len(ordered)))
+    further = np.flatnonzero(is_passed(ordered.take(place, mode="clip"), wanted))
+    place[further] = np.searchsorted(ordered, wanted[further], side)
+    return place
+
+
+def first_of_run(ordered: Ints) -> Int64s:
+    """For each of the sorted values, where the first that equals it stands."""
+    first = np.arange(len(ordered))
+    first[1:][ordered[1:] == ordered[:-1]] = 0
+    return np.maximum.accumulate(first)
 
 
 def median(values: NDArray[Any]) -> float:

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from viewer.model.arrays import NONE, Bools, Floats, Int64s, Ints, ratio, take, union
+from viewer.model.arrays import NONE, Bools, Floats, Int64s, Ints, ratio, take
 from viewer.model.texts import Texts
 
-_SMALL_RANGE = 1 << 12  # of values, for which a table of them all is quicker than a sort
+_SMALL_RANGE = 1 << 12  # of values, for which a table of them all is quicker than hashing
 
 
 class Groups:
@@ -95,8 +95,9 @@ def ranked(values: Ints | Bools) -> tuple[Int64s, Int64s]:
     numbers = values.astype(np.int64, copy=False)
     low, high = (int(numbers.min()), int(numbers.max())) if len(numbers) else (0, 0)
     if high - low > max(2 * len(numbers), _SMALL_RANGE):
-        distinct = union(np.sort(numbers))
-        return distinct.searchsorted(numbers), distinct
+        codes, distinct = factorise(numbers)
+        order = np.argsort(distinct)
+        return np.argsort(order)[codes], distinct[order]
     offsets, present = numbers - low, np.zeros(high - low + 1, bool)
     present[offsets] = True
     return (np.cumsum(present) - 1)[offsets], np.flatnonzero(present) + low
@@ -104,9 +105,10 @@ def ranked(values: Ints | Bools) -> tuple[Int64s, Int64s]:
 
 def factorise(values: Ints) -> tuple[Int64s, Int64s]:
     """As `ranked`, but in the order in which the values first occur."""
-    codes, distinct = ranked(values)
-    order = np.argsort(_first_rows(codes, len(distinct)))
-    return np.argsort(order)[codes], distinct[order]
+    from viewer.support.arrow import from_arrow, to_arrow  # late, as the window opens without Arrow
+
+    encoded = to_arrow(values).dictionary_encode()
+    return from_arrow(encoded.indices).astype(np.int64), from_arrow(encoded.dictionary).astype(np.int64)
 
 
 def repeated(values: Ints) -> Bools:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from viewer.model.arrays import Bools, Int64s, Span
+from viewer.model.arrays import Bools, Int64s, Span, search_from
 
 
 @dataclass(frozen=True)
@@ -27,10 +27,11 @@ class Intervals:
     @classmethod
     def merged(cls, start: Int64s, end: Int64s) -> "Intervals":
         """The union of any intervals; those that touch become one."""
-        real = end > start
-        order = np.argsort(start[real], kind="stable")
-        start, reach = start[real][order], np.maximum.accumulate(end[real][order])
-        opens = np.ones(len(start), bool)
+        start, end = _without_empty(start, end)
+        if (start[1:] < start[:-1]).any():
+            order = np.argsort(start, kind="stable")
+            start, end = start[order], end[order]
+        reach, opens = np.maximum.accumulate(end), np.ones(len(start), bool)
         opens[1:] = start[1:] > reach[:-1]
         return cls(start[opens], reach[np.roll(opens, -1)])
 
@@ -54,11 +55,16 @@ class Intervals:
         return self.overlaps(other)[0]
 
     def minus(self, other: "Intervals") -> "Intervals":
-        if not len(self):
-            return self
-        starts = np.concatenate([self.start[:1], other.end])
-        ends = np.concatenate([other.start, self.end[-1:]])
-        return self.intersection(Intervals(starts[ends > starts], ends[ends > starts]))
+        return self.split(other)[1]
+
+    def split(self, other: "Intervals") -> tuple["Intervals", "Intervals"]:
+        """What lies inside the other set, and what lies outside it."""
+        if not len(inside := self.intersection(other)):
+            return inside, self
+        # A stable sort of two sorted runs only merges them.
+        start = np.sort(np.concatenate([self.start, inside.end]), kind="stable")
+        end = np.sort(np.concatenate([inside.start, self.end]), kind="stable")
+        return inside, Intervals(*_without_empty(start, end))
 
     def overlaps(self, other: "Intervals") -> tuple["Intervals", Int64s, Int64s]:
         """The pieces that both sets cover, and for each its interval's index in this set and in the other."""
@@ -67,7 +73,7 @@ class Intervals:
             pieces, theirs, mine = other.overlaps(self)
             return pieces, mine, theirs
         first = np.searchsorted(other.end, self.start, side="right")
-        counts = np.searchsorted(other.start, self.end, side="left") - first
+        counts = search_from(other.start, self.end, first, "left") - first
         mine = np.repeat(np.arange(len(self)), counts)
         theirs = np.arange(len(mine)) + np.repeat(first - (np.cumsum(counts) - counts), counts)
         start = np.maximum(self.start[mine], other.start[theirs])
@@ -87,7 +93,10 @@ class Intervals:
         return Intervals(self.start[chosen], self.end[chosen])
 
     def contains(self, times: Int64s) -> Bools:
-        return np.searchsorted(self.start, times, side="right") > np.searchsorted(self.end, times, "right")
+        if not len(self):
+            return np.zeros(len(times), bool)
+        begun = np.searchsorted(self.start, times, side="right")
+        return (begun > 0) & (self.end[begun - 1] > times)
 
     def covered_before(self, times: Int64s) -> Int64s:
         """For each time, how much of the set lies before it."""
@@ -107,3 +116,8 @@ class Intervals:
     @cached_property
     def _running_total(self) -> Int64s:
         return np.concatenate([[0], np.cumsum(self.end - self.start)])
+
+
+def _without_empty(start: Int64s, end: Int64s) -> tuple[Int64s, Int64s]:
+    real = end > start
+    return (start, end) if real.all() else (start.compress(real), end.compress(real))

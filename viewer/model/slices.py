@@ -9,7 +9,7 @@ from itertools import pairwise, product
 
 import numpy as np
 
-from viewer.model.arrays import NONE, Bools, Int32s, Int64s, Ints, Span, rows_by
+from viewer.model.arrays import NONE, Bools, Int32s, Int64s, Ints, Span, rows_by, search_from
 from viewer.model.nesting import by_number, by_start, stack_depths
 
 _THREADS = 2
@@ -135,7 +135,7 @@ class Slices:
         found = [np.empty(0, np.int64)]
         if wanted_names.any():
             found += [
-                np.flatnonzero(wanted_names[self.name[lane.indexes]]) + lane.indexes.start
+                np.flatnonzero(wanted_names.take(self.name[lane.indexes])) + lane.indexes.start
                 for lane in self.lanes_of(*kinds, thread=thread)
             ]
         indexes = np.concatenate(found)
@@ -154,9 +154,18 @@ class Slices:
 
     def innermost(self, lane: Lane, times: Int64s) -> Int64s:
         """For each time, the deepest slice of the lane that runs then, or NONE."""
-        found = np.full(len(times), NONE, np.int64)
+        order = np.argsort(times, kind="stable")
+        ordered, found = times[order], np.full(len(times), NONE, np.int64)
         for row in lane.rows:
-            np.maximum(found, self.covering(row, times), out=found)
+            if row.stop - row.start > len(times) // 2:
+                np.maximum(found, self.covering(row, ordered), out=found)
+                continue
+            # Searching for the few among the many is the quicker way round.
+            first = ordered.searchsorted(self.start[row])
+            counts = search_from(ordered, self.end[row], first, "left") - first
+            covered = np.arange(counts.sum()) + np.repeat(first - (np.cumsum(counts) - counts), counts)
+            found[covered] = np.repeat(np.arange(row.start, row.stop), counts)
+        found[order] = found.copy()
         return found
 
     def innermost_on(self, kind: LaneKind, threads: Int64s, times: Int64s) -> Int64s:

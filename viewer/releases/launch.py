@@ -7,8 +7,6 @@ from contextlib import suppress
 from itertools import dropwhile
 from typing import Any
 
-import yaml
-
 from viewer.releases import features
 from viewer.releases.secrets import as_text, from_json, without_secrets
 from viewer.releases.version import Option, Release
@@ -127,6 +125,8 @@ def _takes_another(typed: str, values: list[str]) -> bool:
 
 
 def _config_options(config: str, release: Release) -> Iterator[Given]:
+    import yaml  # late, as few servers have such a file
+
     with suppress(yaml.YAMLError, AttributeError, RecursionError, ValueError):
         for key, value in yaml.safe_load(config).items():
             name = f"--{key}"

@@ -15,9 +15,12 @@ def from_arrow(array: pa.Array, missing: float = 0) -> NDArray[Any]:
     """Numbers or flags, read-only."""
     if array.type == pa.bool_():
         return from_arrow(array.cast(pa.uint8()), missing).view(bool)
-    if array.null_count:
-        array = array.fill_null(to_arrow(np.array([missing])).cast(array.type)[0])
-    return np.from_dlpack(array)
+    if not array.null_count:
+        return np.from_dlpack(array)
+    valid, data = array.buffers()
+    values = np.from_dlpack(pa.Array.from_buffers(array.type, len(array), [None, data], offset=array.offset))
+    bits = np.unpackbits(np.frombuffer(valid, np.uint8), count=array.offset + len(array), bitorder="little")
+    return np.where(bits[array.offset :].view(bool), values, np.array(missing, values.dtype))
 
 
 def to_arrow(values: NDArray[Any]) -> pa.Array:

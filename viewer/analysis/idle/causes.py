@@ -88,7 +88,7 @@ def find_idle_pieces(
         (Cause.SYNC, on_own_thread(sides.thread, syncs), not slices.has_lane(LaneKind.RUNTIME)),
         (Cause.HOST, gaps, False),
     ]
-    time, claim = _first_claims(gaps, [times for _cause, times, _inferred in claims])
+    time, claim = _first_claims(gaps, [times for _cause, times, _inferred in claims[:-1]])
     phase = np.full(len(time), Phase.OTHER.code, np.int8)
     if len(phases):
         phase_time, phase_codes = phase_times(phases)
@@ -118,11 +118,12 @@ def causes_not_recorded(rank: Rank, pieces: IdlePieces, chains: Chains) -> tuple
 
 
 def _first_claims(gaps: Intervals, claims: list[Intervals]) -> tuple[Intervals, Int64s]:
-    """The gaps cut into pieces, each with the number of the first claim that covers it."""
+    """The gaps cut into pieces, each with the number of the first claim on it, or one past the last."""
     parts, unclaimed = [], gaps
     for claim in claims:
-        parts.append(unclaimed.intersection(claim))
-        unclaimed = unclaimed.minus(claim) if len(parts[-1]) else unclaimed
+        part, unclaimed = unclaimed.split(claim)
+        parts.append(part)
+    parts.append(unclaimed)
     start = np.concatenate([part.start for part in parts])
     order = np.argsort(start, kind="stable")
     number = np.repeat(np.arange(len(parts)), [len(part) for part in parts])

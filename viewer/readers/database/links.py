@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from viewer.model.arrays import NONE, Int32s, Int64s, take
+from viewer.model.arrays import NONE, Int32s, Int64s, search_from, take
 from viewer.model.groups import Groups, last_up_to
 from viewer.model.rows import Rows
 from viewer.model.slices import Slices
@@ -16,7 +16,7 @@ def resolve_connections(framework: Rows, connections: Rows) -> Rows:
     """A framework row holds a key to its connection ids, of which it may have several."""
     keys, links = framework["connectionId"], connections.only("id", "connectionId").sorted_by("id")
     first = links["id"].searchsorted(keys)
-    count = links["id"].searchsorted(keys, "right") - first
+    count = search_from(links["id"], keys, first, "right") - first
     # Keys are unique to a row. Where damage has repeated one, the join must not multiply.
     count = np.where(Groups(keys).place > 0, np.minimum(count, 1), count)
     row = np.repeat(np.arange(len(keys)), count)

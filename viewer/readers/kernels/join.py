@@ -4,6 +4,7 @@ import numpy as np
 
 from viewer.model.arrays import NONE, Int64s
 from viewer.model.groups import Groups, last_up_to
+from viewer.model.nesting import by_number, by_start
 from viewer.model.rows import Rows
 
 # Releases that wrote times as floating-point numbers disagree with themselves by a few hundred nanoseconds.
@@ -37,17 +38,22 @@ def _in_order(mine: Rows, theirs: Rows, tolerance: int) -> Int64s:
     match = np.full(len(mine), NONE, np.int64)
     if theirs.empty:
         return match
-    my_order, their_order = (np.lexsort((side["tie"], side["key"], side["group"])) for side in (mine, theirs))
-    my_group, their_group = mine["group"][my_order], theirs["group"][their_order]
-    nth = np.arange(len(mine)) - np.searchsorted(my_group, my_group)
-    first, stop = np.searchsorted(their_group, my_group), np.searchsorted(their_group, my_group, "right")
-    same_count = stop - first == np.searchsorted(my_group, my_group, "right") - np.searchsorted(
-        my_group, my_group
-    )
-    partner = their_order[np.minimum(first + nth, len(theirs) - 1)]
+    (my_order, my_group), (their_order, their_group) = _by_group(mine), _by_group(theirs)
+    groups = 1 + max(my_group.max(initial=0), their_group.max())
+    my_size, their_size = (np.bincount(group, minlength=groups) for group in (my_group, their_group))
+    same_count = (my_size == their_size)[my_group]
+    ahead = np.cumsum(their_size - my_size)[my_group]
+    partner = their_order.take(np.arange(len(mine)) + ahead, mode="clip")
     close = np.abs(mine["key"][my_order] - theirs["key"][partner]) <= tolerance
     match[my_order] = np.where(same_count & close, partner, NONE)
     return match
+
+
+def _by_group(side: Rows) -> tuple[Int64s, Int64s]:
+    """The order by group, key and tie, and in that order the groups, counted so that NONE is 0."""
+    order, group = by_start(side["key"], -side["tie"]), side["group"].astype(np.int64) - NONE
+    order = order[by_number(group[order])]
+    return order, group[order]
 
 
 def _fill_nearest(match: Int64s, mine: Rows, theirs: Rows, tolerance: int) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from viewer.model.arrays import NONE, Bools, Int64s, Ints, take
+from viewer.model.arrays import NONE, Bools, Int64s, Ints, search_from, take
 from viewer.model.groups import last_up_to
 from viewer.readers.trace.lanes import thread_of
 from viewer.readers.trace.table import FLOW_CATEGORIES, Codes, EventTable, Flow
@@ -38,7 +38,7 @@ class Flows:
 
     def arrows(self, flow: Flow) -> Arrows:
         track, time, key = self._flows["track"], self._flows["time"], self._flows["key"]
-        starts, ends = (np.flatnonzero(self._tracks_of(flow, phase)[track]) for phase in "sf")
+        starts, ends = (np.flatnonzero(self._tracks_of(flow, phase).take(track)) for phase in "sf")
         if flow is Flow.OPERATOR:
             # The id is the task's start, which streams can share; but a start is written before its end.
             found = match_latest(key[starts], starts, key[ends], ends)
@@ -67,7 +67,7 @@ def match_latest(keys: Ints, order: Ints, wanted: Ints, wanted_order: Ints) -> I
     by_key = np.argsort(keys, kind="stable")
     sorted_keys = keys[by_key]
     first = np.searchsorted(sorted_keys, wanted, "left")
-    counts = np.searchsorted(sorted_keys, wanted, "right") - first
+    counts = search_from(sorted_keys, wanted, first, "right") - first
     found = np.where(counts == 1, by_key[np.minimum(first, len(keys) - 1)], NONE)
     if (doubtful := np.flatnonzero(counts > 1)).size:
         rows = np.flatnonzero(np.isin(keys, wanted[doubtful]))

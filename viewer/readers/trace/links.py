@@ -1,10 +1,12 @@
 """Device tasks, and the recorded links from them and from the task queue to the host."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 
-from viewer.model.arrays import NONE, Bools, Int8s, Int32s, Int64s, take
+from viewer.model.arrays import NONE, Bools, Int8s, Int32s, Int64s, first_of_run, take
+from viewer.model.groups import factorise
 from viewer.model.slices import LaneKind, Slices
 from viewer.model.tasks import QueueLinks, TaskRole, Tasks
 from viewer.readers.task_roles import GPU_CATEGORIES, gpu_task_role, shared_by_replays, task_role
@@ -42,7 +44,17 @@ class Linker:
         role = self._roles(rows)
         on_gpu = np.array([category in GPU_CATEGORIES for category in self._categories], bool)[track]
 
-        launches = self._flows.arrows(Flow.LAUNCH)
+        with ThreadPoolExecutor(1) as pool:
+            operators = pool.submit(self._operators, index, track, role)
+            launch, mark, thread = self._launches(index, track, link, role, on_gpu)
+        tasks = Tasks(index, role, launch, mark, thread, operators.result())
+        return tasks, linked.task_type[rows], bool(on_gpu.any())
+
+    def _launches(
+        self, index: Int32s, track: Int32s, link: Int64s, role: Int8s, on_gpu: Bools
+    ) -> tuple[Int32s, Int64s, Int64s]:
+        """For each task its launch call, and the time and thread at which its arrow starts."""
+        slices, launches = self._slices, self._flows.arrows(Flow.LAUNCH)
         arrow = self._arrows_to(launches, index, track, role)
         mark, thread = take(launches.start_time, arrow), take(launches.start_thread, arrow)
         launch = self._calls(link, slices.start[index])
@@ -52,13 +64,14 @@ class Linker:
         launch[(shared_by_replays(link, role) | (startless & ~is_kernel_launch)) & ~on_gpu] = NONE
         unlinked = launch == NONE
         launch[unlinked] = self._running(LaneKind.RUNTIME, thread[unlinked], mark[unlinked])
+        return launch, mark, thread
 
+    def _operators(self, index: Int32s, track: Int32s, role: Int8s) -> Int32s:
         operators = self._flows.arrows(Flow.OPERATOR)
         arrow = self._arrows_to(operators, index, track, role)
-        operator = self._running(
+        return self._running(
             LaneKind.FRAMEWORK, take(operators.start_thread, arrow), take(operators.start_time, arrow)
         )
-        return Tasks(index, role, launch, mark, thread, operator), linked.task_type[rows], bool(on_gpu.any())
 
     def queue(self) -> QueueLinks:
         linked, start = self._linked, self._slices.start
@@ -88,7 +101,7 @@ class Linker:
         codes = (slices.name[linked.slice[rows]], linked.task_type[rows], linked.track[rows])
         if not len(rows):
             return np.empty(0, np.int8)
-        distinct, inverse = np.unique(np.ravel_multi_index(codes, sizes), return_inverse=True)
+        inverse, distinct = factorise(np.ravel_multi_index(codes, sizes))
         roles = [
             gpu_task_role(slices.names[name], self._categories[track])
             if self._categories[track] in GPU_CATEGORIES
@@ -115,7 +128,7 @@ class Linker:
         # The tasks are sorted by start, so a position among them stands for a time.
         moment = np.minimum(np.searchsorted(start, arrows.end_time), len(start) - 1)
         ends = np.where(start[moment] == arrows.end_time, arrows.end_place * len(start) + moment, NONE)
-        keys = self._flows.place_of_track[track] * len(start) + np.searchsorted(start, start)
+        keys = self._flows.place_of_track[track] * len(start) + first_of_run(start)
         # An empty wait or record can start with the kernel after it. The arrow is the kernel's.
         task = match_latest(keys, -role, ends, np.zeros(len(ends), np.int8))
         found = np.full(len(index), NONE, np.int64)

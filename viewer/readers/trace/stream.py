@@ -45,7 +45,8 @@ def read_file(path: Path, number: int, frontend: bool, table: EventTable, progre
         complete = rest.startswith(b"]")
         if complete:
             metadata |= read_closing(rest)
-    table.shift_since(mark, _base_time(metadata))
+    if base_ns := _base_time(metadata):
+        table.shift_since(mark, base_ns)
     return FileFacts(metadata, not complete, file.corrupt)
 
 
