@@ -11,7 +11,8 @@ def build(items):
     lane, start, length = np.array(items, np.int64).reshape(-1, 3).T
     count = len(lane)
     names = np.arange(count, dtype=np.int32)
-    return build_slices(LANES, lane, start, start + length, names, start, [str(n) for n in names])
+    columns = {"lane": lane, "start": start, "end": start + length, "name": names, "origin": start}
+    return build_slices(LANES, columns, [str(n) for n in names])
 
 
 @given(st.lists(st.tuples(st.integers(0, 1), st.integers(0, 40), st.integers(0, 15)), max_size=40))

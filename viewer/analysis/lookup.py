@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from viewer.model.arrays import NONE, Bools, Int64s, Ints, Selection, Span, take
+from viewer.model.arrays import NONE, Bools, Int64s, Ints, Selection, Span, positions, take
 from viewer.model.groups import Groups, ranked, repeated
 from viewer.model.intervals import Intervals
 from viewer.model.rank import COMMUNICATION_CORE, Rank
@@ -30,13 +30,6 @@ def time_of(slices: Slices, indexes: Ints) -> Intervals:
 def longest_of(times: Intervals) -> Span:
     index = int((times.end - times.start).argmax())
     return Span(int(times.start[index]), int(times.end[index]))
-
-
-def positions(column: Ints, wanted: Ints) -> Int64s:
-    """Where each wanted value stands in the column, or NONE."""
-    order = np.argsort(column, kind="stable")
-    at = take(order, np.minimum(np.searchsorted(column[order], wanted), len(column) - 1))
-    return np.where((take(column, at) == wanted) & (wanted != NONE), at, NONE)
 
 
 def last_before(ordered: Ints, limits: Ints) -> Int64s:

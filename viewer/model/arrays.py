@@ -56,6 +56,13 @@ def take(column: NDArray[Any], index: Ints, missing: object = NONE) -> NDArray[A
     return values
 
 
+def positions(keys: Ints, wanted: Ints) -> Int64s:
+    """Where each wanted value first occurs among the keys, or NONE. NONE itself is never found."""
+    order = np.argsort(keys, kind="stable")  # quick, since ids are mostly in order
+    at = take(order, np.minimum(np.searchsorted(keys[order], wanted), len(keys) - 1))
+    return np.where((take(keys, at) == wanted) & (wanted != NONE), at, NONE)
+
+
 def search_from(ordered: Ints, wanted: Ints, least: Int64s, side: Literal["left", "right"]) -> Int64s:
     """`np.searchsorted`, where no answer is below `least`. Most are that or the next, which is soon seen."""
     if not len(ordered):

@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 from itertools import pairwise, product
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from viewer.model.arrays import NONE, Bools, Int32s, Int64s, Ints, Span, rows_by, search_from
 from viewer.model.nesting import by_number, by_start, stack_depths
@@ -200,19 +202,14 @@ class Slices:
 
 
 def build_slices(
-    lanes: Sequence[Lane],
-    lane: Ints,
-    start: Int64s,
-    end: Int64s,
-    name: Int32s,
-    origin: Int64s,
-    names: list[str],
+    lanes: Sequence[Lane], columns: dict[str, NDArray[Any]], names: list[str]
 ) -> tuple[Slices, Int32s]:
-    """Arrange unsorted columns, in which `lane` indexes `lanes`. Empty lanes are dropped.
+    """Arrange the unsorted `lane`, `start`, `end`, `name` and `origin`. Empty lanes are dropped.
 
+    Each column is taken out of `columns` once it is used, so that they are never all held twice.
     Also returns, for each input row, the index that it got.
     """
-    kinds = list(LaneKind)
+    kinds, lane = list(LaneKind), columns.pop("lane")
     counts = np.bincount(lane, minlength=len(lanes))
     members = np.split(by_number(lane).astype(np.int32), np.cumsum(counts)[:-1])
     numbers = sorted(
@@ -222,17 +219,19 @@ def build_slices(
     filled = 0
     # NumPy sorts and gathers without the interpreter's lock.
     with ThreadPoolExecutor(_THREADS) as threads:
-        sizes = threads.map(lambda number: _sort_into_rows(members[number], start, end), numbers)
+        sizes = threads.map(lambda n: _sort_into_rows(members[n], columns["start"], columns["end"]), numbers)
         for number, row_sizes in zip(numbers, sizes, strict=True):
             bounds = (filled + np.cumsum([0, *row_sizes])).tolist()
             built.append(replace(lanes[number], row_bounds=tuple(bounds)))
             filled = bounds[-1]
         order = np.concatenate([np.empty(0, np.int32), *(members[number] for number in numbers)])
         members.clear()
-        columns = list(threads.map(lambda column: column[order], (start, end, name, origin)))
+        start, name, end, origin = threads.map(
+            lambda key: columns.pop(key)[order], ("start", "name", "end", "origin")
+        )
     position = np.empty(len(order), np.int32)
     position[order] = np.arange(len(order), dtype=np.int32)
-    return Slices(columns[0], columns[1], columns[2], columns[3], names, tuple(built)), position
+    return Slices(start, end, name, origin, names, tuple(built)), position
 
 
 def _sort_into_rows(members: Int32s, start: Int64s, end: Int64s) -> Int64s:

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -37,6 +38,12 @@ def test_a_range_put_together_from_batches_equals_one_weighed_at_once(profiles, 
     assert by_path(batched) == by_path(at_once)
     slices, examples = profiles[0].rank.slices, batched.example[batched.example != NONE]
     assert ((slices.start[examples] < span.end) & (slices.end[examples] > span.start)).all()
+
+
+def test_a_gap_that_batches_cut_has_the_same_culprit(profiles):
+    whole, batched = profiles
+    assert whole.activity.idle.contains(np.array([batch.span.end for batch in batched.stacks.batches])).any()
+    assert list(batched.gaps["culprit"]) == list(whole.gaps["culprit"])
 
 
 def test_weighing_a_range_can_be_cancelled(profiles):

@@ -53,7 +53,8 @@ def profile_of(kernels=(), calls=(), number=0, info=None, **more):
     names = sorted({event[1] for event in events})
     lane, start, end = (np.array([event[part] for event in events], np.int64) for part in (0, 2, 3))
     name = np.array([names.index(event[1]) for event in events], np.int32)
-    slices, position = build_slices(lanes, lane, start, end, name, np.full(len(events), NONE), names)
+    columns = {"lane": lane, "start": start, "end": end, "name": name, "origin": np.full(len(events), NONE)}
+    slices, position = build_slices(lanes, columns, names)
     frame = frame.assign(slice=position[: len(frame)])
     role = np.where(frame["core"] == COMMUNICATION_CORE, TaskRole.COMMUNICATION, TaskRole.COMPUTE)
     no_slice, no_time = np.full(len(frame), NONE, np.int32), np.full(len(frame), NONE, np.int64)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from viewer.analysis.lookup import commonest, first_from, named, positions
+from viewer.analysis.lookup import commonest, first_from, named
 from viewer.analysis.profile import Chains
-from viewer.model.arrays import NONE, Bools, Int64s, rows_by, take
+from viewer.model.arrays import NONE, Bools, Int64s, positions, rows_by, take
 from viewer.model.rank import Rank
 from viewer.model.slices import LaneKind
 from viewer.model.tasks import TaskRole

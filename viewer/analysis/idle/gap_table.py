@@ -4,9 +4,9 @@ import numpy as np
 
 from viewer.analysis.idle.causes import GapSides
 from viewer.analysis.idle.host import by_thread, sync_calls
-from viewer.analysis.lookup import positions, texts
+from viewer.analysis.lookup import texts
 from viewer.analysis.profile import Chains, IdlePieces
-from viewer.model.arrays import NONE, Int8s, Int64s, rows_by, take
+from viewer.model.arrays import NONE, Int8s, Int64s, positions, rows_by, take
 from viewer.model.causes import CAUSES, PHASES
 from viewer.model.groups import sum_per_group
 from viewer.model.intervals import Intervals

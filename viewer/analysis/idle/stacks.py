@@ -80,17 +80,19 @@ def weigh_stacks(
 ) -> tuple[IdleStacks, Int64s]:
     """The stacks of each gap's thread, and for each gap the name of the function that fills most of it."""
     tree = _CallTree(slices)
-    shares = [np.empty((3, 0), np.int64)]
+    culprit = np.full(len(gaps), NONE, np.int64)
     for thread, numbers in rows_by(threads, threads != NONE).items():
         if (lane := stack_lane(slices, thread)) is None:
             continue
-        idle = gaps.where(numbers)
+        idle, going_on = gaps.where(numbers), np.empty((3, 0), np.int64)
         for span in _batches(slices, lane, Span(int(idle.start[0]), int(idle.end[-1]))):
             progress.check()
-            gap, function, length = tree.weigh(lane, idle, span)
-            shares.append(_sum_pairs(numbers[gap], function, length))
-    gap, function, length = _sum_pairs(*np.concatenate(shares, axis=1))
-    culprit = take(function, largest_per_group(gap, length, len(gaps)))
+            shares = _sum_pairs(*np.concatenate([going_on, tree.weigh(lane, idle, span)], axis=1))
+            gap, function, length = shares
+            if len(gap):
+                largest = largest_per_group(gap - gap[0], length, gap[-1] - gap[0] + 1)
+                culprit[numbers[gap[0] : gap[-1] + 1]] = take(function, largest)
+                going_on = shares[:, gap == gap[-1]]  # the next batch may hold more of this gap
     return tree.stacks(gaps.total), culprit
 
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from viewer.analysis.ledger.rows import Posting
-from viewer.analysis.lookup import count_between, matching, named, positions, time_of
+from viewer.analysis.lookup import count_between, matching, named, time_of
 from viewer.analysis.profile import Profile
 from viewer.model.accounts import Entry
-from viewer.model.arrays import NONE, Bools, Int64s, Ints, take
+from viewer.model.arrays import NONE, Bools, Int64s, Ints, positions, take
 from viewer.model.intervals import Intervals
 from viewer.model.rank import COMMUNICATION_CORE, Rank
 from viewer.model.slices import LaneKind

@@ -5,12 +5,12 @@ import re
 import numpy as np
 
 from viewer.analysis.ledger.rows import Posting
-from viewer.analysis.lookup import count_between, named, positions, time_of
+from viewer.analysis.lookup import count_between, named, time_of
 from viewer.analysis.profile import Profile
 from viewer.analysis.steps.empty import empty_steps
 from viewer.analysis.steps.phases import phase_times
 from viewer.model.accounts import Entry
-from viewer.model.arrays import NONE, Int64s, take
+from viewer.model.arrays import NONE, Int64s, positions, take
 from viewer.model.causes import Cause, ExecutionMode, Phase
 from viewer.model.intervals import Intervals
 from viewer.model.slices import LaneKind

@@ -5,9 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from viewer.analysis.lookup import positions
 from viewer.analysis.profile import Profile
-from viewer.model.arrays import NONE, Bools, Int64s, Ints, rows_by, take
+from viewer.model.arrays import NONE, Bools, Int64s, Ints, positions, rows_by, take
 from viewer.model.groups import factorise
 from viewer.model.slices import LaneKind, Slices
 from viewer.model.texts import Texts

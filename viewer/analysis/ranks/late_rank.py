@@ -9,10 +9,10 @@ import numpy as np
 
 from viewer.analysis.idle.stacks import idle_stacks
 from viewer.analysis.ledger.stalls import ALWAYS_A_STALL
-from viewer.analysis.lookup import commonest, positions
+from viewer.analysis.lookup import commonest
 from viewer.analysis.profile import Profile
 from viewer.analysis.steps.phases import phase_table
-from viewer.model.arrays import NONE, Int64s, Span, median, rows_by, union
+from viewer.model.arrays import NONE, Int64s, Span, median, positions, rows_by, union
 from viewer.model.causes import CAUSES, Cause, Phase
 from viewer.model.groups import Groups, repeated, sum_per_group
 from viewer.model.intervals import Intervals

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from viewer.analysis.lookup import positions
 from viewer.analysis.profile import Profile
 from viewer.analysis.replay.device import (
     StepTasks,
@@ -18,7 +17,7 @@ from viewer.analysis.replay.excerpt import Excerpt, Timeline
 from viewer.analysis.replay.graph import NEVER, Edges, Network, StepGraph, Work
 from viewer.analysis.replay.host import Stretches, cut_stretches, engine_wait, step_frames, wait_edges
 from viewer.analysis.replay.waits import WAKE_NS, WaitFinder, Waits, phases_at
-from viewer.model.arrays import NONE, Floats, Int8s, Int64s, Span, take
+from viewer.model.arrays import NONE, Floats, Int8s, Int64s, Span, positions, take
 from viewer.model.groups import Groups
 from viewer.model.intervals import Intervals
 from viewer.support.units import US

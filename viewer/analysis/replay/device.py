@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from viewer.analysis.lookup import matching, positions
+from viewer.analysis.lookup import matching
 from viewer.analysis.operators.names import without_suffix
 from viewer.analysis.profile import Profile
 from viewer.analysis.replay.excerpt import Excerpt
 from viewer.analysis.replay.graph import NEVER, Edges, Work
 from viewer.analysis.replay.waits import WAKE_NS, Waits, slices_in
-from viewer.model.arrays import NONE, Bools, Int8s, Int64s, take
+from viewer.model.arrays import NONE, Bools, Int8s, Int64s, positions, take
 from viewer.model.groups import Groups
 from viewer.model.slices import LaneKind
 from viewer.model.tasks import TaskRole

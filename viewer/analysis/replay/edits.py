@@ -6,9 +6,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from viewer.analysis.lookup import positions
 from viewer.analysis.replay.graph import EngineWait, Network, StepGraph, Work
-from viewer.model.arrays import NONE, Bools, Floats, Int64s, take
+from viewer.model.arrays import NONE, Bools, Floats, Int64s, positions, take
 from viewer.model.causes import Phase
 from viewer.model.intervals import Intervals
 

@@ -3,14 +3,14 @@
 import numpy as np
 
 from viewer.analysis.idle.chains import replay_times
-from viewer.analysis.lookup import first_from, last_before, positions
+from viewer.analysis.lookup import first_from, last_before
 from viewer.analysis.profile import Activity, Chains
 from viewer.analysis.steps.bounds import StepBounds, call_starts
 from viewer.analysis.steps.contents import StepContents, find_modes
 from viewer.analysis.steps.description import Clues, Described, describe
 from viewer.analysis.steps.losses import find_losses
 from viewer.analysis.steps.phases import time_in_phase
-from viewer.model.arrays import NONE, Bools, Int64s, take
+from viewer.model.arrays import NONE, Bools, Int64s, positions, take
 from viewer.model.causes import ExecutionMode, Phase, StepKind
 from viewer.model.rank import Rank
 from viewer.model.rows import Rows

@@ -1,16 +1,14 @@
 """The device's tasks and collectives in the database, and the kernel rows that describe them."""
 
-import re
 from typing import Any
 
 import numpy as np
 
-from viewer.model.arrays import NONE, Int8s, Int64s, Ints, take
-from viewer.model.groups import factorise, repeated
+from viewer.model.arrays import NONE, Int8s, Int64s, positions, take
+from viewer.model.groups import factorise
 from viewer.model.rows import Rows
 from viewer.model.slices import Lane, LaneKind
 from viewer.model.tasks import TaskRole
-from viewer.readers.csv.columns import counter_name, parse_title
 from viewer.readers.database.events import EventList, Origin
 from viewer.readers.database.tables import Database
 from viewer.readers.kernels.frame import is_operator
@@ -28,20 +26,10 @@ _TEXT_COLUMNS = {
     "output_formats": "outputFormats",
 }
 _LINK_COLUMNS = ("event", "role", "connectionId")
-_NANOSECONDS_COUNTER = re.compile(r"\w+_time")
-_COUNTER_NAMES = {"aic_total_time": "aicore_time", "aiv_total_time": "aiv_time"}
-_MOST_COUNTERS = 200
 
 
-def positions(keys: Ints, wanted: Ints) -> Int64s:
-    """Where each wanted value first occurs among the keys, or NONE."""
-    order = np.argsort(keys, kind="stable")  # quick, since ids are mostly in order
-    at = take(order, np.minimum(np.searchsorted(keys[order], wanted), len(keys) - 1))
-    return np.where(take(keys, at) == wanted, at, NONE)
-
-
-def add_tasks(database: Database, events: EventList, device: int | None) -> tuple[Rows, Rows]:
-    """Returns each task's `event`, `role` and `connectionId`, and the kernel rows, which have `event` too."""
+def add_tasks(database: Database, events: EventList, device: int | None) -> tuple[Rows, Rows, Int64s]:
+    """Returns each task's `event`, `role` and `connectionId`, the kernel rows with `event`, and their ids."""
     columns = (
         "startNs",
         "endNs",
@@ -84,12 +72,11 @@ def add_tasks(database: Database, events: EventList, device: int | None) -> tupl
     for name, column in blocks.items():
         counts = take(computing[column], info)
         rows[name] = np.where(counts >= 0, counts, np.nan).astype(np.float32)
-    rows.update(_counters(database, kernels["globalTaskId"]))
-    return tasks.only(*_LINK_COLUMNS), Rows(rows)
+    return tasks.only(*_LINK_COLUMNS), Rows(rows), kernels["globalTaskId"]
 
 
 def add_collectives(database: Database, events: EventList, device: int | None) -> tuple[Rows, Rows]:
-    """As `add_tasks`."""
+    """As `add_tasks`, without the ids."""
     columns = ("startNs", "endNs", "deviceId", "connectionId", "opName", "groupName", "opId")
     whole = database.numbers("COMMUNICATION_OP", *columns)
     if device is not None and "deviceid" not in database.columns("COMMUNICATION_OP"):
@@ -146,27 +133,3 @@ def _add_planes(database: Database, events: EventList, tasks: Rows, parts: Rows)
     events.add(
         tasks, lane, database.texts(np.where(known, parts["taskType"], tasks["taskType"])), Origin.TASK
     )
-
-
-def _counters(database: Database, task_ids: Int64s) -> dict[str, np.ndarray]:
-    """Under the names and in the units of kernel_details.csv."""
-    samples = database.numbers("TASK_PMU_INFO", "globalTaskId", "name", "value", millionths="value")
-    ids, millionths = samples["globalTaskId"], samples["value"]
-    codes, name_ids = factorise(samples["name"])
-    codes = np.minimum(codes, _MOST_COUNTERS).astype(np.uint8)
-    counters, sampled, own = {}, None, np.empty(0, np.int64)
-    for code, name_id in enumerate(name_ids[:_MOST_COUNTERS].tolist()):
-        rows = np.flatnonzero(codes == code)
-        if sampled is None or not np.array_equal(sampled, ids[rows]):  # most counters cover the same tasks
-            sampled = ids[rows]
-            # A replayed task repeats its id, and nothing says which sample is of which replay.
-            single = np.flatnonzero(~repeated(sampled))
-            own = take(single, positions(sampled[single], task_ids))
-        found = take(millionths[rows], own)
-        values = np.where(found >= 0, found / 1e6, np.nan)
-        name = database.strings.get(name_id, "")
-        if _NANOSECONDS_COUNTER.fullmatch(name):
-            name, values = f"{_COUNTER_NAMES.get(name, name)}(us)", values / 1000
-        if counter_name(parse_title(name)):
-            counters[name] = values.astype(np.float32)
-    return counters

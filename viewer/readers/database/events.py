@@ -13,6 +13,8 @@ from viewer.model.texts import Texts
 from viewer.readers.timeline import plausible
 from viewer.readers.trace.names import without_address
 
+_COLUMNS = ("lane", "start", "end", "name", "origin")
+
 
 class Origin(IntEnum):
     """The table of a slice's row. A slice's origin is `rowid * len(Origin) + table`."""
@@ -30,7 +32,7 @@ class EventList:
         self.skipped = 0
         self._lanes: dict[Lane, int] = {}
         self._names: dict[str, int] = {}
-        self._columns: list[list[np.ndarray]] = [[] for _column in range(5)]
+        self._columns: list[list[np.ndarray]] = [[] for _name in _COLUMNS]
         self._anchors = np.empty(0, np.int64)
         self._count = 0
 
@@ -75,5 +77,5 @@ class EventList:
         self._count = sum(map(len, self._columns[0]))
 
     def build(self) -> tuple[Slices, Int32s]:
-        lane, start, end, name, origin = (np.concatenate(self._columns.pop(0)) for _column in range(5))
-        return build_slices(list(self._lanes), lane, start, end, name, origin, list(self._names))
+        columns = {name: np.concatenate(self._columns.pop(0)) for name in _COLUMNS}
+        return build_slices(list(self._lanes), columns, list(self._names))

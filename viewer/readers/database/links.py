@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from viewer.model.arrays import NONE, Int32s, Int64s, search_from, take
+from viewer.model.arrays import NONE, Int32s, Int64s, positions, search_from, take
 from viewer.model.groups import Groups, last_up_to
 from viewer.model.rows import Rows
 from viewer.model.slices import Slices
 from viewer.model.tasks import QueueLinks, Tasks
-from viewer.readers.database.device import positions
 from viewer.readers.database.host import QUEUE
 from viewer.readers.task_roles import shared_by_replays
 

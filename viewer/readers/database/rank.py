@@ -1,5 +1,6 @@
 """A rank from the database."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from viewer.model.arrays import NONE
 from viewer.model.rank import Counter, Rank, RankInfo
 from viewer.model.rows import Rows
-from viewer.readers.database import device, host, links, losses
+from viewer.readers.database import counters, device, host, links, losses
 from viewer.readers.database.connection import open_database
 from viewer.readers.database.events import EventList
 from viewer.readers.database.tables import Database
@@ -17,6 +18,7 @@ from viewer.readers.source import RankSource
 from viewer.readers.timeline import Timeline, plausible
 from viewer.support.errors import ViewerError
 from viewer.support.i18n import N_, _
+from viewer.support.memory import give_back_memory
 from viewer.support.notice import Notice
 from viewer.support.progress import Progress
 
@@ -34,7 +36,7 @@ def read_database_rank(source: RankSource, progress: Progress) -> Rank:
             )
         numbers = database.rows("TASK", "deviceId", limit=1) if source.device is None else [(source.device,)]
         number = next((value for (value,) in numbers if isinstance(value, int)), None)
-        counters = (*_memory_curves(database, source.device), *_frequency(database, source.device))
+        curves = (*_memory_curves(database, source.device), *_frequency(database, source.device))
         allocations, facts = _allocations(database, source.device), database.facts()
         lost = losses.loss_notices(database, path)
         info = RankInfo(
@@ -49,7 +51,7 @@ def read_database_rank(source: RankSource, progress: Progress) -> Rank:
             assembly.rank(source, settings.described(info, facts), [*lost, *notices]),
             slice_count=len(assembly.timeline.slices),
             skipped_events=events.skipped,
-            counters=counters,
+            counters=curves,
             allocations=allocations,
         )
 
@@ -57,22 +59,31 @@ def read_database_rank(source: RankSource, progress: Progress) -> Rank:
 def _timeline(database: Database, events: EventList, source: RankSource, stage: str) -> Assembly:
     report = database.progress.report
     report(stage, 0)
-    framework = host.add_framework(database, events)
-    report(stage, 0.4)
-    calls = host.add_runtime(database, events)
-    host.add_collections(database, events)
-    host.add_marks(database, events)
-    report(stage, 0.6)
-    before = events.mark()
-    tasks, kernels = device.add_tasks(database, events, source.device)
-    collectives, collective_rows = device.add_collectives(database, events, source.device)
-    rows = Rows.stacked([kernels, collective_rows])
+    with ThreadPoolExecutor(1) as aside:
+        # The longest table goes first, while little else is in memory.
+        sampled = aside.submit(counters.by_counter, counters.read_samples(database), database.strings)
+        report(stage, 0.2)
+        framework = host.add_framework(database, events)
+        connections = database.numbers("CONNECTION_IDS", "id", "connectionId")
+        connected = aside.submit(links.resolve_connections, framework, connections)
+        del framework, connections
+        report(stage, 0.5)
+        calls = host.add_runtime(database, events)
+        host.add_collections(database, events)
+        host.add_marks(database, events)
+        report(stage, 0.6)
+        before = events.mark()
+        tasks, kernels, task_ids = device.add_tasks(database, events, source.device)
+        collectives, collective_rows = device.add_collectives(database, events, source.device)
+    rows = Rows.stacked([kernels.assign(**counters.of_tasks(sampled.result(), task_ids)), collective_rows])
+    del sampled, kernels
+    give_back_memory()
     timed = losses.device_is_intact(database)
     if not timed:
         # What is lost would pass for idle time, so only the durations of the kernels are kept.
         events.go_back(before)
         tasks, collectives = tasks[:0], collectives[:0]
-    framework = links.resolve_connections(framework, database.numbers("CONNECTION_IDS", "id", "connectionId"))
+    framework = connected.result()
     report(_("Arranging the timeline"), 0.85)
     slices, slice_of = events.build()
     timeline = Timeline(

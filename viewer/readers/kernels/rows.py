@@ -81,15 +81,14 @@ def timeline_of(frame: Rows, lane_suffix: str = "") -> tuple[Timeline, Rows]:
     ]
     lanes.append(Lane(LaneKind.COMMUNICATION, "Communication" + lane_suffix))
     start = frame["start_ns"]
-    slices, position = build_slices(
-        lanes,
-        np.where(frame["collective"], len(streams), lane),
-        start,
-        start + frame["duration_ns"],
-        frame.texts("name").codes.astype(np.int32),
-        np.full(len(frame), NONE, np.int64),
-        frame.texts("name").names,
-    )
+    columns = {
+        "lane": np.where(frame["collective"], len(streams), lane),
+        "start": start,
+        "end": start + frame["duration_ns"],
+        "name": frame.texts("name").codes.astype(np.int32),
+        "origin": np.full(len(frame), NONE, np.int64),
+    }
+    slices, position = build_slices(lanes, columns, frame.texts("name").names)
     return Timeline.unlinked(slices, position, frame["role"]), frame.assign(slice=position)
 
 

@@ -207,12 +207,11 @@ def _choose_device(
 def _arrange(table: EventTable, plan: LanePlan, lane: Int32s, kept: Bools) -> tuple[Slices, Linked]:
     span, link, task_type = (table.links.pop(name) for name in ("span", "link", "task_type"))
     track = table.spans.pop("track")[span]
-    columns = [lane, *(table.spans.pop(name) for name in ("start", "end", "name", "origin"))]
+    columns = {"lane": lane} | {name: table.spans.pop(name) for name in ("start", "end", "name", "origin")}
     if not kept.all():
         span, link, task_type, track = (column[kept[span]] for column in (span, link, task_type, track))
         span = (np.cumsum(kept, dtype=np.int32) - 1)[span]
-        for number in range(len(columns)):
-            columns[number] = columns[number][kept]
-    lane, start, end, name, origin = columns
-    slices, position = build_slices(plan.lanes, lane, start, end, name, origin, list(table.names))
+        for name in columns:
+            columns[name] = columns[name][kept]
+    slices, position = build_slices(plan.lanes, columns, list(table.names))
     return slices, Linked(position[span], track, link, task_type)

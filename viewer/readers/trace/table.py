@@ -52,43 +52,33 @@ class Codes(dict[K, int]):
 
 
 class Columns:
-    """Each column has room to grow, which takes no memory until it is written."""
+    """Byte arrays grow in place, so that the columns are never held twice."""
 
     def __init__(self, **types: DTypeLike) -> None:
-        self._arrays = {name: np.empty(0, dtype) for name, dtype in types.items()}
+        self._types = types
+        self._bytes = {name: bytearray() for name in types}
         self.length = 0
 
-    def __getstate__(self) -> dict[str, object]:
-        return {"_arrays": {name: self[name] for name in self._arrays}, "length": self.length}
-
     def __getitem__(self, name: str) -> NDArray[Any]:
-        return self._arrays[name][: self.length]
+        return np.frombuffer(self._bytes[name], self._types[name])
 
     def append(self, **columns: Any) -> None:
-        for name, room in self._grown(len(next(iter(columns.values())))).items():
-            room[:] = columns[name]
+        for name, dtype in self._types.items():
+            values = np.ascontiguousarray(columns[name], dtype)
+            self._bytes[name] += values.data
+        self.length += len(values)
 
     def extend(self, other: "Columns", recoded: Mapping[str, Int32s], **shifts: int) -> None:
-        for name, room in self._grown(other.length).items():
-            if name in recoded:
-                recoded[name].take(other[name], out=room, mode="clip")  # any other mode copies twice
-            else:
-                np.add(other[name], shifts.get(name, 0), out=room)
+        columns = {
+            name: recoded[name][other[name]] if name in recoded else other[name] for name in self._types
+        }
+        self.append(**columns | {name: other[name] + shift for name, shift in shifts.items()})
 
     def pop(self, name: str) -> NDArray[Any]:
         """A column, whose memory is freed as soon as the caller lets go of it."""
         column = self[name]
-        del self._arrays[name]
+        del self._bytes[name]
         return column
-
-    def _grown(self, rows: int) -> dict[str, NDArray[Any]]:
-        """The new rows of each column, for the caller to fill."""
-        first, self.length = self.length, self.length + rows
-        for name, old in self._arrays.items():
-            if len(old) < self.length:
-                self._arrays[name] = np.empty(self.length + first, old.dtype)
-                self._arrays[name][:first] = old[:first]
-        return {name: self[name][first:] for name in self._arrays}
 
 
 class EventTable:

@@ -69,7 +69,14 @@ def test_self_time_goes_to_the_innermost_call_and_total_time_counts_recursion_on
     run(calls, [])
     starts, ends, names = np.array(events, np.int64).T
     lanes = [Lane(LaneKind.PYTHON, "Thread 1")]
-    slices = build_slices(lanes, starts * 0, starts, ends, names.astype(np.int32), starts, list("abc"))[0]
+    columns = {
+        "lane": starts * 0,
+        "start": starts,
+        "end": ends,
+        "name": names.astype(np.int32),
+        "origin": starts,
+    }
+    slices = build_slices(lanes, columns, list("abc"))[0]
     table = data_frame(lane_totals(slices, slices.lanes[0], Span(start, start + length))).set_index("name")
     inside = stacks[start : start + length]
     assert +Counter(table["self_ns"].to_dict()) == Counter(stack[-1] for stack in inside)

@@ -8,11 +8,10 @@ from PySide6.QtWidgets import QSplitter
 
 from viewer.analysis.absences import why_no_steps
 from viewer.analysis.ledger.stalls import stall_per_step
-from viewer.analysis.lookup import positions
 from viewer.analysis.profile import Profile
 from viewer.analysis.steps.comparison import step_differences
 from viewer.analysis.steps.statistics import slowest_beside_typical, step_span, step_statistics
-from viewer.model.arrays import NONE, Int64s, Span
+from viewer.model.arrays import NONE, Int64s, Span, positions
 from viewer.model.causes import StepKind
 from viewer.model.rows import Rows
 from viewer.present.sheet import Sheet

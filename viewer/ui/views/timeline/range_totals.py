@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viewer.analysis.lookup import positions
 from viewer.analysis.operators.host_calls import lane_totals
-from viewer.model.arrays import NONE, Span
+from viewer.model.arrays import NONE, Span, positions
 from viewer.model.groups import Groups
 from viewer.ui.views.timeline.items import Source, short_name
 from viewer.ui.views.timeline.layout import Track
