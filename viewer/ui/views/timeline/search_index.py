@@ -75,7 +75,9 @@ class _Slices:
         found: dict[BoxRow, Int64s] = {}
         for row, used in self._names_in.items():
             low, high = kernels.searchsorted([row.first, row.first + len(row.codes)])
-            if high > low or names[used].any():
+            if names[used].all():
+                found[row] = np.arange(len(row.codes))
+            elif high > low or names[used].any():
                 chosen = _each(names, row.codes)
                 chosen[kernels[low:high] - row.first] = True
                 found[row] = np.flatnonzero(chosen)
@@ -96,7 +98,8 @@ def _each(wanted: Bools, codes: Ints) -> Bools:
     """In blocks, because NumPy first widens the indexes, and a copy of millions is slow."""
     chosen = np.empty(len(codes), bool)
     for first in range(0, len(codes), _BLOCK):
-        chosen[first : first + _BLOCK] = wanted.take(codes[first : first + _BLOCK])
+        block = slice(first, first + _BLOCK)
+        wanted.take(codes[block], out=chosen[block], mode="clip")  # the default mode copies once more
     return chosen
 
 
