@@ -98,9 +98,10 @@ def test_a_machine_that_runs_out_gets_a_message(capture, monkeypatch, failure, s
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces this limit")
-@pytest.mark.parametrize("megabytes", [70, 200])
-def test_a_real_limit_on_memory_ends_in_a_message(capture, megabytes):
+@pytest.mark.parametrize(("megabytes", "status"), [(70, 1), (200, 1), (245, 1), (600, 0)])
+def test_a_real_limit_on_memory_ends_in_a_message_or_a_result(capture, megabytes, status):
     script = f'ulimit -v {megabytes}000 && exec "$@"'
     command = ["sh", "-c", script, "sh", sys.executable, "-m", "viewer", "summary", capture]
     done = subprocess.run(command, capture_output=True, text=True)
-    assert (done.returncode, "Traceback" in done.stderr, "memory" in done.stderr) == (1, False, True)
+    assert (done.returncode, "Traceback" in done.stderr) == (status, False)
+    assert ("Out of memory" in done.stderr) == bool(status)

@@ -19,6 +19,7 @@ from viewer.cli.usage import Command, Group, usage_error
 from viewer.store.settings import preferred_language
 from viewer.support.errors import Cancelled, ViewerError, out_of_memory
 from viewer.support.i18n import _, set_language
+from viewer.support.memory import fit_address_limit
 from viewer.support.workers import serve_if_worker
 
 # Each module in this package has a function `command`. It imports NumPy and Qt only when it runs,
@@ -44,7 +45,6 @@ def main(arguments: list[str] | None = None) -> None:
     _tolerate_narrow_encodings()
     # Nothing here multiplies matrices, and OpenBLAS would start a spinning thread for each core.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    _fit_address_limit()
     set_language(preferred_language())
     if arguments == ["--version"]:
         print(f"ascend-viewer {__version__}")
@@ -54,6 +54,8 @@ def main(arguments: list[str] | None = None) -> None:
     if arguments[0] != "open":  # the window collects in its own way
         _collect_garbage_seldom()
     try:
+        if not set(arguments).intersection(_HELP_FLAGS):
+            fit_address_limit()
         with _cleaning_up_when_terminated():
             status = _build_app(arguments[0])(arguments, prog_name="ascend-viewer", standalone_mode=False)
         if sys.stdout:
@@ -131,15 +133,6 @@ def _collect_garbage_seldom() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.unregister(gc.freeze)
     atexit.register(gc.freeze)
-
-
-def _fit_address_limit() -> None:
-    """Under `ulimit -v`, what Arrow reserves in advance would leave too little for the work."""
-    if sys.platform != "win32":
-        import resource
-
-        if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
-            os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
 
 
 def _tolerate_narrow_encodings() -> None:

@@ -5,6 +5,8 @@ import os
 import sys
 
 MEMORY_VARIABLE = "ASCEND_VIEWER_MEMORY_MB"
+_LEAST_ADDRESS_SPACE = 350 * 10**6
+_M_ARENA_MAX = -8  # glibc's malloc.h
 
 
 def available_bytes() -> int:
@@ -21,6 +23,21 @@ def available_bytes() -> int:
     # A container is also charged for the files that it has just read, which give way to any process.
     sizes = (process.info["memory_info"] for process in psutil.process_iter(["memory_info"]))
     return min(free, max(budget.available, budget.limit - sum(int(size.rss) for size in sizes if size)))
+
+
+def fit_address_limit() -> None:
+    """Under `ulimit -v`, what the allocators reserve in advance would leave too little for the work."""
+    if sys.platform == "win32":
+        return
+    import resource
+
+    if (limit := resource.getrlimit(resource.RLIMIT_AS)[0]) == resource.RLIM_INFINITY:
+        return
+    if limit < _LEAST_ADDRESS_SPACE:
+        raise MemoryError  # Arrow would crash or wait for ever, when it cannot start its threads
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    if sys.platform == "linux" and (set_option := getattr(ctypes.CDLL(None), "mallopt", None)):
+        set_option(_M_ARENA_MAX, 1)  # or each thread reserves 64 MB
 
 
 def give_back_memory() -> None:
