@@ -106,12 +106,13 @@ def install_project(extras: str) -> None:
             sys.exit(1)
         venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
     print("Installing Python packages into .venv (a few minutes, the first time only)", flush=True)
-    if not _succeeds(
-        [str(PYTHON), "-m", "pip", "install", "-q", "-c", "constraints.txt", "-e", f".{extras}"]
-    ):
+    pip = [str(PYTHON), "-m", "pip", "install", "-q", "--no-compile"]
+    if not _succeeds([*pip, "-c", "constraints.txt", "-e", f".{extras}"]):
         sys.exit(
             "pip failed; its message is above. Check the network or your package index, and run this again."
         )
+    # pip would compile on one core, and the packages' own tests too.
+    _succeeds([str(PYTHON), "-m", "compileall", "-qq", "-j0", "-x", r"site-packages.*\Wtests\W", str(VENV)])
     stamp.write_text(wanted)
 
 
