@@ -21,10 +21,11 @@ from tests.benchmarks.tables import markdown
 PARTS = (
     "start",
     "open",
-    "python",
-    "release",
-    "json",
+    "twin",
     "perfetto",
+    "release",
+    "python",
+    "json",
     "cancel",
     "window",
     "queries",
@@ -80,6 +81,15 @@ class Bench:
             "slice_count": rank["slice_count"],
             "step_count": (rank["steps"] or {}).get("count"),
         }
+
+    def twin(self) -> dict:
+        """A database's text twin, straight after it, because the machine's speed drifts."""
+        if not self._capture.name.startswith("database-"):
+            return {}
+        text = prepare(self._capture.name.replace("database-", "tiled-"), self._capture.parent)
+        twin = Bench(text, self._scratch, None, None)
+        twin._warm_the_disk_cache()
+        return twin._first_open("twin", {})
 
     def python(self) -> dict:
         """The first open of an installation that had no compiler."""

@@ -66,7 +66,6 @@ TABLES = {
 
 
 def markdown(runs_by_input: dict[str, list[dict]]) -> str:
-    runs_by_input = {name: _with_twin(name, runs_by_input) for name in runs_by_input}
     lines = [_machine(max(map(len, runs_by_input.values())))]
     for title, rows in TABLES.items():
         body = []
@@ -80,12 +79,6 @@ def markdown(runs_by_input: dict[str, list[dict]]) -> str:
             width = None if any(row[-1] for row in body) else -1
             lines += ["", *(f"| {' | '.join(row[:width])} |" for row in head + body)]
     return "\n".join(lines)
-
-
-def _with_twin(name: str, runs_by_input: dict[str, list[dict]]) -> list[dict]:
-    """A database's runs get the time of the tiled text that has as many slices."""
-    twin = runs_by_input.get(name.replace("database-", "tiled-"), []) if name.startswith("database-") else []
-    return [run | {"twin_s": _figure(twin, "first_s")} for run in runs_by_input[name]]
 
 
 def _figure(runs: list[dict], key: str) -> float | None:

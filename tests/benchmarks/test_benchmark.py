@@ -22,10 +22,9 @@ def test_ratios_come_from_medians():
     assert "| Times as fast as `json.load` | 4.0 | not run | 3 or more |" in markdown({"a": runs, "b": [{}]})
 
 
-def test_a_database_is_set_against_the_text_of_its_size():
-    seconds = {"tiled-1": 4, "tiled-2": 8, "database-2": 6, "database-3": 9}
-    tables = markdown({name: [{"first_s": value}] for name, value in seconds.items()})
-    assert "| Against its text twin, share of the time | not run | not run | 0.75 | not run |" in tables
+def test_a_database_is_set_against_its_text_twin():
+    tables = markdown({"tiled-2": [{"first_s": 4}], "database-2": [{"first_s": 6, "twin_s": 8}]})
+    assert "| Against its text twin, share of the time | not run | 0.75 |" in tables
 
 
 def test_each_repeat_of_a_database_keeps_its_kernels_and_links(tmp_path, captures):
