@@ -5,7 +5,7 @@ import pyarrow as pa
 from hypothesis import given
 from hypothesis import strategies as st
 
-from viewer.model.arrays import first_of_run, rows_by, search_from
+from viewer.model.arrays import counting_from, first_of_run, rows_by, search_from
 from viewer.support.arrow import from_arrow
 
 NUMBERS = st.lists(st.integers(-2, 9), max_size=20).map(lambda values: np.array(values, np.int64))
@@ -24,6 +24,12 @@ def test_a_search_from_a_known_least_place_equals_a_whole_search(values, wanted,
 def test_equal_values_point_to_the_first_of_them(values):
     ordered = sorted(values.tolist())
     assert first_of_run(np.array(ordered, np.int64)).tolist() == [ordered.index(value) for value in ordered]
+
+
+@given(st.lists(st.tuples(st.integers(0, 50), st.integers(0, 4)), max_size=12))
+def test_runs_count_up_from_their_first_numbers(runs):
+    first, counts = np.array(runs, np.int64).reshape(-1, 2).T
+    assert counting_from(first, counts).tolist() == [low + n for low, count in runs for n in range(count)]
 
 
 @given(NUMBERS, st.booleans())

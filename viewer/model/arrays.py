@@ -81,6 +81,13 @@ def first_of_run(ordered: Ints) -> Int64s:
     return np.maximum.accumulate(first)
 
 
+def counting_from(first: Int64s, counts: Int64s) -> Int64s:
+    """So many numbers from each first one upwards, one run after the other."""
+    before = np.cumsum(counts) - counts
+    numbers: Int64s = np.arange(counts.sum()) + np.repeat(first - before, counts)
+    return numbers
+
+
 def median(values: NDArray[Any]) -> float:
     """NaN where there are none."""
     return float(np.median(values)) if len(values) else np.nan

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viewer.model.arrays import NONE, Bools, Floats, Int64s, Ints, ratio, take
+from viewer.model.nesting import by_number
 from viewer.model.texts import Texts
 
 _SMALL_RANGE = 1 << 12  # of values, for which a table of them all is quicker than hashing
@@ -28,7 +29,9 @@ class Groups:
     @property
     def first(self) -> Int64s:
         """Each group's first row."""
-        return _first_rows(self.number, len(self))
+        first = np.full(len(self), len(self.number), np.int64)
+        np.minimum.at(first, self.number, np.arange(len(self.number)))
+        return first
 
     @property
     def members(self) -> list[Int64s]:
@@ -82,8 +85,7 @@ class Groups:
 
     @cached_property
     def _order(self) -> Int64s:
-        # NumPy sorts narrow numbers by their digits, in linear time.
-        return np.argsort(self.number.astype(np.min_scalar_type(len(self))), kind="stable")
+        return by_number(self.number)
 
     @cached_property
     def _starts(self) -> Int64s:
@@ -141,9 +143,3 @@ def last_up_to(group: Ints, key: Ints, wanted_group: Ints, limit: Ints) -> Int64
     found = np.empty(len(limit), np.int64)
     found[order[is_limit] - len(key)] = take(order, latest[is_limit])
     return np.where(take(group, found) == wanted_group, found, NONE)
-
-
-def _first_rows(number: Int64s, groups: int) -> Int64s:
-    first = np.full(groups, len(number), np.int64)
-    np.minimum.at(first, number, np.arange(len(number)))
-    return first

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from viewer.model.arrays import Bools, Int64s, Span, search_from
+from viewer.model.arrays import Bools, Int64s, Span, counting_from, search_from
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class Intervals:
         first = np.searchsorted(other.end, self.start, side="right")
         counts = search_from(other.start, self.end, first, "left") - first
         mine = np.repeat(np.arange(len(self)), counts)
-        theirs = np.arange(len(mine)) + np.repeat(first - (np.cumsum(counts) - counts), counts)
+        theirs = counting_from(first, counts)
         start = np.maximum(self.start[mine], other.start[theirs])
         return Intervals(start, np.minimum(self.end[mine], other.end[theirs])), mine, theirs
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from viewer.model.arrays import NONE, Bools, Int32s, Int64s, Ints, Span, rows_by, search_from
+from viewer.model.arrays import NONE, Bools, Int32s, Int64s, Ints, Span, counting_from, rows_by, search_from
 from viewer.model.nesting import by_number, by_start, stack_depths
 
 _THREADS = 2
@@ -165,8 +165,7 @@ class Slices:
             # Searching for the few among the many is the quicker way round.
             first = ordered.searchsorted(self.start[row])
             counts = search_from(ordered, self.end[row], first, "left") - first
-            covered = np.arange(counts.sum()) + np.repeat(first - (np.cumsum(counts) - counts), counts)
-            found[covered] = np.repeat(np.arange(row.start, row.stop), counts)
+            found[counting_from(first, counts)] = np.repeat(np.arange(row.start, row.stop), counts)
         found[order] = found.copy()
         return found
 

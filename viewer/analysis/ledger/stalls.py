@@ -7,7 +7,7 @@ import numpy as np
 from viewer.analysis.ledger.rows import among, cut, entries_of, rows_in, stretches
 from viewer.analysis.profile import Ledger, Profile
 from viewer.model.accounts import Account, Entry
-from viewer.model.arrays import NONE, Bools, Int64s, take
+from viewer.model.arrays import NONE, Bools, Int64s, first_of_run, take
 from viewer.model.causes import PHASES, StepKind
 from viewer.model.groups import Groups, sum_per_group
 from viewer.model.intervals import Intervals
@@ -121,7 +121,7 @@ def _longest_first(time: Intervals, cell: Int64s, excess: Int64s) -> Intervals:
     order = np.lexsort((-length, cell[chosen]))
     chosen, length = chosen[order], length[order]
     before = np.cumsum(length) - length
-    before -= before[np.searchsorted(cell[chosen], cell[chosen])]
+    before -= before[first_of_run(cell[chosen])]
     taken = (excess[cell[chosen]] - before).clip(0, length)
     return Intervals.merged(time.start[chosen], time.start[chosen] + taken)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from viewer.model.arrays import NONE, Int32s, Int64s, positions, search_from, take
+from viewer.model.arrays import NONE, Int32s, Int64s, counting_from, positions, search_from, take
 from viewer.model.groups import Groups, last_up_to
 from viewer.model.rows import Rows
 from viewer.model.slices import Slices
@@ -19,8 +19,7 @@ def resolve_connections(framework: Rows, connections: Rows) -> Rows:
     # Keys are unique to a row. Where damage has repeated one, the join must not multiply.
     count = np.where(Groups(keys).place > 0, np.minimum(count, 1), count)
     row = np.repeat(np.arange(len(keys)), count)
-    link = np.arange(len(row)) + (first - (np.cumsum(count) - count))[row]
-    return framework[row].assign(connectionId=links["connectionId"][link])
+    return framework[row].assign(connectionId=links["connectionId"][counting_from(first, count)])
 
 
 def link_tasks(tasks: Rows, calls: Rows, framework: Rows, slices: Slices, slice_of: Int32s) -> Tasks:
